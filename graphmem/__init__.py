@@ -1,0 +1,1 @@
+"""A temporal knowledge-graph memory for AI agents."""

@@ -1,0 +1,1 @@
+"""The write path: readers, extractors, entity resolution and the pipeline that joins them."""

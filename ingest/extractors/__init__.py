@@ -1,0 +1,1 @@
+"""Extractors turn messages into statements. None of them decides what is superseded."""

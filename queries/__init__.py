@@ -1,0 +1,1 @@
+"""The read path: timelines, relationships, search, questions and context."""
