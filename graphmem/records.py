@@ -1,8 +1,9 @@
 """What a store keeps. These shapes are the storage format: a new field needs a default."""
 
-from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
+
+from msgspec import Struct, field
 
 from graphmem.times import Precision, Window
 
@@ -15,8 +16,11 @@ VALUE_MARK = "="
 """Opens the object id of a plain value, which has no entity behind it."""
 
 
-@dataclass(frozen=True, slots=True)
-class MessageRow:
+class Row(Struct, frozen=True, omit_defaults=True, gc=False):
+    """Defaults are not written, so a default never changes."""
+
+
+class MessageRow(Row, frozen=True):
     id: str
     text: str
     speaker: str
@@ -31,8 +35,7 @@ class MessageRow:
     """Whether claims are taken from it. An assistant's messages make none unless switched on."""
 
 
-@dataclass(frozen=True, slots=True)
-class Job:
+class Job(Row, frozen=True):
     """A message whose extraction is outstanding. The queue is the set of these."""
 
     message_id: str
@@ -43,8 +46,7 @@ class Job:
     leased_until: datetime | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class EntityRow:
+class EntityRow(Row, frozen=True):
     id: str
     name: str
     recorded_from: datetime
@@ -53,8 +55,7 @@ class EntityRow:
     merged_into: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class AliasRow:
+class AliasRow(Row, frozen=True):
     folded: str
     entity_id: str
     name: str
@@ -66,8 +67,7 @@ class AliasRow:
     """The message that first gave it; none if the user did."""
 
 
-@dataclass(frozen=True, slots=True)
-class Mention:
+class Mention(Row, frozen=True):
     message_id: str
     entity_id: str
     name: str
@@ -81,8 +81,7 @@ class Mention:
     """The user said which entity this is, so a new extraction keeps it."""
 
 
-@dataclass(frozen=True, slots=True)
-class Claim:
+class Claim(Row, frozen=True):
     """What one message, or one call, asserted.
 
     - `holds` asserts the moment it was said, and the period from `start` if it has one. With an `end`
@@ -129,8 +128,7 @@ class Claim:
     """For an inferred claim, the ids of the facts that it was drawn from."""
 
 
-@dataclass(frozen=True, slots=True)
-class FactRow:
+class FactRow(Row, frozen=True):
     """One version of a fact. It holds the names, so that a past answer survives a renaming."""
 
     id: str
@@ -152,8 +150,7 @@ class FactRow:
     rule: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Support:
+class Support(Row, frozen=True):
     """The link from a fact to a claim that is evidence for it."""
 
     fact_id: str
@@ -165,8 +162,7 @@ class Support:
     recorded_to: datetime | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Vector:
+class Vector(Row, frozen=True):
     """The embeddings of one message, fact or entity."""
 
     kind: str
@@ -174,8 +170,7 @@ class Vector:
     data: bytes
 
 
-@dataclass(frozen=True, slots=True)
-class Item:
+class Item(Row, frozen=True):
     """A small document of some kind: a note, a tombstone, a setting, a cached answer."""
 
     kind: str

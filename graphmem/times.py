@@ -12,6 +12,16 @@ Precision = Literal["instant", "day", "week", "month", "season", "year", "decade
 EARLIEST = datetime(2, 1, 1, tzinfo=UTC)
 LATEST = datetime(9999, 1, 1, tzinfo=UTC)
 
+_FURTHEST_EAST = timedelta(hours=13, minutes=45)
+_DIGITS: dict[Precision | None, int] = {
+    "decade": 4,
+    "year": 4,
+    "season": 7,
+    "month": 7,
+    "week": 10,
+    "day": 10,
+}
+
 
 @dataclass(frozen=True, slots=True)
 class Window:
@@ -55,14 +65,29 @@ def optional_time(value: Time | None, name: str) -> datetime | None:
     return None if value is None else utc_time(value, name)
 
 
+def exact_window(value: Time, name: str) -> Window:
+    """A time given through the API: one instant, which remembers whether it was a bare date."""
+    moment = utc_time(value, name)
+    bare = len(value.strip()) <= 10 if isinstance(value, str) else not isinstance(value, datetime)
+    return Window(moment, moment, "day" if bare else "instant")
+
+
 def now() -> datetime:
     return datetime.now(UTC)
 
 
-def format_time(moment: datetime, precision: Precision = "day") -> str:
-    """Write a time no more exactly than it is known."""
-    if precision in ("year", "decade", "month", "season"):
-        # A local month starts up to 14 hours before the UTC one.
-        text = (moment.astimezone(UTC) + timedelta(hours=14)).date().isoformat()
-        return text[:4] if precision in ("year", "decade") else text[:7]
-    return moment.date().isoformat()
+def format_time(moment: datetime, precision: Precision | None = "instant") -> str:
+    """Write a UTC time no more exactly than it is known."""
+    moment = moment.astimezone(UTC)
+    if precision in _DIGITS and not moment.second:
+        moment += (
+            _FURTHEST_EAST  # a unit starts at the speaker's midnight, which may be the day before in UTC
+        )
+    return moment.date().isoformat()[: _DIGITS.get(precision, 10)]
+
+
+def format_end(moment: datetime, precision: Precision | None) -> str:
+    """Write the end of a period as people do: up to 1 January 2022 is "until 2021"."""
+    if _DIGITS.get(precision, 10) < 10 and not moment.second:
+        moment -= timedelta(days=1)
+    return format_time(moment, precision)

@@ -1,0 +1,149 @@
+"""Walk along the time line, opening and closing periods."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from datetime import timedelta
+
+from graphmem.records import Claim
+from graphmem.resolver.model import Doubt, Edge, Period, Resolution, said, same_message
+from graphmem.resolver.moments import Moment, moments
+from graphmem.resolver.ties import Ties
+
+STALE = timedelta(days=90)
+"""An end that is told late overrides sightings up to this long after it. Later ones are another stay."""
+
+
+def sweep(claims: list[Claim], ties: Ties) -> Resolution:
+    state = _Sweep(ties)
+    steps = {"start": state.hold, "seen": state.hold, "end": state.end, "past": state.recall}
+    for moment in moments(claims, ties):
+        steps[moment.kind](moment)
+    return state.result
+
+
+class _Sweep:
+    def __init__(self, ties: Ties) -> None:
+        self.ties = ties
+        self.result = Resolution()
+        self.open: dict[Edge, Period] = {}
+        self.closed: dict[Edge, Period] = {}  # the latest of each edge
+        self.seated: dict[Hashable, dict[Edge, Period]] = defaultdict(dict)
+
+    def hold(self, moment: Moment) -> None:
+        claim, period = moment.claim, self.open.get(moment.edge)
+        if period is None and moment.kind == "seen" and self._is_stale(moment):
+            self.closed[moment.edge].claims.append(claim)
+            return
+        switched_before = bool(period and claim.switches and any(c.switches for c in period.claims))
+        if period is None:
+            period = self._begin(moment)
+        else:
+            period.claims.append(claim)
+            period.alongside |= claim.alongside
+        if moment.kind == "seen" and claim.start:
+            return  # what it replaces was dealt with at its start
+        if claim.replaces and claim.replaces != claim.object_id:
+            self._finish(self.ties.edge(claim, claim.replaces), moment, "replaced")
+        elif claim.switches and not switched_before:
+            self._switch(moment)
+
+    def end(self, moment: Moment) -> None:
+        claim = moment.claim
+        if claim.object_id:
+            self._finish(moment.edge, moment, "ended")
+            return
+        candidates = [period for period in self._values_of(claim) if _could_be_meant(period, claim)]
+        self._finish_one_of(candidates, moment, "ended")
+
+    def recall(self, moment: Moment) -> None:
+        """Handle "I used to": it backs a period that is over, else ends the open one, else stands alone."""
+        claim, current, earlier = moment.claim, self.open.get(moment.edge), self.closed.get(moment.edge)
+        if earlier:
+            earlier.claims.append(claim)
+        elif current is None:
+            self._undated(moment.edge, claim)
+        elif current.claims[0] is claim or not same_message(current.claims[-1], claim):
+            self._finish(moment.edge, moment, "past")
+
+    def _begin(self, moment: Moment) -> Period:
+        claim, edge = moment.claim, moment.edge
+        period = Period(edge, [claim], moment.time, moment.precision, alongside=claim.alongside)
+        for seat in self.ties.seats(edge):
+            seated = self.seated[seat]
+            if not claim.alongside:
+                for rival in [other for other in seated.values() if not other.alongside]:
+                    rival.give_way(period, "superseded")
+                    self._unseat(rival)
+            seated[edge] = period
+        self.open[edge] = period
+        self.result.periods.append(period)
+        return period
+
+    def _unseat(self, period: Period) -> None:
+        self.closed[period.edge] = self.open.pop(period.edge)
+        for seat in self.ties.seats(period.edge):
+            del self.seated[seat][period.edge]
+
+    def _finish(self, edge: Edge, moment: Moment, rule: str) -> None:
+        claim = moment.claim
+        if period := self.open.get(edge):
+            period.end(moment.time, moment.precision, claim, rule)
+            self._unseat(period)
+        elif (period := self.closed.get(edge)) is None:
+            period = self._undated(edge, claim)
+            period.ended_by, period.rule = claim, rule
+            if moment.precision != "unknown":
+                period.valid_to, period.to_precision = moment.time, moment.precision
+        if rule not in ("replaced", "switched") and period.claims[-1] is not claim:
+            period.claims.append(claim)
+
+    def _finish_one_of(self, candidates: list[Period], moment: Moment, rule: str) -> None:
+        if len(candidates) == 1:
+            self._finish(candidates[0].edge, moment, rule)
+        elif candidates:
+            self.result.doubts.append(Doubt(moment.claim, tuple(period.edge for period in candidates)))
+
+    def _undated(self, edge: Edge, claim: Claim) -> Period:
+        period = self.closed[edge] = Period(edge, [claim], status="past_undated")
+        self.result.periods.append(period)
+        return period
+
+    def _switch(self, moment: Moment) -> None:
+        claim = moment.claim
+        others = [self.open[edge] for edge in self.ties.alternatives(moment.edge) if edge in self.open]
+        if claim.category:
+            others += [
+                period
+                for period in self._values_of(claim)
+                if period.edge != moment.edge and any(c.category == claim.category for c in period.claims)
+            ]
+        earlier = [p for p in others if p.opened_at < moment.time or not same_message(p.claims[0], claim)]
+        self._finish_one_of(earlier, moment, "switched")
+
+    def _values_of(self, claim: Claim) -> list[Period]:
+        return [
+            period
+            for edge, period in self.open.items()
+            if edge[1] == claim.relation and claim.subject_id in self.ties.ends_of(edge)
+        ]
+
+    def _is_stale(self, sighting: Moment) -> bool:
+        """Whether a claim said afterwards has it that the fact was already over."""
+        period = self.closed.get(sighting.edge)
+        if period is None or period.ended_by is None or said(period.ended_by) < said(sighting.claim):
+            return False
+        if period.status == "overruled":
+            return sighting.claim.start is not None
+        if period.rule == "superseded" or period.valid_to is None:
+            return False
+        told_outright = period.ended_by.origin == "exact" and period.ended_by.kind == "ends"
+        return told_outright or sighting.time - period.valid_to <= STALE
+
+
+def _could_be_meant(period: Period, ending: Claim) -> bool:
+    """Whether "I quit" can be about this period: one told earlier, and not the new job in the same breath."""
+    opener = period.claims[0]
+    if same_message(opener, ending) and opener.kind == "starts":
+        begun = opener.start.end if opener.start else opener.said_at
+        return begun <= ending.end.start if ending.end else begun < ending.said_at
+    return any(said(claim) < said(ending) for claim in period.claims)

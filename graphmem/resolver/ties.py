@@ -1,0 +1,97 @@
+"""Which edges exclude each other, and so which claims must be resolved together."""
+
+from collections.abc import Hashable, Iterable
+from typing import NamedTuple
+
+from graphmem.names import is_entity
+from graphmem.ontology import Ontology
+from graphmem.records import Claim
+from graphmem.resolver.model import Edge
+
+
+class Pattern(NamedTuple):
+    """Selects claims, facts and their links alike. None matches anything."""
+
+    subject_id: str | None
+    relation: str
+    object_id: str | None
+
+    def match(self) -> dict[str, str]:
+        return {name: value for name, value in zip(self._fields, self, strict=True) if value is not None}
+
+
+class Ties:
+    def __init__(self, ontology: Ontology) -> None:
+        self._ontology = ontology
+        self._relations = ontology.relations
+        self._symmetric = {name for name, relation in self._relations.items() if relation.symmetric}
+
+    def edge(self, claim: Claim, object_id: str | None = None) -> Edge:
+        """The claim's edge, or the one that it would have with another object."""
+        subject, target = claim.subject_id, object_id or claim.object_id
+        if claim.relation in self._symmetric and target < subject and is_entity(target):
+            return target, claim.relation, subject
+        return subject, claim.relation, target
+
+    def ends_of(self, edge: Edge) -> tuple[str, ...]:
+        """The entities for which the edge is a value of its relation."""
+        return (edge[0], edge[2]) if edge[1] in self._symmetric and is_entity(edge[2]) else (edge[0],)
+
+    def seats(self, edge: Edge) -> list[Hashable]:
+        """Two edges exclude each other when they need the same seat."""
+        subject, name, target = edge
+        relation = self._relations.get(name)
+        seats: list[Hashable] = []
+        # A plain value under a name that the ontology lacks is an attribute, and has one value at a time.
+        if relation.one if relation else not is_entity(target):
+            seats += [("one", name, end) for end in self.ends_of(edge)]
+        if opposites := self._ontology.opposites.get(name):
+            seats.append(("opposites", opposites, subject, target))
+        if relation and relation.exclusive and (name, target) in self._ontology.exclusive:
+            seats.append(("exclusive", name, subject, self._ontology.exclusive[name, target]))
+        return seats
+
+    def alternatives(self, edge: Edge) -> list[Edge]:
+        """The other ways in which the two entities could be related "instead"."""
+        subject, name, target = edge
+        others = [other for other in self._ontology.alternatives.get(name, ()) if other != name]
+        return [(a, other, b) for other in others for a, b in ((subject, target), (target, subject))]
+
+    def patterns(self, subject: str, name: str, target: str, replaces: str | None = None) -> list[Pattern]:
+        """Select every claim that a claim with this edge can affect directly, itself included."""
+        relation = self._relations.get(name)
+        if relation and relation.symmetric and relation.one:
+            ends = [end for end in (subject, target, replaces) if end and is_entity(end)]
+            return [p for end in ends for p in (Pattern(end, name, None), Pattern(None, name, end))]
+        if relation and relation.event:
+            return [Pattern(subject, name, other) for other in {target, replaces or target}]
+        family = self._ontology.alternatives.get(name)
+        if family or name in self._symmetric:
+            # Pair by pair, or one new friendship would pull in the whole social graph.
+            pairs = [
+                p for other in {target, replaces or target} for p in ((subject, other), (other, subject))
+            ]
+            return [Pattern(a, member, b) for member in family or (name,) for a, b in pairs]
+        return [Pattern(subject, member, None) for member in self._ontology.opposites.get(name, (name,))]
+
+    def groups(self, claims: Iterable[Claim]) -> list[list[Claim]]:
+        """Split claims into the smallest groups that do not affect each other, keeping their order."""
+        leaders: dict[Pattern, Pattern] = {}
+
+        def leader(pattern: Pattern) -> Pattern:
+            while (above := leaders.setdefault(pattern, pattern)) != pattern:
+                leaders[pattern] = leaders[above]  # halve the path
+                pattern = above
+            return pattern
+
+        keyed = [((c.subject_id, c.relation, c.object_id, c.replaces), c) for c in claims]
+        firsts = {}
+        for key in {key for key, _ in keyed}:
+            first, *rest = self.patterns(*key)
+            firsts[key] = first
+            for pattern in rest:
+                leaders[leader(pattern)] = leader(first)
+        grouped: dict[Pattern, list[Claim]] = {}
+        for key, claim in keyed:
+            grouped.setdefault(leader(firsts[key]), []).append(claim)
+        return list(grouped.values())
