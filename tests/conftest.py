@@ -1,0 +1,69 @@
+import os
+import uuid
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.neo4j_server import PrivateNeo4j, any_neo4j
+
+settings.register_profile(
+    "repeatable", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("repeatable")
+
+
+def move_data_folder(patch, folder):
+    for name in ("XDG_DATA_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
+        patch.setenv(name, str(folder))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _without_the_users_settings(tmp_path_factory):
+    """No test may reach the developer's own store or LLM. Downloaded models are shared."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith("GRAPHMEM_") and not name.startswith(("GRAPHMEM_TEST_", "GRAPHMEM_CACHE")):
+                patch.delenv(name)
+        move_data_folder(patch, tmp_path_factory.mktemp("data"))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _empty_data_folder(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        move_data_folder(patch, tmp_path_factory.getbasetemp() / f"data-{uuid.uuid4().hex}")
+        yield
+
+
+@pytest.fixture(scope="session")
+def neo4j_url(tmp_path_factory):
+    """A server that all tests share: keep to your own scope."""
+    with any_neo4j(tmp_path_factory.mktemp("neo4j")) as url:
+        yield url
+
+
+@pytest.fixture
+def private_neo4j(tmp_path):
+    """A running server that the test may kill and start again. Each start takes ten seconds or more."""
+    with PrivateNeo4j(tmp_path / "neo4j") as server:
+        yield server
+
+
+@pytest.fixture(params=["memory", "sqlite", "neo4j"])
+def store_url(request, tmp_path):
+    if request.param == "neo4j":
+        return request.getfixturevalue("neo4j_url")
+    return "memory://" if request.param == "memory" else str(tmp_path / "graphmem.db")
+
+
+@pytest.fixture
+def scope():
+    return f"test-{uuid.uuid4().hex[:16]}"
+
+
+@pytest.fixture
+def memory(store_url, scope):
+    from graphmem import Memory
+
+    with Memory(store_url, scope=scope) as opened:
+        yield opened
