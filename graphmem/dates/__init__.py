@@ -1,0 +1,5 @@
+"""Dates in English and Chinese prose, as periods with a precision."""
+
+from graphmem.dates.phrases import TimePhrase, find_times
+
+__all__ = ["TimePhrase", "find_times"]
