@@ -4,6 +4,7 @@ import uuid
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.llm_server import LLMServer
 from tests.support.neo4j_server import PrivateNeo4j, any_neo4j
 
 settings.register_profile(
@@ -67,3 +68,12 @@ def memory(store_url, scope):
 
     with Memory(store_url, scope=scope) as opened:
         yield opened
+
+
+@pytest.fixture
+def llm_server(monkeypatch):
+    """A scriptable stand-in for a hosted model. LiteLLM reaches it as `llm_server.model`."""
+    with LLMServer() as server:
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        yield server
