@@ -53,7 +53,7 @@ def graphmem_reader() -> Reader:
     from graphmem.dates import find_times
 
     def read(text: str, now: datetime, language: str) -> Period | None:
-        for phrase in find_times(text, now=now.replace(tzinfo=UTC)):
+        for phrase in find_times(text, now=now.replace(tzinfo=UTC), tense="past"):
             first, last = phrase.start or phrase.end, phrase.end or phrase.start
             return first.start.date(), last.end.date()
         return None

@@ -30,6 +30,9 @@ at the end of March | at the end of March | at | 2024-03-21 | 2024-03-31
 end of last month | end of last month | at | 2024-05-21 | 2024-05-31
 early 2021 | early 2021 | at | 2021-01-01 | 2021-04-30
 mid-2020 | mid-2020 | at | 2020-05-01 | 2020-08-31
+earlier this year | earlier this year | at | 2024-01-01 | 2024-06-19
+in twenty nineteen | in twenty nineteen | at | 2019-01-01 | 2019-12-31
+20th of next month | 20th of next month | at | 2024-07-20 | 2024-07-20
 late last year | late last year | at | 2023-09-01 | 2023-12-31
 christmas 2015 | christmas 2015 | at | 2015-12-25 | 2015-12-25
 back in '19 | back in '19 | at | 2019-01-01 | 2019-12-31
@@ -71,6 +74,7 @@ March to June last year | March to June last year | between | 2023-03-01 | 2023-
 from November to February 2022 | from November to February 2022 | between | 2021-11-01 | 2022-02-28
 May 19 to 21 | May 19 to 21 | between | 2024-05-19 | 2024-05-21
 for five years | for five years | duration | 2019-01-01 | 2019-12-31
+haven't been in two years | in two years | duration | 2022-01-01 | 2022-12-31
 six years now | six years now | duration | 2018-01-01 | 2018-12-31
 for the past 3 years | for the past 3 years | duration | 2021-01-01 | 2021-12-31
 a couple of months | a couple of months | duration | 2024-04-01 | 2024-04-30
@@ -102,7 +106,8 @@ a couple of months | a couple of months | duration | 2024-04-01 | 2024-04-30
 住了三年了 | 三年了 | duration | 2021-01-01 | 2021-12-31
 干了19年 | 19年 | duration | 2005-01-01 | 2005-12-31
 """
-NOT_DATES = """we're on Rust 1.75 | upgraded to 3.11.2 | it may rain | this may help | you may first ask | costs $2019
+NOT_DATES = """we're on Rust 1.75
+| upgraded to 3.11.2 | it may rain | this may help | you may first ask | costs $2019
 | ORD-2025-1234 | we have 2000 users | from 2000 customers | from 1920 to 2048 pixels | April said hi
 | a gift from April | in April's car | I sat in the sun | written in Spring Boot | on the 3rd floor | 24/7
 | she is five years old | twice a week | three days a week | every Monday | in my late 20s | on port 2020

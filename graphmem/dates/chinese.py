@@ -121,12 +121,16 @@ def _amount(match: re.Match[str]) -> Amount | None:
     word, unit = match["count"], UNITS[match["unit"]]
     if unit == "month" and not match["measure"] and word != "半":
         return None  # 三月 is March
+    if word[0] in "0零〇" and "." not in word:
+        return None  # 07年 is a year
     if "几" in word:
         return Amount(14, unit, 3) if word == "十几" else Amount(3, unit, 1)
     if len(word) == 2 and all(digit in DIGITS for digit in word):
         low, high = DIGITS[word[0]], DIGITS[word[1]]
         return Amount(low, unit) if high == low + 1 else None  # 两三年 is a guess, 一九年 a year
     count = 0.5 if word == "半" else float(word) if word.isascii() else _number(word)
+    if count > 100 and unit == "year":
+        return None
     if match["months"] and unit == "year":
         return Amount(12 * count + _number(match["months"]), "month")
     return Amount(count + 0.5 * bool(match["half"] or match["and_half"]), unit)
@@ -224,7 +228,9 @@ def _short_year(match: re.Match[str], moment: Moment) -> Piece | None:
 def _decade(match: re.Match[str], moment: Moment) -> Piece:
     year = _number(match["digits"])
     if year < 100:
-        year += 1900 if "世纪" in match[0] or 2000 + year > moment.now.year else 2000
+        year += (
+            1900 if match[0].startswith(("上", "20世", "二十世")) or 2000 + year > moment.now.year else 2000
+        )
     return _with_part(Piece(days=unit_around(date(year, 1, 1), "decade")), match)
 
 

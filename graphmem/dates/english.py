@@ -1,84 +1,30 @@
 """English dates, and those written in digits alone."""
 
 import re
+from dataclasses import replace
 from datetime import date
 
-from graphmem.dates import holidays
-from graphmem.dates.calendar import Direction, Part, Unit, Yearly, every_year, full_year, unit_around
-from graphmem.dates.language import Language, Marker, Moment, any_of, numbered
+from graphmem.dates.calendar import DAY, every_year, full_year, unit_around
+from graphmem.dates.english_words import (
+    ALSO_NAMES,
+    COUNTED,
+    DECADES,
+    DIRECTIONS,
+    HOLIDAYS,
+    MONTHS,
+    NAMED_DAYS,
+    NOT_DATES,
+    ONES,
+    ORDINALS,
+    PARTS,
+    SEASONS,
+    TENS,
+    UNITS,
+    VAGUE,
+    WEEKDAYS,
+)
+from graphmem.dates.language import Language, Marker, Moment, any_of
 from graphmem.dates.pieces import Amount, Doubt, Piece, relative
-
-MONTHS = numbered(
-    "january/jan february/feb march/mar april/apr may june/jun july/jul august/aug september/sept/sep "
-    "october/oct november/nov december/dec",
-    1,
-)
-ALSO_NAMES = {"jan", "mar", "april", "may", "june", "jun", "august"}
-WEEKDAYS = numbered(
-    "monday/mon tuesday/tues/tue wednesday/weds/wed thursday/thurs/thur/thu friday/fri "
-    "saturday/sat sunday/sun",
-    0,
-)
-ONES = numbered(
-    "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
-    "seventeen eighteen nineteen",
-    1,
-)
-TENS = {
-    word: 10 * n for word, n in numbered("twenty thirty forty fifty sixty seventy eighty ninety", 2).items()
-}
-ORDINALS = numbered(
-    "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth "
-    "fifteenth sixteenth seventeenth eighteenth nineteenth twentieth",
-    1,
-) | {"thirtieth": 30}
-DECADES = numbered("twenties thirties forties fifties sixties seventies eighties nineties", 2)
-VAGUE = {"couple": (2, 0), "few": (3, 1), "several": (4, 2), "some": (4, 2)}
-UNITS: dict[str, Unit] = {
-    **dict.fromkeys(("minute", "min"), "minute"),
-    **dict.fromkeys(("hour", "hr"), "hour"),
-    **dict.fromkeys(("day", "night"), "day"),
-    **dict.fromkeys(("week", "wk"), "week"),
-    **dict.fromkeys(("month", "mo", "mth"), "month"),
-    **dict.fromkeys(("year", "yr"), "year"),
-    "weekend": "weekend",
-    "quarter": "quarter",
-    "decade": "decade",
-}
-NAMED_DAYS = {
-    **dict.fromkeys(("today", "tonight", "tonite", "this morning", "this afternoon", "this evening"), 0),
-    **dict.fromkeys(("yesterday", "yday", "last night", "last nite"), -1),
-    **dict.fromkeys(("tomorrow", "tmrw", "tmr", "tomorow"), 1),
-    **dict.fromkeys(("day before yesterday", "night before last"), -2),
-    "day after tomorrow": 2,
-}
-DIRECTIONS: dict[str, Direction] = {
-    **dict.fromkeys(("last", "this past", "this last", "previous"), "last"),
-    **dict.fromkeys(("this", "current"), "this"),
-    **dict.fromkeys(("next", "this coming", "coming", "upcoming"), "next"),
-}
-PARTS: dict[str, Part] = {
-    **dict.fromkeys(("early", "beginning", "start"), "early"),
-    **dict.fromkeys(("mid", "middle"), "mid"),
-    **dict.fromkeys(("late", "end"), "late"),
-}
-SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
-HOLIDAYS: dict[str, Yearly] = {
-    **dict.fromkeys(("christmas", "christmas day", "xmas"), holidays.fixed(12, 25)),
-    **dict.fromkeys(("new year's", "new years", "new year's day", "new year"), holidays.fixed(1, 1)),
-    **dict.fromkeys(("new year's eve", "new years eve", "nye"), holidays.fixed(12, 31)),
-    **dict.fromkeys(("valentine's day", "valentines day", "valentine's"), holidays.fixed(2, 14)),
-    **dict.fromkeys(("chinese new year", "lunar new year"), holidays.lunar(holidays.SPRING_FESTIVAL, 0, 7)),
-    "christmas eve": holidays.fixed(12, 24),
-    "halloween": holidays.fixed(10, 31),
-    "easter": holidays.easter,
-    "thanksgiving": holidays.thanksgiving,
-}
-COUNTED = """users people customers
-    items rows lines words tokens requests records files employees dollars euros
-    pounds bucks usd eur rmb yuan miles km meters metres feet ms seconds steps calories points pixels px mb gb
-    kb bytes times years days hours characters chars pages"""
-NOT_DATES = "boot framework break cleaning floor place time attempt try grade round line row page"
 
 MONTH = rf"(?P<month>{any_of(MONTHS)})"
 UNIT = rf"(?P<unit>{any_of(UNITS)})"
@@ -98,12 +44,13 @@ AMOUNT = (
     rf"(?:(?:-| or | to )(?:\d\d?|{NUMBER}))?\+?(?P<plus> and a half)? ?)"
     rf"{UNIT}s?(?P<and_half> and a half)?(?:,? (?:and )?(?P<months>\d\d?|{NUMBER}) months?)?\b"
 )
+NOT_DONE_YET = re.compile(r"\b(?:ha(?:ve|s|d)(?:n'?t| not)|first time)\b[^.,;!?]*$")  # "... in two years"
 THE = "(?:the )?"
 ROUGHLY = r"(?:(?:about|around|like|roughly|maybe|sometime in) )?"
 
 ENGLISH = Language(
     trigger=re.compile(r"[a-z0-9]"),
-    glue=re.compile(r"[ ,-]{0,3}(?:(?:of|in|on) )?(?:the )?"),
+    glue=re.compile(r"[ ,/-]{0,3}(?:(?:of|in|on) )?(?:the )?"),
     range_link=re.compile(
         rf" ?[-~到至] ?|,? (?:to|until|till|til|through|thru|up to|up until|(?P<paired>and)) {THE}"
     ),
@@ -156,7 +103,8 @@ def _named_day(match: re.Match[str], moment: Moment) -> Piece:
 
 
 @rule(
-    r"(?:(?<=from )|(?<=as of )|(?<=starting )|(?<=until )|(?<=till )|(?<=\d to )|(?<=\d-))(?:now|present)\b"
+    r"(?:(?<=from )|(?<=between )|(?<=as of )|(?<=starting )|(?<=until )|(?<=till )"
+    r"|(?<=\d to )|(?<=\d-))(?:now|present)\b"
 )
 def _now(match: re.Match[str], moment: Moment) -> Piece:
     return relative(moment.now, "day", 0)
@@ -183,6 +131,20 @@ def _two_away(match: re.Match[str], moment: Moment) -> Piece:
     return relative(moment.now, UNITS[match["unit"]], -2 if match["back"] else 2)
 
 
+@rule(r"\b(?P<side>earlier|later|(?:the )?rest of) (?:this|in the|the) (?P<unit>week|month|quarter|year)\b")
+def _either_side_of_today(match: re.Match[str], moment: Moment) -> Piece:
+    today = moment.now.date()
+    whole = unit_around(today, UNITS[match["unit"]])
+    side = replace(whole, end=today + DAY) if match["side"] == "earlier" else replace(whole, start=today)
+    return Piece(days=side)
+
+
+@rule(rf"{AMOUNT} (?P<side>from|after|before) (?P<name>today|tomorrow|yesterday)\b")
+def _away_from_a_day(match: re.Match[str], moment: Moment) -> Piece:
+    origin = moment.now + NAMED_DAYS[match["name"]] * DAY
+    return Piece(days=_amount(match).away(origin, -1 if match["side"] == "before" else 1))
+
+
 @rule(r"\bthe weekend\b(?! of\b)")
 def _the_weekend(match: re.Match[str], moment: Moment) -> Piece:
     over = moment.tense != "future" and moment.now.weekday() < 5
@@ -204,9 +166,11 @@ def _ago(match: re.Match[str], moment: Moment) -> Piece:
 
 
 @rule(rf"\bin {AMOUNT}(?:'? time| from (?:now|today))?")
-@rule(rf"{AMOUNT} from (?:now|today)\b")
-def _ahead(match: re.Match[str], moment: Moment) -> Piece:
-    if moment.tense == "past":
+@rule(rf"{AMOUNT} from now\b")
+def _ahead(match: re.Match[str], moment: Moment) -> Piece | Amount:
+    if NOT_DONE_YET.search(match.string, max(0, match.start() - 60), match.start()):
+        return _amount(match)
+    if moment.tense == "past" and "from" not in match[0]:
         raise ValueError('"did it in two weeks" names no date')
     return Piece(days=_amount(match).away(moment.now, 1))
 
@@ -216,7 +180,7 @@ def _stretch(match: re.Match[str], moment: Moment) -> Piece:
     return Piece(days=_amount(match).stretch(moment.now, -1 if match["back"] else 1))
 
 
-@rule(rf"(?P<lasting>\bfor )?\bthe (?:past|last(?= (?!day|night)\w+(?: or so|[,.?!]|$))) {UNIT}\b(?! of\b)")
+@rule(rf"(?P<lasting>\bfor )?\bthe (?:past|last(?! day| night)) {UNIT}\b(?! of\b)")
 def _past_unit(match: re.Match[str], moment: Moment) -> Piece | Amount:
     amount = Amount(1, UNITS[match["unit"]])
     if amount.unit == "weekend":
@@ -226,10 +190,14 @@ def _past_unit(match: re.Match[str], moment: Moment) -> Piece | Amount:
 
 @rule(rf"(?P<lasting>\bfor (?:the (?:past|last) )?|(?<=been ))?{AMOUNT}(?P<now> now\b| already\b| so far\b)?")
 def _duration(match: re.Match[str], moment: Moment) -> Amount | None:
-    other_sense = re.compile(r"[ -](?:old|later|earlier|before|after|ago|off|early|late|a \w+|per|each)\b")
-    if other_sense.match(match.string, match.end()):
+    other_sense = re.compile(r"[ -](?:old|later|earlier|before|after|hence|off|early|late|a \w+|per|each)\b")
+    if other_sense.match(match.string, match.end()) or match.string.endswith("within ", 0, match.start()):
         return None
-    lone = match["one"] or match["unit"] in ("night", "quarter", "weekend", "min", "mo")
+    lone = (
+        match["one"]
+        or match[0] in ("one day", "some day")
+        or match["unit"] in ("night", "quarter", "weekend", "min", "mo")
+    )
     return None if lone and match["lasting"] is None and not match["now"] else _amount(match)
 
 
@@ -276,7 +244,7 @@ def _month(match: re.Match[str], moment: Moment) -> Piece:
 
 
 @rule(rf"\b{MONTH}(?:\.? ?|[-/]| the ){DAY_NUMBER}(?![\w%]|[.:]\d| {any_of(COUNTED.split())}\b)")
-@rule(rf"{OPEN}{THE}{DAY_NUMBER}(?: of | |-)?{MONTH}\b(?! (?:be|not|have)\b)")
+@rule(rf"{OPEN}{THE}{DAY_NUMBER}(?: of |\.? |-)?{MONTH}\b(?:\.(?= \d))?(?! (?:be|not|have)\b)")
 def _month_and_day(match: re.Match[str], moment: Moment) -> Piece | None:
     if match["month"] == "may" and match["day"].isalpha() and " of " not in match[0]:
         return None  # "you may first ..."
@@ -288,6 +256,7 @@ def _month_and_day(match: re.Match[str], moment: Moment) -> Piece | None:
     r"\bthe (?P<day>\d\d?(?:st|nd|rd|th))\b"
     r"(?= of (?:this|last|next) month|(?! [a-z])| (?:i|we|and|to|at|so)\b)"
 )
+@rule(rf"{OPEN}{DAY_NUMBER}(?= (?:of )?(?:this|last|next) month)(?<=[a-z]{{2}})(?<!first)(?<!second)")
 def _day_of_month(match: re.Match[str], moment: Moment) -> Piece:
     return Piece(day=int(_number(match["day"])), doubt=Doubt.NEEDS_PREPOSITION)
 
@@ -321,6 +290,15 @@ def _quarter(match: re.Match[str], moment: Moment) -> Piece:
 def _year(match: re.Match[str], moment: Moment) -> Piece:
     year = full_year(int(match["year"]), moment.now.date())
     return Piece(year=year, doubt=Doubt.NEEDS_CLEAR_PREPOSITION)
+
+
+@rule(rf"\b(?:(?P<century>nineteen|twenty) (?:oh )?|two thousand (?:and )?)(?P<rest>{NUMBER})\b")
+def _spoken_year(match: re.Match[str], moment: Moment) -> Piece | None:
+    rest = int(_number(match["rest"]))
+    if match["century"] and rest < 10 and " oh " not in match[0]:
+        return None  # "twenty two"
+    century = 1900 if match["century"] == "nineteen" else 2000
+    return Piece(year=century + rest, doubt=Doubt.NEEDS_CLEAR_PREPOSITION)
 
 
 @rule(rf"{OPEN}(?P<year>{YEAR})(?=-(?P<end>\d\d){CLOSE}(?!-))")

@@ -21,8 +21,9 @@ LOOK_BEHIND = 40
 NO_SUCH_DATE = (ValueError, OverflowError, LookupError, StopIteration)
 # One character for one, so that spans hold for the original text.
 FOLD = str.maketrans(
-    string.ascii_uppercase + "０１２３４５６７８９’‘–—～\u00a0\t個週後從兩這號嗎來現間節國慶聖誕過幾開鐘時為",
-    string.ascii_lowercase + "0123456789''--~  个周后从两这号吗来现间节国庆圣诞过几开钟时为",
+    string.ascii_uppercase
+    + "０１２３４５６７８９’‘–—～\u00a0\t個週後從兩這號嗎來現間節國慶聖誕過幾開鐘時為禮紀",
+    string.ascii_lowercase + "0123456789''--~  个周后从两这号吗来现间节国庆圣诞过几开钟时为礼纪",
 )
 
 
@@ -128,7 +129,8 @@ class _Reading:
             return None
         if right.value.doubt and right.value.part and left.value.doubt is not Doubt.NEEDS_COMPANY:
             return None  # a part that stands before its whole belongs to the next date
-        if right.value.doubt and right.value.month and left.value.year and right.start - left.end < 3:
+        maybe_a_name = right.value.month and right.value.doubt is Doubt.NEEDS_CLEAR_PREPOSITION
+        if maybe_a_name and left.value.year and right.start - left.end < 3:
             return None  # "in 2019, June and I ..."
         both = left.value.joined(right.value)
         return both and _Found(left.start, right.end, both)
