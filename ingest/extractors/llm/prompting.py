@@ -1,0 +1,111 @@
+"""What the model is sent. Users' text appears only inside JSON strings, so it can pose as nothing else."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+from string import Template
+
+from graphmem.ingest.extractors.base import PROJECT, Context, Known, Name
+from graphmem.ingest.extractors.llm.matching import possible_names
+from graphmem.ingest.extractors.llm.verification import QUALIFIERS
+from graphmem.ontology import Ontology, Relation
+from graphmem.values import Message
+
+EARLIER_MESSAGES = 3
+_CONTEXT_CHARACTERS = 300
+_KNOWN_CHARACTERS = 1600
+_KNOWN_ENTITIES = 16
+_FACTS_OF_EACH = 20
+_EXPLAINED_IN_THE_PROMPT = ("did", "has_rule")
+
+
+def system_prompt(ontology: Ontology) -> str:
+    relations = [r for r in ontology.relations.values() if r.name not in _EXPLAINED_IN_THE_PROMPT]
+    return Template(Path(__file__).with_name("prompt.txt").read_text(encoding="utf-8")).substitute(
+        types=", ".join(ontology.entity_types),
+        relations="; ".join(map(_describe, relations)),
+        qualifiers=", ".join(QUALIFIERS),
+    )
+
+
+def _describe(relation: Relation) -> str:
+    wordings = [wording for group in relation.wordings.values() for wording in group[:3]]
+    notes = [relation.description, *(f'"{wording}"' for wording in wordings)]
+    if (phrase := relation.phrase.get("en", "")) and relation.name.split("_")[0][:4] not in phrase:
+        notes.append(phrase)
+    noted = ", ".join(filter(None, notes))
+    return " ".join(filter(None, [relation.name, relation.object, noted and f"({noted})"]))
+
+
+def message_line(message: Message, number: int | None) -> str:
+    """Of a message that is only context, its end is enough: that is what a reply answers."""
+    text = message.text if number else message.text[-_CONTEXT_CHARACTERS:]
+    return _line([number, message.speaker, text])
+
+
+def transcript(messages: Sequence[Message], asked: Callable[[Message], bool]) -> str:
+    """The messages that are asked about are numbered from 1."""
+    lines, number, place = [], 0, None
+    for message in messages:
+        if place != (place := (message.session, message.time.date())):
+            lines.append(_line({"date": message.time.date().isoformat()}))
+        number += asked(message)
+        lines.append(message_line(message, number if asked(message) else None))
+    return "\n".join(lines)
+
+
+def known_facts(window: Sequence[Message], context: Context, ontology: Ontology) -> str:
+    """The current facts of the speakers and of whatever the window names, as many as fit."""
+    entities = list(islice(_entities(window, context), _KNOWN_ENTITIES))
+    lists = [_current(context.facts(subject=entity), ontology) for entity in entities]
+    ranked = sorted(
+        ((rank, row) for rows in lists for rank, row in enumerate(rows)), key=lambda pair: pair[0]
+    )
+    rows, room = [], _KNOWN_CHARACTERS
+    for row in dict.fromkeys(row for _, row in ranked):
+        if len(_line(row)) <= room:
+            rows.append(row)
+            room -= len(_line(row))
+    speakers = {m.speaker: name.text for m in window if (name := context.entity(m.speaker))}
+    known = {
+        "known": rows,
+        "speakers": {label: name for label, name in speakers.items() if label != name},
+        "entities": [_label(entity) for entity in entities if entity.text not in speakers.values()],
+    }
+    return _line({key: value for key, value in known.items() if value})
+
+
+def _entities(window: Sequence[Message], context: Context) -> Iterator[Name]:
+    names = chain((m.speaker for m in window), [PROJECT.text], *(possible_names(m.text) for m in window))
+    seen = set()
+    for entity in filter(None, map(context.entity, dict.fromkeys(names))):
+        if entity.id not in seen:
+            seen.add(entity.id)
+            yield entity
+
+
+def _current(facts: Sequence[Known], ontology: Ontology) -> list[tuple[str, str, str]]:
+    """Those that have one value come first, since a change to one of them matters most."""
+
+    def has_many(fact: Known) -> bool:
+        return isinstance(fact.object, Name) and not ontology.relation(fact.relation).one
+
+    current = [
+        fact
+        for fact in facts
+        if (fact.holds or fact.status == "open") and not ontology.relation(fact.relation).event
+    ]
+    first = sorted(current, key=has_many)[:_FACTS_OF_EACH]
+    return [(_label(fact.subject), fact.relation, _label(fact.object)) for fact in first]
+
+
+def _label(name: Name | str) -> str:
+    if isinstance(name, str):
+        return name
+    return f"{name.text} ({name.qualifier})" if name.qualifier in QUALIFIERS else name.text
+
+
+def _line(value: object) -> str:
+    line = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return line.translate({code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)})  # line breaks too
