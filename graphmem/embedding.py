@@ -32,6 +32,7 @@ HUB_MODELS = {
         "onnx/model_quint8_avx2.onnx",
     ),
 }
+MODEL_SETTING = {"kind": "setting", "name": "embedder"}
 FOLDER_PREFIX = "onnx:"
 MAX_TOKENS = 256
 MAX_CHARACTERS = 4000
@@ -48,6 +49,7 @@ class Embedder(ABC):
     def __init__(self, name: str) -> None:
         self.name = name
         self._lock = threading.Lock()
+        self._last = threading.local()
         self._loaded = False
         self._resting_until = 0.0
         self.problem: str | None = None
@@ -59,7 +61,7 @@ class Embedder(ABC):
         return self._loaded or time.monotonic() < self._resting_until
 
     def embed(self, texts: Sequence[str]) -> list[Matrix] | None:
-        """For each text, unit rows: the whole text, then perhaps its sentences. None, with a warning, on failure."""
+        """For each text, unit rows: the whole, then perhaps its sentences. On failure, a warning and None."""
         if time.monotonic() < self._resting_until:
             return None
         try:
@@ -79,6 +81,15 @@ class Embedder(ABC):
             return None
         self.problem = None
         return vectors
+
+    def embed_query(self, text: str) -> Matrix | None:
+        """One search asks for the same text for each kind of hit, so each thread keeps its last answer."""
+        if getattr(self._last, "text", None) != text:
+            if (matrices := self.embed([text])) is None:
+                return None
+            self._last.text, self._last.vector = text, matrices[0][0]
+        vector: Matrix = self._last.vector
+        return vector
 
     @abstractmethod
     def _load(self) -> None: ...
@@ -178,18 +189,22 @@ def get_embedder(name: str | None) -> Embedder | None:
 
 def model_setting(embedder: Embedder) -> Item:
     """The record of which model made a scope's vectors."""
-    return Item("setting", "embedder", body={"model": embedder.name})
+    return Item(MODEL_SETTING["kind"], MODEL_SETTING["name"], body={"model": embedder.name})
+
+
+def stored_model(reader: Reader) -> str | None:
+    return next((str(setting.body["model"]) for setting in reader.find(Item, MODEL_SETTING)), None)
 
 
 def check_model(reader: Reader, embedder: Embedder) -> bool:
     """Refuse a scope whose vectors are another model's. False if it has none yet."""
-    setting = reader.get(Item, kind="setting", name="embedder")
-    if setting and setting.body["model"] != embedder.name:
+    model = stored_model(reader)
+    if model not in (None, embedder.name):
         raise StoreVersionError(
-            f"this scope's vectors were made by {setting.body['model']!r}, not {embedder.name!r}; "
+            f"this scope's vectors were made by {model!r}, not {embedder.name!r}; "
             f"use that embedder, or run `graphmem reindex` with the new one"
         )
-    return setting is not None
+    return model is not None
 
 
 def pack(rows: Matrix) -> bytes:

@@ -1,0 +1,105 @@
+"""Keep the indexes of the scopes searched most recently, within a bound, and up to date."""
+
+import os
+import threading
+import weakref
+from collections import OrderedDict
+
+from graphmem.embedding import Embedder, check_model
+from graphmem.errors import InputError
+from graphmem.ontology import Ontology
+from graphmem.queries.search.indexes import AliasIndex, FactIndex, Feed, MessageIndex
+from graphmem.records import AliasRow, FactRow, MessageRow, Vector
+from graphmem.stores.base import Reader, Store
+
+DEFAULT_MEGABYTES = 512
+EMPTY_SCOPE_BYTES = 10_000
+
+
+class ScopeIndex:
+    """Hold `lock` to refresh or to read it."""
+
+    def __init__(self, ontology: Ontology, embedder: Embedder | None) -> None:
+        self.lock = threading.Lock()
+        self.counted_bytes = 0
+        self._ontology, self._embedder = ontology, embedder
+        self._start("")
+
+    @property
+    def bytes(self) -> int:
+        return EMPTY_SCOPE_BYTES + self.messages.bytes + self.facts.bytes + self.aliases.bytes
+
+    def refresh(self, reader: Reader) -> None:
+        head = reader.head()
+        if head.epoch != self._epoch or head.revision < self._revision:
+            self._start(head.epoch)
+        if head.revision == self._revision:
+            return
+        if self._embedder and not self._model_checked:
+            self._model_checked = check_model(reader, self._embedder)
+        for messages in self._feed.batches(reader, MessageRow):
+            self.messages.add(messages)
+        for facts in self._feed.batches(reader, FactRow):
+            self.facts.add(facts)
+        for aliases in self._feed.batches(reader, AliasRow):
+            self.aliases.add(aliases)
+        if self._model_checked:
+            for vectors in self._feed.batches(reader, Vector):
+                self.messages.add_vectors([vector for vector in vectors if vector.kind == "message"])
+                self.facts.add_vectors([vector for vector in vectors if vector.kind == "fact"])
+        self._revision = head.revision
+
+    def _start(self, epoch: str) -> None:
+        self._epoch, self._revision, self._model_checked = epoch, 0, False
+        self._feed = Feed()
+        self.messages, self.facts, self.aliases = MessageIndex(), FactIndex(self._ontology), AliasIndex()
+
+
+_Key = tuple[weakref.ref[Store], str, Ontology, Embedder | None]
+
+
+class IndexCache:
+    """The scope in use always stays, even if it alone is over the bound."""
+
+    def __init__(self) -> None:
+        self.bytes = 0
+        self._lock = threading.Lock()
+        self._indexes: OrderedDict[_Key, ScopeIndex] = OrderedDict()
+        self._store_gone = False
+
+    def fresh(self, store: Store, scope: str, ontology: Ontology, embedder: Embedder | None) -> ScopeIndex:
+        key = (weakref.ref(store, self._note_store_gone), scope, ontology, embedder)
+        with self._lock:
+            index = self._indexes.get(key) or self._indexes.setdefault(key, ScopeIndex(ontology, embedder))
+            self._indexes.move_to_end(key)
+        with index.lock:
+            store.read(scope, index.refresh)
+            size = index.bytes
+        with self._lock:
+            if self._indexes.get(key) is index:
+                self.bytes += size - index.counted_bytes
+                index.counted_bytes = size
+            self._trim()
+        return index
+
+    def _note_store_gone(self, store: object) -> None:
+        self._store_gone = True  # the collector calls this anywhere, so it must take no lock
+
+    def _trim(self) -> None:
+        if self._store_gone:
+            self._store_gone = False
+            for key in [key for key in self._indexes if key[0]() is None]:
+                self.bytes -= self._indexes.pop(key).counted_bytes
+        bound = _bound()
+        while self.bytes > bound and len(self._indexes) > 1:
+            self.bytes -= self._indexes.popitem(last=False)[1].counted_bytes
+
+
+def _bound() -> float:
+    try:
+        return float(os.environ.get("GRAPHMEM_SEARCH_CACHE_MB") or DEFAULT_MEGABYTES) * 2**20
+    except ValueError:
+        raise InputError("GRAPHMEM_SEARCH_CACHE_MB must be a number") from None
+
+
+CACHE = IndexCache()

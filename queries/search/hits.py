@@ -1,0 +1,52 @@
+"""What search returns, and how a fact is put into words."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from graphmem.ontology import Ontology
+from graphmem.records import FactRow
+from graphmem.sentences import fact_sentence
+from graphmem.times import format_time
+
+Kind = Literal["message", "fact", "entity"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Hit:
+    """A message's `text` is verbatim, so show `outdated` with it: what has since ended or been corrected.
+
+    Scores lie between 0 and 1, and compare only within one search.
+    """
+
+    id: str
+    kind: Kind
+    text: str
+    score: float
+    time: datetime | None = None
+    """When a message was said, or a fact began."""
+    speaker: str | None = None
+    session: str | None = None
+    outdated: str | None = None
+
+
+def fact_text(row: FactRow, ontology: Ontology) -> str:
+    return f"{fact_sentence(row, ontology)} ({period_text(row, ontology)})"
+
+
+def period_text(row: FactRow, ontology: Ontology) -> str:
+    if row.status in ("retracted", "overruled"):
+        return "corrected: not true"
+    start = row.valid_from and format_time(row.valid_from, row.valid_from_precision)
+    if start is None:
+        return "in the past" if row.valid_to is None else f"until {_end(row)}"
+    known = row.valid_from_precision != "unknown"
+    if ontology.relation(row.relation).event:
+        return start if known else f"said {start}"
+    if row.valid_to is None:
+        return f"since {start}" if known else f"as of {start}"
+    return f"{start} until {_end(row)}" if known else f"until {_end(row)}"
+
+
+def _end(row: FactRow) -> str:
+    return format_time(row.valid_to, row.valid_to_precision or "day") if row.valid_to else "some time"

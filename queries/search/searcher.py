@@ -1,0 +1,163 @@
+"""Run a search: refresh the scope's index, rank in memory, and read the winners from the store."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+
+from graphmem import times
+from graphmem.embedding import DEFAULT, Embedder
+from graphmem.errors import InputError, LimitError
+from graphmem.names import checked_text
+from graphmem.ontology import Ontology
+from graphmem.queries.search import graph, messages
+from graphmem.queries.search.cache import CACHE, ScopeIndex
+from graphmem.queries.search.hits import Hit, Kind, fact_text, period_text
+from graphmem.queries.search.keywords import Scores
+from graphmem.queries.search.outdated import is_over, outdated_notes
+from graphmem.queries.search.query import Query, parse
+from graphmem.queries.search.ranking import Ranked
+from graphmem.queries.search.terms import is_mostly_unspaced
+from graphmem.records import EntityRow, FactRow, MessageRow
+from graphmem.stores.base import Reader, Store
+from graphmem.times import Time
+
+KINDS: tuple[Kind, ...] = ("fact", "entity", "message")
+MAX_QUERY = 10_000
+MAX_LIMIT = 1000
+DORMANT = timedelta(days=60)
+
+
+@dataclass(slots=True)
+class Ranking:
+    messages: list[Ranked] = field(default_factory=list)
+    facts: list[tuple[Ranked, FactRow]] = field(default_factory=list)
+    entities: list[Ranked] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Searcher:
+    """Cheap to make: the indexes live in a cache that all searchers share."""
+
+    store: Store
+    scope: str
+    ontology: Ontology
+    embedder: Embedder | None
+
+    def search(
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        kind: Kind | None = None,
+        at: Time | None = None,
+        history: bool = False,
+        now: Time | None = None,
+    ) -> list[Hit]:
+        checked_text(query, "query", MAX_QUERY)
+        _check_options(limit, kind)
+        today = None if now is None else times.local_time(now, "now")
+        moment = times.optional_time(at, "at") or today or times.now()
+        if not query.strip() or not limit:
+            return []
+        ranking = self.rank(query, (kind,) if kind else KINDS, limit, None if history else moment, today)
+        hits = [self._fact_hit(ranked, row, today or times.now()) for ranked, row in ranking.facts]
+        if ranking.messages or ranking.entities:
+            hits += self.store.read(
+                self.scope,
+                lambda reader: [
+                    *_entity_hits(reader, ranking.entities),
+                    *self.message_hits(reader, ranking.messages, moment),
+                ],
+            )
+        return sorted(hits, key=lambda hit: -hit.score)[:limit]
+
+    def index(self) -> ScopeIndex:
+        return CACHE.fresh(self.store, self.scope, self.ontology, self.embedder)
+
+    def rank(
+        self, text: str, kinds: tuple[Kind, ...], limit: int, at: datetime | None, now: datetime | None
+    ) -> Ranking:
+        """Facts are those true `at` a moment, or all. Dates in the text count from `now`."""
+        index, ranking = self.index(), Ranking()
+        with index.lock:
+            speakers, now = list(index.messages.speakers), now or _present(index)
+            has_vectors = bool(index.messages.vectors), bool(index.facts.vectors)
+        if "message" in kinds:
+            query = parse(text, now, speakers)
+            vector = self.vector(query) if has_vectors[0] else None
+            with index.lock:
+                found = messages.message_candidates(index.messages, query, vector, limit)
+                ranking.messages = found.best(index.messages.ids, messages.WEIGHTS, limit)
+        if kinds != ("message",):
+            query = parse(text, now)
+            vector = self.vector(query) if has_vectors[1] else None
+            with index.lock:
+                named = graph.named_entities(index.aliases, query, max(limit, graph.MAX_NAMED))
+                found = graph.fact_candidates(index.facts, query, vector, named, at, limit)
+                facts = [
+                    (ranked, index.facts.rows[index.facts.numbers[ranked.id]])
+                    for ranked in found.best(index.facts.ids, graph.WEIGHTS, limit)
+                ]
+            ranking.facts = facts if "fact" in kinds else []
+            ranking.entities = graph.rank_entities(named, facts, limit) if "entity" in kinds else []
+        return ranking
+
+    def vector(self, query: Query) -> Scores | None:
+        # The default model reads only English, and what it makes of Chinese would drown the keywords.
+        if self.embedder is None or (self.embedder.name == DEFAULT and is_mostly_unspaced(query.topic)):
+            return None
+        return self.embedder.embed_query(query.topic)
+
+    def message_hits(self, reader: Reader, ranked: list[Ranked], moment: datetime) -> list[Hit]:
+        rows = {row.id: row for row in reader.find(MessageRow, *({"id": found.id} for found in ranked))}
+        notes = outdated_notes(reader, self.ontology, rows, moment)
+        return [
+            Hit(
+                id=row.id,
+                kind="message",
+                text=row.text,
+                score=found.score,
+                time=row.time,
+                speaker=row.speaker,
+                session=row.session or None,
+                outdated=notes.get(row.id),
+            )
+            for found in ranked
+            if (row := rows.get(found.id))
+        ]
+
+    def _fact_hit(self, ranked: Ranked, row: FactRow, now: datetime) -> Hit:
+        over = is_over(row, self.ontology, now)
+        return Hit(
+            id=row.id,
+            kind="fact",
+            text=fact_text(row, self.ontology),
+            score=ranked.score,
+            time=row.valid_from,
+            outdated=f"no longer true ({period_text(row, self.ontology)})" if over else None,
+        )
+
+
+def _entity_hits(reader: Reader, ranked: list[Ranked]) -> list[Hit]:
+    rows = {row.id: row for row in reader.find(EntityRow, *({"id": found.id} for found in ranked))}
+    return [
+        Hit(id=row.id, kind="entity", text=row.name, score=found.score)
+        for found in ranked
+        if (row := rows.get(found.id)) and row.merged_into is None
+    ]
+
+
+def _present(index: ScopeIndex) -> datetime:
+    """In history that ended long ago, "in June" means a June of that history."""
+    now = times.now()
+    if len(index.messages) and index.messages.latest < (now - DORMANT).timestamp():
+        return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=index.messages.latest)
+    return now
+
+
+def _check_options(limit: object, kind: object) -> None:
+    if kind is not None and kind not in KINDS:
+        raise InputError(f"kind must be message, fact or entity, not {str(kind)[:40]!r}")
+    if isinstance(limit, bool) or not isinstance(limit, int) or limit < 0:
+        raise InputError("limit must be a whole number, 0 or more")
+    if limit > MAX_LIMIT:
+        raise LimitError(f"limit may be at most {MAX_LIMIT:,}")
