@@ -11,6 +11,7 @@ from typing import Any, Protocol
 
 from graphmem.errors import InputError, ModelError
 from graphmem.replies import find_json, without_thinking
+from graphmem.tokens import count_tokens
 from graphmem.values import Usage
 
 DEFAULT_TIMEOUT = 120.0
@@ -92,7 +93,7 @@ class LLM:
         meter: Meter | None = None,
     ) -> Reply:
         """The reply as it came, after waiting out rate limits and passing faults."""
-        litellm = _litellm()
+        litellm = load_litellm()
         dialects = _dialects(schema)
         dialect, failures = self._dialect, 0
         prompt_tokens = self.count_prompt(system, user, schema)
@@ -117,8 +118,8 @@ class LLM:
                 return reply
 
     def count_tokens(self, text: str) -> int:
-        """By the tokenizer that ships with LiteLLM (cl100k), whatever the model."""
-        return int(_litellm().token_counter(text=text)) if text else 0
+        """By one tokenizer, whatever the model."""
+        return count_tokens(text)
 
     def count_prompt(self, system: str, user: str, schema: dict[str, Any] | None = None) -> int:
         """Some providers charge for the schema, so it counts."""
@@ -127,7 +128,7 @@ class LLM:
 
     def price(self, prompt_tokens: int, completion_tokens: int) -> float:
         """In US dollars, by the list that ships with LiteLLM; 0 for a model that is not on it."""
-        prices = _litellm().model_cost
+        prices = load_litellm().model_cost
         price = prices.get(self.model) or prices.get(self.model.partition("/")[2]) or {}
         return float(
             prompt_tokens * (price.get("input_cost_per_token") or 0)
@@ -143,7 +144,7 @@ class LLM:
         options: dict[str, Any],
         meter: Meter | None,
     ) -> Reply:
-        litellm = _litellm()
+        litellm = load_litellm()
         if self.model.startswith("ollama"):
             options = {**options, "num_ctx": _OLLAMA_CONTEXT}
         if meter:
@@ -195,7 +196,7 @@ class LLM:
         return asked if asked <= LONGEST_PAUSE else None
 
     def _explain(self, error: Exception) -> str:
-        if isinstance(error, _litellm().Timeout):
+        if isinstance(error, load_litellm().Timeout):
             return f"{self.model} did not answer in {self._timeout:g} s; GRAPHMEM_LLM_TIMEOUT allows longer"
         cause = str(error).strip().partition("\n")[0].removeprefix("litellm.")
         return f"{self.model} failed: {''.join(filter(str.isprintable, cause))[:300]}"
@@ -232,7 +233,7 @@ def _provider_error() -> type[Exception]:
 
 
 @cache
-def _litellm() -> Any:
+def load_litellm() -> Any:
     # Otherwise LiteLLM fetches lists from the internet, and reads a .env file into our environment.
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
     os.environ.setdefault("LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS", "True")

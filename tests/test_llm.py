@@ -167,7 +167,7 @@ sys.addaudithook(watch)
 from graphmem.llm import LLM
 llm = LLM("openai/llama-3-8b")
 assert "litellm" not in sys.modules
-print(llm.complete_text("", "Hello")[0], llm.count_tokens("two words"), hosts)
+print(llm.complete_text("", "Hello")[0], llm.count_tokens("one two"), hosts)
 """
 
 

@@ -2,7 +2,6 @@
 
 import secrets
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import msgspec
 
@@ -81,8 +80,8 @@ class DailyBudget:
         self._store.write(self._scope, charge)
 
     def _read(self, writer: Writer) -> tuple[int, dict[str, int]]:
-        item = writer.get(Item, kind=USAGE, name=self._day)
-        body: dict[str, Any] = item.body if item else {}
+        items = writer.find(Item, {"kind": USAGE, "name": self._day})
+        body = items[0].body if items else {}
         return body.get("spent", 0), dict(body.get("reserved", {}))
 
     def _write(self, writer: Writer, spent: int, reserved: dict[str, int]) -> None:
