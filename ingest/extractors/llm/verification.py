@@ -80,7 +80,7 @@ class _Verifier:
         if relation.name in ("nickname", "real_name"):
             named = claim.kind in ("holds", "starts") and locate(claim.object, quote)
             name = self._name(claim.object) if named else None
-            return name and Alias(subject, name.text, preferred=relation.name == "real_name")
+            return Alias(subject, name.text, preferred=relation.name == "real_name") if name else None
         return self._statement(claim, subject, relation, span)
 
     def _statement(self, claim: Proposal, subject: Name, relation: Relation, span: Span) -> Statement | None:
