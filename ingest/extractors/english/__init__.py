@@ -1,0 +1,5 @@
+"""The local extractor for English. `reader.py` lists its steps; the wordings and word lists are in `data/`."""
+
+from graphmem.ingest.extractors.english.reader import English
+
+__all__ = ["English"]

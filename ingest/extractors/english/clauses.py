@@ -1,0 +1,274 @@
+"""Cut a message into clauses, and judge which of them assert anything.
+
+The parse says where subjects begin. Commas and conjunctions cut too, because the parser loses its way
+in run-on chat; a piece that is left without a verb continues the clause before it.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from graphmem.ingest.extractors.english.lexicon import ASIDES, CUES, WORDS
+from graphmem.ingest.extractors.english.words import STOPS, Word
+
+Span = tuple[int, int]
+
+_LONGEST_CLAUSE = 50
+_BREAKS = frozenset(",;:()-/=")
+_ASIDE_STARTS = frozenset().union(*(terms.firsts for terms in ASIDES.values()))
+
+
+@dataclass(slots=True, eq=False)
+class Clause:
+    words: list[Word]
+    """Its backbone: without times, and without asides such as "actually"."""
+    said: list[Word]
+    link: str
+    """The conjunction or mark that opened it: empty in a run-on, and "." at the start of a sentence."""
+    sentence: int
+    times: list[Span] = field(default_factory=list)
+    asides: set[str] = field(default_factory=set)
+    """The groups of the asides that were taken out."""
+    question: bool = False
+    unreal: bool = False
+    before: "Clause | None" = None
+    after: "Clause | None" = None
+
+    @property
+    def span(self) -> Span:
+        return self.said[0].start, self.said[-1].end
+
+    @property
+    def asserts(self) -> bool:
+        return not (self.question or self.unreal)
+
+    @property
+    def has_verb(self) -> bool:
+        return any(word.is_verb for word in self.words)
+
+    def cued(self, cue: str) -> bool:
+        return CUES[cue].within(self.said)
+
+
+def split(words: list[Word], times: Sequence[Span]) -> list[Clause]:
+    timed = _timed(words, times)
+    clauses: list[Clause] = []
+    for number, (sentence, asked) in enumerate(_sentences(words, timed)):
+        pieces = _pieces(_join_appositions(sentence), timed)
+        found = _absorb([_clause(said, link, number, timed) for link, said in pieces])
+        _mark_questions(found, asked)
+        _mark_unreal(found)
+        clauses += found
+    for before, after in zip(clauses, clauses[1:], strict=False):
+        before.after, after.before = after, before
+    _mark_make_believe(clauses)
+    return clauses
+
+
+def _timed(words: list[Word], times: Sequence[Span]) -> dict[Word, Span]:
+    covered = {offset: span for span in times for offset in range(*span)}
+    inside = (word for word in words if word.start in covered and word.end - 1 in covered)
+    return {word: covered[word.start] for word in inside}
+
+
+def _sentences(words: list[Word], timed: dict[Word, Span]) -> Iterator[tuple[list[Word], bool]]:
+    sentence: list[Word] = []
+    for word in words:
+        if word.low not in STOPS or word in timed:
+            if word.low not in ('"', "`", "*", "'"):
+                sentence.append(word)
+        elif sentence:
+            yield sentence, word.low == "?"
+            sentence = []
+    if sentence:
+        yield sentence, False
+
+
+def _join_appositions(words: list[Word]) -> list[Word]:
+    """Write "my sister, Ana," and "a cat called Miso" as "my sister Ana" and "a cat Miso"."""
+    dropped: set[int] = set()
+    for at, word in enumerate(words[:-2]):
+        if word.named or not any(WORDS[kind].has(word) for kind in ("tie", "animal", "project")):
+            continue
+        link = at + 1 + (words[at + 1].low == "," and words[at + 2].low in ("named", "called"))
+        if link + 1 >= len(words):
+            continue
+        name, after = words[link + 1], words[link + 2 : link + 4]
+        if words[link].low in ("named", "called", "codenamed") and not name.is_function:
+            name.named = True
+        elif not (name.named and words[link].low in (",", "(", ":", "-")) or (after and after[0].is_verb):
+            continue
+        dropped |= set(range(at + 1, link + 1))
+        if len(after) == 2 and after[0].low in (",", ")") and after[1].tag in ("VBZ", "VBD", "RB", "MD"):
+            dropped.add(link + 2)
+    return [word for at, word in enumerate(words) if at not in dropped]
+
+
+def _pieces(words: list[Word], timed: dict[Word, Span]) -> Iterator[tuple[str, list[Word]]]:
+    subjects = {word.token.left_edge.idx for word in words if word.token.dep_ in ("nsubj", "nsubjpass")}
+    link, piece = ".", list[Word]()
+    for at, word in enumerate(words):
+        if word in timed:
+            piece.append(word)
+        elif _is_link(words, at, piece, timed):
+            if piece:
+                yield link, piece
+            if piece or (not word.is_mark and link not in WORDS["condition"]):
+                link = word.low
+            piece = []
+        elif piece and (_opens_clause(words, at, piece, subjects) or len(piece) >= _LONGEST_CLAUSE):
+            yield link, piece
+            link, piece = "", [word]
+        else:
+            piece.append(word)
+    if piece:
+        yield link, piece
+
+
+def _is_link(words: list[Word], at: int, piece: list[Word], timed: dict[Word, Span]) -> bool:
+    word, after = words[at], words[at + 1 : at + 5]
+    if word.named or not after:
+        return word.is_mark
+    if word.low == "and":
+        return not _joins_subjects([w for w in piece if w not in timed], after)
+    if word.low in WORDS["link_before_subject"]:
+        return after[0].low in WORDS["subject"] or after[0].token.dep_ in ("nsubj", "poss", "nsubjpass")
+    if word.low == "so":
+        return not piece or not (after[0].tag == "JJ" or after[0].low in ("much", "many", "far", "long", "that"))
+    if word.low == "then" and piece and piece[-1].low in ("until", "since", "back", "by", "till"):
+        return False
+    return word.low in _BREAKS or word.low in WORDS["link"] or word.low in WORDS["condition"]
+
+
+def _joins_subjects(piece: list[Word], after: list[Word]) -> bool:
+    """Whether this "and" is the one in "Ines and I broke up"."""
+    if not piece or any(word.is_verb or word.low in WORDS["preposition"] for word in piece):
+        return False
+    one = piece[-1].named or piece[-1].low in ("me", "i", "he", "she") or WORDS["tie"].has(piece[-1])
+    other = after[0].named or after[0].low in ("i", "me", "my", "his", "her")
+    return one and other and any(word.is_verb for word in after[1:])
+
+
+def _opens_clause(words: list[Word], at: int, piece: list[Word], subjects: set[int]) -> bool:
+    word, before = words[at], piece[-1]
+    if before.low == "and" or (before.low in WORDS["auxiliary"] and _opens_question(piece)):
+        return False
+    if word.low in WORDS["nominative"] or word.low in ("who", "which"):
+        return not word.named
+    return word.start in subjects and not before.is_function and any(w.is_verb for w in piece[1:])
+
+
+def _opens_question(words: Sequence[Word]) -> bool:
+    return bool(words) and (words[0].low in WORDS["wh"] or words[0].low in WORDS["auxiliary"])
+
+
+def _clause(said: list[Word], link: str, sentence: int, timed: dict[Word, Span]) -> Clause:
+    clause = Clause([], said, link, sentence)
+    clause.times = list(dict.fromkeys(timed[word] for word in said if word in timed))
+    at = 0
+    while at < len(said):
+        word = said[at]
+        end, groups = _aside(said, at, not clause.words)
+        clause.asides |= groups
+        if word not in timed and not groups:
+            clause.words.append(word)
+        at = end
+    while clause.times and clause.words and clause.words[-1].low in WORDS["time_preposition"]:
+        clause.words.pop()
+    return clause
+
+
+def _aside(words: list[Word], at: int, opening: bool) -> tuple[int, set[str]]:
+    word = words[at]
+    if not word.named and not _ASIDE_STARTS.isdisjoint(word.forms):
+        ends = {group: found[0] for group, terms in ASIDES.items() if (found := terms.ends(words, at))}
+        if not opening:
+            ends.pop("opening", None)
+        if word.low == "instead" and at + 1 < len(words) and words[at + 1].low == "of":
+            ends = {}
+        if ends:
+            end = max(ends.values())
+            return end, {group for group in ends if ends[group] == end}
+    return at + 1, {"filler"} if word.tag == "RB" and word.low.endswith("ly") else set()
+
+
+def _absorb(clauses: list[Clause]) -> list[Clause]:
+    """Give a piece that is only a time or an aside to its neighbour."""
+    kept: list[Clause] = []
+    waiting: list[Clause] = []
+    for clause in clauses:
+        if not clause.words and (not kept or waiting or clause.link in ("and", "but", "then")):
+            waiting.append(clause)
+        elif not clause.words:
+            _merge(kept[-1], clause, kept[-1].said + clause.said)
+        else:
+            for lead in reversed(waiting):
+                _merge(clause, lead, lead.said + clause.said)
+                clause.link = clause.link if clause.link in WORDS["condition"] else lead.link
+            waiting = []
+            kept.append(clause)
+    return kept + waiting
+
+
+def _merge(clause: Clause, other: Clause, said: list[Word]) -> None:
+    clause.said = said
+    clause.times = sorted(clause.times + other.times)
+    clause.asides |= other.asides
+
+
+def _mark_questions(clauses: list[Clause], asked: bool) -> None:
+    for at, clause in enumerate(clauses):
+        words = clause.words
+        inverted = len(words) > 1 and words[0].low in WORDS["auxiliary"] and _is_inverted(words, asked)
+        relative = at > 0 and bool(words) and words[0].low in ("who", "which") and not asked
+        wh = bool(words) and words[0].low in WORDS["wh"] and not relative
+        own = bool(words) and words[0].low in ("i", "we", "my", "our") and at > 0 and clause.link != "or"
+        follows = at > 0 and clauses[at - 1].question and clause.link in ("", "or", "and", "that")
+        told = at > 0 and clauses[at - 1].cued("telling")
+        last = asked and at == len(clauses) - 1 and not (own or clause.link in WORDS["because"])
+        clause.question = inverted or wh or ((last or (follows and not own)) and not told)
+
+
+def _is_inverted(words: list[Word], asked: bool) -> bool:
+    subject = words[2] if words[1].low == "not" and len(words) > 2 else words[1]
+    return subject.low in WORDS["subject"] or (asked and words[0].low not in ("been", "am"))
+
+
+def _mark_unreal(clauses: list[Clause]) -> None:
+    conditional = False
+    for at, clause in enumerate(clauses):
+        supposed = clause.link in WORDS["condition"] and not clause.cued("courtesy")
+        conditional |= supposed
+        governed = at > 0 and clause.link in ("", "that", "like") and _governs(clauses[at - 1])
+        carried = at > 0 and clauses[at - 1].unreal and clause.link in ("", "and", "or", "that", "where")
+        carried = carried and not clause.asides & {"now", "still"}
+        promised = conditional and any(word.low in ("will", "going") for word in clause.words)
+        clause.unreal = supposed or governed or carried or promised or "hedge" in clause.asides
+    if len(clauses) > 1 and clauses[-1].link in ("if", "unless") and clauses[-1].unreal:
+        clauses[-2].unreal |= any(word.low in ("will", "going") for word in clauses[-2].words)
+
+
+def _governs(clause: Clause) -> bool:
+    """Whether the clause ends in words such as "I wish", which take the truth out of what follows."""
+    if clause.cued("telling"):
+        return False
+    negated = any(word.low in ("not", "never") for word in clause.words[-3:])
+    return negated or clause.question or CUES["supposing"].within(clause.said[-3:])
+
+
+def _mark_make_believe(clauses: list[Clause]) -> None:
+    pretending = False
+    for clause in clauses:
+        pretending = (pretending or clause.cued("make_believe")) and not clause.cued("in_earnest")
+        clause.unreal |= pretending
+        if clause.cued("joke"):
+            opens = clause.before is not None and clause.before.sentence != clause.sentence
+            _unsay(clause, clause.sentence - (opens and len(clause.words) < 3))
+
+
+def _unsay(joke: Clause, first_sentence: int) -> None:
+    clause: Clause | None = joke
+    while clause and clause.sentence >= first_sentence and (clause is joke or not clause.unreal):
+        clause.unreal = True
+        clause = clause.before
+    if joke.after and joke.after.link == "":
+        joke.after.unreal |= joke.cued("irony")

@@ -1,0 +1,58 @@
+"""Things that someone did at a stated time: "I went to a support group yesterday"."""
+
+from graphmem.ingest.extractors.english.clauses import Clause
+from graphmem.ingest.extractors.english.lexicon import WORDS
+from graphmem.ingest.extractors.english.periods import Calendar
+from graphmem.ingest.extractors.english.predicates import is_past, predicate_at
+from graphmem.ingest.extractors.english.references import holders
+from graphmem.ingest.extractors.english.scene import Draft, Scene
+from graphmem.ingest.extractors.english.words import Word
+
+_LONGEST_EVENT = 14
+
+
+def read_events(scene: Scene, calendar: Calendar) -> None:
+    for clause in scene.clauses:
+        told = any("granted" not in draft.flags for draft in scene.drafts_of(clause))
+        if clause.times and clause.asserts and not told and clause not in scene.read:
+            scene.drafts += _event(scene, clause, calendar)
+
+
+def _event(scene: Scene, clause: Clause, calendar: Calendar) -> list[Draft]:
+    words = clause.words
+    window = next((phrase.start for phrase in calendar.of(clause, "past") if phrase.role == "at"), None)
+    at = next((at for at, word in enumerate(words) if _is_past_verb(words, at)), None)
+    if window is None or at is None or window.start > calendar.now or WORDS["not_an_event"].ends(words, at):
+        return []
+    predicate = predicate_at(words, at)
+    if predicate is None or predicate.marks - {"plain"} or any("be" in word.forms for word in predicate.chain):
+        return []
+    if not _says_what(words[at + 1 :]) or any(phrase.pronoun in ("you", "they") for phrase in predicate.subjects):
+        return []
+    doers = [name for phrase in predicate.subjects for name in holders(scene, phrase, "")]
+    if not predicate.subjects:
+        inherits = clause.before is not None and clause.link != "." and clause.before.has_verb
+        doers = scene.subjects.get(clause.before, []) if inherits and clause.before else [scene.speaker]
+    text = _description(scene, words[at : at + _LONGEST_EVENT])
+    doers = [name for name in doers if name.type in ("person", "animal", "organization", "project")]
+    return [Draft(doer, "did", text, clause, start=window, end=window) for doer in doers]
+
+
+def _is_past_verb(words: list[Word], at: int) -> bool:
+    word = words[at]
+    helper = word.low in ("had", "did") and at + 1 < len(words) and words[at + 1].tag in ("VBN", "VB")
+    return not word.named and not helper and is_past(word) and (word.tag in ("VBD", "VBN") or at < 2)
+
+
+def _says_what(rest: list[Word]) -> bool:
+    """ "Made it" and "had a blast" tell a later reader nothing."""
+    empty = WORDS["empty_object"]
+    nouns = [word for word in rest if not word.is_function and (word.named or word.tag.startswith(("NN", "VB")))]
+    return any(not empty.has(word) for word in nouns) and rest[-1].low not in WORDS["auxiliary"]
+
+
+def _description(scene: Scene, words: list[Word]) -> str:
+    while words[-1].low in WORDS["preposition"] or words[-1].low in WORDS["determiner"]:
+        words = words[:-1]
+    text = "".join(word.text if word.text.startswith("'") else f" {word.text}" for word in words).strip()
+    return text[0].lower() + text[1:]

@@ -1,0 +1,147 @@
+"""Clauses without a verb: the next item of a list, or "then Berlin until 2020"."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from graphmem.ingest.extractors.english.clauses import Clause
+from graphmem.ingest.extractors.english.frames import Frame, dropped_subject, read_clause
+from graphmem.ingest.extractors.english.lexicon import PROFILES, WORDS
+from graphmem.ingest.extractors.english.objects import LISTED, Fit, fit
+from graphmem.ingest.extractors.english.phrases import Phrase, phrase_at
+from graphmem.ingest.extractors.english.predicates import Predicate
+from graphmem.ingest.extractors.english.scene import Draft, Scene, Tense
+from graphmem.ingest.extractors.english.wordings import Match, Slot, Wording, Wordings
+from graphmem.ingest.extractors.english.words import Word
+
+_LIST_LINKS = ("and", ",", "/", "plus", "or", "(", ";", "-", ":")
+_NO_WORDING = Wording((), None, (), frozenset())
+
+
+def item(clause: Clause) -> Phrase | None:
+    """The noun phrase that a clause consists of, give or take prepositional phrases."""
+    words, at = clause.words, 0
+    while at < len(words) and not words[at].named and words[at].low in WORDS["before_item"]:
+        at += 1
+    phrase = phrase_at(words, at)
+    if phrase is None or phrase.pronoun:
+        return None
+    rest = words[phrase.end :]
+    finite = any(word.low in WORDS["auxiliary"] or word.tag in ("VBZ", "VBD", "VBP") for word in rest[:3])
+    return None if rest and not rest[0].named and (finite or rest[0].is_verb) else phrase
+
+
+def continue_list(scene: Scene, clause: Clause) -> list[Draft]:
+    phrase = item(clause)
+    if phrase is None:
+        return []
+    dated = bool(clause.times or clause.link == "then" or clause.asides & {"earlier", "later", "now", "again"})
+    for parent in _parents(scene, clause, dated):
+        slot = Slot((parent.relation,))
+        found = fit(scene, slot, phrase, parent.subject, parent.relation)
+        if found and _is_sibling(scene, clause, phrase, parent, found, dated):
+            draft = _like(scene, parent, found, clause, dated)
+            return [draft, *tails(scene, draft, phrase)]
+    return []
+
+
+def tails(scene: Scene, draft: Draft, phrase: Phrase | None) -> list[Draft]:
+    words = draft.clause.words
+    match = Match(_NO_WORDING, 0, phrase.end if phrase else 0, (), 0)
+    return Frame(scene, draft.clause, words, match, Predicate(words[0], (), frozenset(), ())).tails(draft)
+
+
+def _parents(scene: Scene, clause: Clause, dated: bool) -> list[Draft]:
+    before = clause.before
+    while dated and before and not scene.drafts_of(before):
+        before = before.before
+    if before is None or not (dated or clause.link in _LIST_LINKS or "beside" in clause.asides):
+        return []
+    drafts = [draft for draft in scene.drafts_of(before) if draft.object is not None]
+    stated = [draft for draft in drafts if "granted" not in draft.flags]
+    plural = [draft for draft in drafts if clause.link in ("and", ",") and _has_plural_head(before, draft)]
+    return stated[::-1] or plural[::-1]
+
+
+def _has_plural_head(clause: Clause, draft: Draft) -> bool:
+    nouns = [word for word in clause.words if WORDS["tie"].has(word) or WORDS["animal"].has(word)]
+    return draft.parent is not None or any(word.low.endswith("s") or word.low == "children" for word in nouns)
+
+
+def _is_sibling(scene: Scene, clause: Clause, phrase: Phrase, parent: Draft, found: Fit, dated: bool) -> bool:
+    """Whether the phrase is one more value, and not a remark: "I live in Portland, Oregon"."""
+    if phrase.owner and parent.relation not in ("owns", "member_of") or (phrase.tie and "tie" not in parent.flags):
+        return False
+    like = found.evidence >= LISTED or (phrase.name is not None and not phrase.determiner)
+    if dated or clause.words[0].low == "not":
+        return like and (found.evidence >= LISTED or not phrase.sorts and parent.relation != "has_role")
+    if scene.ontology.relation(parent.relation).one:
+        return like and clause.link in ("and", "plus") and parent.relation in ("works_at", "has_role", "reports_to")
+    if parent.relation in ("likes", "dislikes", "allergic_to", "learning"):
+        goes_on = clause.after is not None and clause.after.link in ("and", ",") and item(clause.after) is not None
+        bare = phrase.start == 0 or clause.words[0].low in ("to", "of", "into")
+        if parent.relation in ("likes", "dislikes") and phrase.name and not phrase.sorts & {"tool", "skill", "food"}:
+            return clause.link == "and" and bare
+        return bare and (found.evidence >= LISTED or clause.link in ("and", "or") or goes_on)
+    return like and not scene.is_present(found.name)
+
+
+def _like(scene: Scene, parent: Draft, found: Fit, clause: Clause, dated: bool) -> Draft:
+    flags = parent.flags & {"granted", "tie", "negated", "perfect", "used_to", "ongoing", "beside"}
+    name = found.name
+    if not isinstance(parent.object, str) and parent.object and parent.relation != "owns" or (
+        not isinstance(parent.object, str) and parent.object and parent.object.type == "animal"
+    ):
+        name = replace(name, type=parent.object.type, qualifier=parent.object.qualifier)
+    draft = Draft(parent.subject, parent.relation, name, clause, parent.kind, parent.tense, flags, parent)
+    draft.span = (parent.span or parent.clause.span)[0], clause.span[1]
+    if clause.words[0].low == "not":
+        draft.flags.add("negated")
+    elif dated and (parent.tense == "past" or not _is_plain_list(clause)):
+        draft.flags = {"sequel"}
+        draft.kind, draft.tense = ("holds", "past") if parent.tense != "future" else ("starts", "future")
+        if clause.asides & {"now", "still"} or any(word.low == "since" for word in clause.said):
+            draft.tense = "present"
+    elif scene.ontology.relation(parent.relation).one:
+        draft.flags.add("beside")
+    return draft
+
+
+def _is_plain_list(clause: Clause) -> bool:
+    return clause.link == "and" and not clause.asides & {"earlier", "later", "now"} and not any(
+        word.low in ("from", "until", "between") or word.low[:2] in ("19", "20") for word in clause.said
+    )
+
+
+def with_copula(scene: Scene, clause: Clause, wordings: Wordings) -> list[Draft]:
+    """Read a clause that lacks its "am": "still at Acme", "allergic to nuts", "vegan since May"."""
+    words: Sequence[Word] = clause.words
+    if not words or words[0].low in WORDS["auxiliary"]:
+        return []
+    settled = bool(clause.times or clause.asides & {"still", "now", "again", "no_longer", "anymore"})
+    first = phrase_at(words, 0)
+    places = [0] + ([first.end] if first and first.end < len(words) and (first.name or first.tie or first.has("layer") or first.has("boss")) else [])
+    for at in places:
+        be = words[at].saying("am", "VBP")
+        drafts = read_clause(scene, clause, [*words[:at], be, *words[at:]], wordings)
+        leans = words[at].is_function or first is not None and first.end == len(words)
+        continues = clause.before is not None and bool(scene.drafts_of(clause.before))
+        if drafts and (settled or continues or not leans or len(drafts) > 1 or words[-1].low == "here"):
+            return drafts
+    return []
+
+
+def dated_name(scene: Scene, clause: Clause) -> list[Draft]:
+    """ "Bogotá until 2016", in a message about where someone has lived."""
+    phrase = item(clause)
+    timed = clause.times or (clause.after and clause.after.link == "until")
+    if phrase is None or phrase.name is None or not timed:
+        return []
+    for relation in ("lives_in", "works_at", "studies_at"):
+        if scene.says(PROFILES[relation].histories):
+            subject = dropped_subject(scene, clause, relation, None)[0]
+            if found := fit(scene, Slot((relation,)), phrase, subject, relation):
+                since = "now" in clause.asides or any(word.low == "since" for word in clause.said)
+                tense: Tense = "present" if since else "past"
+                draft = Draft(subject, relation, found.name, clause, tense=tense, flags={"sequel"})
+                return [draft, *tails(scene, draft, phrase)]
+    return []

@@ -1,0 +1,266 @@
+"""Match the wordings against a clause, and turn the best match into drafts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from graphmem.ingest.extractors.base import Name
+from graphmem.ingest.extractors.english.clauses import Clause
+from graphmem.ingest.extractors.english.conditions import allows, kind_of
+from graphmem.ingest.extractors.english.lexicon import WORDS, Terms
+from graphmem.ingest.extractors.english.objects import KNOWN, Fit, fit
+from graphmem.ingest.extractors.english.phrases import Phrase, phrase_at, phrases
+from graphmem.ingest.extractors.english.predicates import Predicate, predicate_at
+from graphmem.ingest.extractors.english.references import FIRM_RELATIONS, described, group, holders
+from graphmem.ingest.extractors.english.scene import Draft, Scene
+from graphmem.ingest.extractors.english.wordings import (
+    ANYTHING,
+    HOLDER,
+    TAILS,
+    Filling,
+    Match,
+    Slot,
+    Wordings,
+)
+from graphmem.ingest.extractors.english.words import Word
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """A wording, matched in a clause."""
+
+    scene: Scene
+    clause: Clause
+    words: Sequence[Word]
+    match: Match
+    predicate: Predicate
+
+    @property
+    def flags(self) -> frozenset[str]:
+        return self.match.wording.flags
+
+    def drafts(self) -> list[Draft]:
+        fillings = self._fillings()
+        if fillings is None or not allows(self.scene, self.clause, self.words, self.match, self.predicate):
+            return []
+        named = [(slot, phrase) for slot, phrase in fillings if phrase]
+        drafts = self._named(named) if named else []
+        if named and not drafts:
+            return []
+        for slot in self.match.wording.implied:
+            drafts += self._implied(slot)
+        return drafts
+
+    def _fillings(self) -> list[Filling] | None:
+        subject, subjects = self.match.wording.subject, self.predicate.subjects
+        fillings = [filling for filling in self.match.fillings if filling[0] not in (HOLDER, ANYTHING)]
+        if subject is None:
+            return fillings
+        if isinstance(subject, Slot):
+            return [(subject, phrase) for phrase in subjects] + fillings if subjects else None
+        fits = subjects and any(end == len(subjects[0].body) for _, end in subject.spans(subjects[0].body))
+        fits = fits or (subjects and subjects[0].body[0].low == "favorite" and "favorite" in subject)
+        return fillings if fits else None
+
+    def _holders(self, relation: str) -> list[Name]:
+        scene, subjects, subject = self.scene, self.predicate.subjects, self.match.wording.subject
+        given = next((phrase for slot, phrase in self.match.fillings if slot == HOLDER), None)
+        if given and not self.match.wording.implied:
+            return holders(scene, given, relation)
+        if isinstance(subject, Terms) and subjects[0].owner:
+            return holders(scene, subjects[0].owner, relation)
+        if isinstance(subject, Terms) and subjects[0].name and subjects[0].name is not subjects[0].head:
+            return holders(scene, replace(subjects[0], body=(subjects[0].name,)), relation)
+        if subject is not None or not subjects:
+            return dropped_subject(scene, self.clause, relation, None if subject else self.predicate)
+        if subjects[0].pronoun == "you" and self.clause.asserts:
+            return []
+        return [name for phrase in subjects for name in holders(scene, phrase, relation)]
+
+    def _named(self, fillings: list[tuple[Slot, Phrase]]) -> list[Draft]:
+        """Slots with the same candidates, as in "from X to Y", are settled together."""
+        drafts: list[Draft] = []
+        for relations in dict.fromkeys(slot.relations for slot, _ in fillings):
+            together = [filling for filling in fillings if filling[0].relations == relations]
+            options = [option for relation in relations if (option := self._option(together, relation))]
+            if not options:
+                return []
+            subjects, fits = max(options, key=lambda option: sum(found.evidence for found in option[1]))
+            if "known" in self.flags and not all(found.evidence >= 2 for found in fits):
+                if not ("ends" not in [slot.change for slot, _ in together] and together[0][1].name):
+                    return []
+            drafts += [
+                self._draft(subject, found.relation, found.name, slot)
+                for subject in subjects
+                for (slot, _), found in zip(together, fits, strict=True)
+            ]
+        return drafts
+
+    def _option(self, fillings: list[tuple[Slot, Phrase]], relation: str) -> tuple[list[Name], list[Fit]] | None:
+        subjects = self._holders(relation)
+        if "firm" in self.flags:
+            subjects = [name for name in subjects if self.scene.entity(name).type != "person"]
+        for slot, phrase in fillings:
+            if slot.change == "ends" and self._is_loosely_held():
+                subjects = self._true_holders(phrase, relation, subjects)
+        if not subjects:
+            return None
+        fits = [fit(self.scene, slot, phrase, subjects[0], relation) for slot, phrase in fillings]
+        return (subjects, [found for found in fits if found]) if all(fits) else None
+
+    def _is_loosely_held(self) -> bool:
+        subjects = self.predicate.subjects
+        return isinstance(self.match.wording.subject, Slot) or not subjects or subjects[0].pronoun in ("we", "i", "they")
+
+    def _true_holders(self, phrase: Phrase, relation: str, supposed: list[Name]) -> list[Name]:
+        """ "We dropped Square" is about whoever was said to use Square."""
+        known = [fact.subject for fact in described(self.scene, phrase) if fact.relation == relation]
+        if not known or any(self.scene.same(one, other) for one in known for other in supposed):
+            return supposed
+        personal = self.predicate.subjects and self.predicate.subjects[0].pronoun in ("i", "we")
+        others = known[0].type == "person" and not self.scene.same(known[0], self.scene.speaker)
+        return supposed if personal and others else known[:1]
+
+    def _implied(self, slot: Slot) -> list[Draft]:
+        scene, relation = self.scene, slot.relations[0]
+        subjects = self._holders(relation)
+        given = next((phrase for slot, phrase in self.match.fillings if slot == HOLDER), None)
+        if "mutual" in self.flags and len(subjects) == 2:
+            first, second = sorted(subjects, key=lambda name: not scene.same(name, scene.speaker))
+            return [self._draft(first, relation, second, slot)]
+        if given or "ours" in self.flags:
+            others = holders(scene, given, relation) if given else [group(scene, relation, 0)]
+            firms = [name for name in subjects if scene.entity(name).type not in ("person", "place")]
+            slot = replace(slot, inverse=not slot.inverse) if given else slot
+            pairs = [(name, others[0]) for name in firms if others and not scene.same(name, others[0])]
+            return [self._draft(name, relation, other, slot) for name, other in pairs]
+        if "mutual" in self.flags:
+            return self._with_partner(slot, subjects)
+        return [self._draft(subject, relation, None, slot) for subject in subjects if subject.type in ("person", "organization")]
+
+    def _with_partner(self, slot: Slot, subjects: list[Name]) -> list[Draft]:
+        """ "We got engaged": the other one is whoever was just named."""
+        scene, relation, phrase = self.scene, slot.relations[0], next(iter(self.predicate.subjects), None)
+        if not subjects or relation in FIRM_RELATIONS or ("pair" in self.flags and not (phrase and phrase.pronoun == "we")):
+            return []
+        near = [r.name for r in scene.salient(self.clause.span[0]) if r.name.type == "person"]
+        near = [name for name in near if not scene.is_present(name) and not scene.same(name, subjects[0])]
+        if slot.change == "ends":
+            near = [name for name in near if scene.relates(subjects[0], relation, name)]
+            return [self._draft(subjects[0], relation, next(iter(near), None), slot)] if near or "pair" not in self.flags else []
+        return [self._draft(subjects[0], relation, near[0], slot)] if near and phrase and phrase.pronoun == "we" else []
+
+    def _draft(self, subject: Name, relation: str, object: Name | None, slot: Slot) -> Draft:
+        wanted = self.scene.ontology.relation(relation).subject or ("project" if relation == "uses" else None)
+        subject = replace(subject, type=subject.type or wanted or ("organization" if relation == "located_in" else None))
+        if slot.inverse and object:
+            subject, object = object, subject
+        draft = Draft(subject, relation, object, self.clause, flags=set(self.flags))
+        kind_of(draft, slot, self.predicate)
+        return draft
+
+    def tails(self, main: Draft) -> list[Draft]:
+        """The facts in what follows the wording: "as a nurse", "instead of Heroku"."""
+        drafts: list[Draft] = []
+        at = self.match.end
+        while at < len(self.words):
+            found, end = self._tail(main, drafts[-1] if drafts else main, at)
+            drafts += found
+            if not found:
+                skipped = phrase_at(self.words, at + 1) if self.words[at].low in WORDS["preposition"] else None
+                if skipped is None:
+                    break
+                end = skipped.end
+            at = end
+        return drafts
+
+    def _tail(self, main: Draft, last: Draft, at: int) -> tuple[list[Draft], int]:
+        tables = (TAILS.get(relation) for relation in dict.fromkeys((last.relation, main.relation, "all")))
+        for match in (match for table in tables if table for match in table.at(self.words, at)):
+            slot, phrase = match.fillings[-1]
+            flags = match.wording.flags
+            relation = main.relation if slot.relations == ("same",) else slot.relations[0]
+            found = phrase and fit(self.scene, slot, phrase, main.subject, relation)
+            if not phrase or not found or not _tail_applies(flags, main, phrase, found):
+                continue
+            kind = main.kind if slot.change == "holds" else "starts" if slot.change == "starts" else "ends"
+            kept = main.flags & {"beside", "over", "negated"}
+            draft = Draft(main.subject, relation, found.name, self.clause, kind, main.tense, kept, main)
+            return [draft], match.end
+        return [], at
+
+
+def _tail_applies(flags: frozenset[str], main: Draft, phrase: Phrase, found: Fit) -> bool:
+    if "leaving" in flags:
+        return main.kind == "ends" and (found.evidence >= 2 or phrase.name is not None)
+    if "arriving" in flags:
+        return main.kind == "starts" and (found.evidence >= KNOWN or main.relation == "lives_in")
+    return "article" not in flags or phrase.determiner is not None or phrase.owner is not None
+
+
+def dropped_subject(scene: Scene, clause: Clause, relation: str, predicate: Predicate | None) -> list[Name]:
+    """Whom a clause is about when it does not say: the last subject, else the speaker."""
+    before = clause.before
+    while before and before not in scene.subjects:
+        before = before.before
+    last = scene.subjects[before] if before else []
+    corporate = relation == "uses" or relation in FIRM_RELATIONS
+    first = (*predicate.chain, predicate.verb)[0] if predicate else None
+    if first and first.low.endswith("s") and first.low != "was" and first.end > first.start:
+        near = (r.name for r in scene.salient(first.start) if not scene.is_present(r.name))
+        others = [name for name in last if not scene.same(name, scene.speaker)]
+        return others or [name for name in near if (name.type == "person") != corporate][:1]
+    if last and (corporate or all(name.type == "person" for name in last)):
+        if predicate is not None or not corporate or last[0].type != "person":
+            return last
+    if corporate and (predicate is None or relation != "uses"):
+        return [group(scene, relation, clause.span[0])]
+    if relation == "uses" and not scene.known(scene.speaker, "uses") and scene.known(relation="uses"):
+        return [group(scene, relation, clause.span[0])]
+    return [scene.speaker]
+
+
+def read_clause(scene: Scene, clause: Clause, words: Sequence[Word], wordings: Wordings) -> list[Draft]:
+    """The drafts of the first wording that fits. Nothing is added to the scene."""
+    for at, word in enumerate(words):
+        matches = [] if word.named else wordings.at(words, at)
+        predicate = predicate_at(words, at) if matches else None
+        if predicate is None:
+            continue
+        for match in matches:
+            frame = Frame(scene, clause, words, match, _relative(clause, predicate))
+            if drafts := frame.drafts():
+                return drafts + frame.tails(drafts[-1]) + _run_on(frame, wordings)
+    return []
+
+
+def _run_on(frame: Frame, wordings: Wordings) -> list[Draft]:
+    """A second predicate with no mark before it: "I'm a nurse living in Leeds"."""
+    rest = frame.words[frame.match.end :]
+    if not rest or not rest[0].is_verb or frame.match.wording.subject or not frame.predicate.subjects:
+        return []
+    subject = frame.words[: frame.predicate.subjects[-1].end]
+    verb = [rest[0].saying("am", "VBP")] if rest[0].tag in ("VBG", "VBN") else []
+    return read_clause(frame.scene, frame.clause, [*subject, *verb, *rest], wordings)
+
+
+def _relative(clause: Clause, predicate: Predicate) -> Predicate:
+    """ "Who" and "which" stand for the phrase before them."""
+    if predicate.subjects and predicate.subjects[0].pronoun in ("who", "which"):
+        before = list(phrases(clause.before.words)) if clause.before else []
+        people = [phrase for phrase in before if phrase.tie or phrase.sorts & {"person", "first_name"}]
+        return replace(predicate, subjects=tuple((people or before)[-1:]) or predicate.subjects)
+    return predicate
+
+
+def read_noun_phrases(scene: Scene, clause: Clause, wordings: Wordings, starts: Sequence[int]) -> list[Draft]:
+    """The drafts of wordings that need no verb: "my job at Acme", "first day at Monzo"."""
+    drafts: list[Draft] = []
+    for at in starts:
+        for match in wordings.at(clause.words, at):
+            verb = clause.words[at].saying("be", "VBP")
+            frame = Frame(scene, clause, clause.words, match, Predicate(verb, (), frozenset(), ()))
+            if found := frame.drafts():
+                former = WORDS["former"].within(clause.words[at : match.end])
+                drafts += [] if former else found + frame.tails(found[-1])
+                break
+    return drafts

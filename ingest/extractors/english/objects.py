@@ -1,0 +1,123 @@
+"""Decide whether a phrase can be the object of a relation, and of which, if a wording allows several."""
+
+from typing import NamedTuple
+
+from graphmem.ingest.extractors.base import Name
+from graphmem.ingest.extractors.english.lexicon import OPEN_PROFILE, PROFILES, WORDS, Profile
+from graphmem.ingest.extractors.english.phrases import Phrase, could_be_name
+from graphmem.ingest.extractors.english.references import antecedent, described, name_of, relative
+from graphmem.ingest.extractors.english.scene import Scene
+from graphmem.ingest.extractors.english.wordings import Slot
+
+KNOWN, LISTED, SUGGESTED = 4.0, 2.0, 1.0
+_DESCRIPTIONS = ("has_role", "follows_diet", "likes", "dislikes", "allergic_to", "learning")
+"""Relations whose objects are whole descriptions, such as "Thai food", and not just the name in them."""
+_SAME_DIET = {"veggie": "vegetarian", "veganism": "vegan", "vegetarianism": "vegetarian", "ketogenic": "keto"}
+
+
+class Fit(NamedTuple):
+    relation: str
+    name: Name
+    evidence: float
+
+
+def fit(scene: Scene, slot: Slot, phrase: Phrase, subject: Name, relation: str) -> Fit | None:
+    profile = PROFILES.get(relation, OPEN_PROFILE)
+    if not _suits_subject(scene, subject, relation):
+        return None
+    name = _referred(scene, slot, phrase, subject, relation)
+    evidence = 0.0
+    if name is None:
+        name, evidence = _introduced(scene, phrase, relation, profile), _evidence(phrase, profile)
+    if name is None or scene.same(name, subject):
+        return None
+    if scene.relates(*((name, relation, subject) if slot.inverse else (subject, relation, name))):
+        evidence += KNOWN
+    elif _clashes(phrase, profile):
+        return None
+    if phrase.pronoun and name.type == scene.ontology.relation(relation).object:
+        evidence += SUGGESTED
+    if scene.says(profile.topic) and (evidence or (phrase.name and not phrase.sorts)):
+        evidence += SUGGESTED if relation not in ("lives_in", "has_role", "owns", "learning") else 0.5
+    return None if slot.strict and evidence < SUGGESTED else Fit(relation, name, evidence)
+
+
+def _suits_subject(scene: Scene, subject: Name, relation: str) -> bool:
+    wanted, type = scene.ontology.relation(relation).subject, scene.entity(subject).type or subject.type
+    person = type == "person" or scene.same(subject, scene.speaker)
+    if relation == "located_in":
+        return not person
+    if wanted == "person" or relation in ("member_of", "works_on"):
+        return type not in ("organization", "project", "tool", "animal")
+    return True
+
+
+def _referred(scene: Scene, slot: Slot, phrase: Phrase, subject: Name, relation: str) -> Name | None:
+    """The object, where the phrase points back to something that is known."""
+    if phrase.pronoun:
+        return antecedent(scene, phrase.body[0], relation)
+    if phrase.tie and not phrase.name and scene.ontology.relation(relation).object == "person":
+        return next((name for name in relative(scene, phrase) if "'s " not in name.text), None)
+    if slot.change == "ends" or (phrase.determiner == "the" and relation == "owns" and phrase.name):
+        for fact in described(scene, phrase):
+            if fact.relation == relation and isinstance(fact.object, Name):
+                return fact.object
+    return None
+
+
+def _introduced(scene: Scene, phrase: Phrase, relation: str, profile: Profile) -> Name | None:
+    if phrase.pronoun or phrase.body[0].low in ("learning", "using", "being", "working", "taking") or (WORDS["vague"].has(phrase.head) and not WORDS["trailer"].has(phrase.head)):
+        return None
+    type = scene.ontology.relation(relation).object
+    listed = bool(phrase.sorts & profile.sorts)
+    if relation in _DESCRIPTIONS:
+        return _description(phrase, relation, listed)
+    if relation == "owns":
+        return _belonging(scene, phrase, listed)
+    if phrase.name and not (phrase.owner and phrase.owner.name and relation != "works_on"):
+        trailing = phrase.body[-1] is not phrase.name and not phrase.has("trailer")
+        return None if trailing and relation == "lives_in" else name_of(scene, phrase, type)
+    if listed and profile.common == "listed":
+        specific = len(phrase.text.split()) > 1 or phrase.determiner in ("a", "an") or phrase.has("project_word")
+        return Name(phrase.text, type) if specific and not WORDS["vague"].has(phrase.body[0]) else None
+    if profile.common == "any" or (could_be_name(phrase) and not phrase.sorts - {"food", "animal", "first_name"}):
+        return Name(phrase.text, type)
+    return Name(phrase.text, type) if relation == "uses" and phrase.has("project_word") else None
+
+
+def _description(phrase: Phrase, relation: str, listed: bool) -> Name | None:
+    text = phrase.text
+    if text.lower() in WORDS["vague"] or (WORDS["vague"].has(phrase.head) and not listed):
+        return None
+    if relation == "follows_diet":
+        return Name(_SAME_DIET.get(text.lower(), text.lower()), "thing") if listed else None
+    if relation == "has_role":
+        return None if phrase.owner and phrase.owner.pronoun in ("my", "your") else Name(text, "thing")
+    pointing = phrase.owner or phrase.determiner in ("this", "that", "these", "those", "a", "an", "another")
+    if relation != "allergic_to" and (pointing or (phrase.determiner == "the" and not (listed or phrase.name))):
+        return None
+    nominal = listed or phrase.name or phrase.head.tag.startswith(("NN", "VBG")) or phrase.head.known
+    return Name(text, None if phrase.name else "thing") if nominal or relation == "allergic_to" else None
+
+
+def _belonging(scene: Scene, phrase: Phrase, listed: bool) -> Name | None:
+    if "animal" in phrase.sorts and phrase.name and phrase.name is not phrase.head:
+        return Name(phrase.name.text, "animal")
+    if phrase.tie or phrase.determiner in ("this", "that", "some", "any") or phrase.head.low in WORDS["vague"]:
+        return None
+    if phrase.name:
+        return name_of(scene, phrase, "thing") if phrase.name is phrase.head else Name(phrase.text, "thing")
+    return Name(phrase.text, "thing") if listed or phrase.determiner in ("a", "an") else None
+
+
+def _evidence(phrase: Phrase, profile: Profile) -> float:
+    if phrase.sorts & profile.sorts:
+        return LISTED
+    guess = phrase.name.guess if phrase.name and not phrase.sorts else None
+    return 0.0 if guess not in profile.sorts else SUGGESTED if guess != "company" else 0.5
+
+
+def _clashes(phrase: Phrase, profile: Profile) -> bool:
+    sorts = phrase.sorts - {"female", "male"} - ({"food", "animal", "belonging"} if phrase.name else set())
+    fitting = profile.sorts | profile.tolerates
+    return bool(phrase.name and sorts and "any" not in fitting and not sorts & fitting)

@@ -1,0 +1,265 @@
+"""Give each draft its dates, from the times in its clause and in the clauses around it."""
+
+from dataclasses import replace
+from datetime import datetime, timedelta
+from functools import cached_property
+
+from dateutil.relativedelta import relativedelta
+
+from graphmem.dates import TimePhrase, find_times
+from graphmem.ingest.extractors.english.clauses import Clause
+from graphmem.ingest.extractors.english.lexicon import CUES
+from graphmem.ingest.extractors.english.predicates import is_past
+from graphmem.ingest.extractors.english.scene import Draft, Scene, Tense
+from graphmem.times import Window
+
+_A_STAY = timedelta(days=62)
+"""Living somewhere for less than this is a visit."""
+
+
+class Calendar:
+    """A message's times, read for whichever tense a clause turns out to have."""
+
+    def __init__(self, text: str, now: datetime) -> None:
+        self._text, self.now = text, now
+        self.past = find_times(text, now=now)
+
+    @cached_property
+    def _future(self) -> list[TimePhrase]:
+        return find_times(self._text, now=self.now, tense="future")
+
+    @cached_property
+    def _bygone(self) -> list[TimePhrase]:
+        return find_times(self._text, now=self.now, tense="past")
+
+    def of(self, clause: Clause, tense: Tense) -> list[TimePhrase]:
+        found = [phrase for phrase in self.past if phrase.span in clause.times]
+        return [self._in_tense(phrase, tense) for phrase in found]
+
+    def _in_tense(self, phrase: TimePhrase, tense: Tense) -> TimePhrase:
+        ahead = next((other for other in self._future if other.span[1] == phrase.span[1]), phrase)
+        behind = next((other for other in self._bygone if other.span[1] == phrase.span[1]), phrase)
+        words = self._text[phrase.span[0] : phrase.span[1]].lower()
+        if tense == "future" or (tense == "present" and (phrase.role == "until" or words.startswith(("from", "start")))):
+            near = (window := behind.start or behind.end) and window.end > self.now - timedelta(days=1)
+            return behind if words.startswith("since") or (near and tense == "present") else ahead
+        if words.startswith(("effective", "start")) or (tense == "present" and not words.startswith(("since", "as of"))):
+            return min(behind, ahead, key=self._distance)
+        return behind
+
+    def _distance(self, phrase: TimePhrase) -> timedelta:
+        window = phrase.start or phrase.end
+        return abs(window.start - self.now) if window else timedelta()
+
+
+def date_drafts(scene: Scene, calendar: Calendar) -> None:
+    for draft in scene.drafts:
+        if ("granted" not in draft.flags or draft.kind != "holds") and "undated" not in draft.flags:
+            for phrase in calendar.of(draft.clause, draft.tense):
+                _apply(draft, phrase, calendar.now)
+    for clause in scene.clauses:
+        if clause.times and clause.asserts and not _stated(scene, clause):
+            _lend(scene, clause, calendar)
+    _share(scene)
+    for at, draft in enumerate(scene.drafts):
+        _chain(draft, [other for other in scene.drafts[:at] if _same_slot(scene, draft, other)])
+    for at, draft in reversed(list(enumerate(scene.drafts))):
+        _close(draft, [other for other in scene.drafts[at + 1 :] if _same_slot(scene, draft, other)])
+    scene.drafts = [kept for draft in scene.drafts for kept in _settle(scene, draft)]
+
+
+def _stated(scene: Scene, clause: Clause) -> list[Draft]:
+    return [d for d in scene.drafts_of(clause) if "granted" not in d.flags or d.kind != "holds"]
+
+
+def _same_slot(scene: Scene, one: Draft, other: Draft) -> bool:
+    return one.relation == other.relation and one.clause is not other.clause and scene.same(one.subject, other.subject)
+
+
+def _apply(draft: Draft, phrase: TimePhrase, now: datetime) -> None:
+    window = phrase.start or phrase.end
+    if window is None or phrase.role == "before":
+        return
+    if phrase.role == "duration":
+        if draft.kind == "holds" and draft.tense == "present":
+            draft.start = draft.start or window
+        draft.length = phrase.length
+    elif phrase.role == "between":
+        draft.start, draft.end = (None if draft.kind == "ends" else phrase.start), phrase.end
+    elif draft.kind == "ends" or phrase.role == "until":
+        draft.end = draft.end or window
+    elif draft.start and phrase.role == "at" and draft.start.start < window.start and (draft.tense == "past" and draft.kind == "holds" or CUES["stopping"].within(draft.clause.words)):
+        draft.end = window
+    elif draft.kind == "starts" or phrase.role != "at" or draft.start:
+        draft.start = draft.start or window
+        if "sequel" in draft.flags or draft.tense == "past" and draft.kind == "holds":
+            draft.flags.add("open")
+    elif draft.tense == "past":
+        draft.start = window
+        draft.flags.add("during")
+    elif window.start > now or (window.end <= now and "weak" not in draft.flags):
+        draft.start = window
+    elif "weak" in draft.flags and window.precision in ("day", "week", "instant"):
+        draft.flags.add("passing")
+
+
+def _lend(scene: Scene, clause: Clause, calendar: Calendar) -> None:
+    """ "Started yesterday", "did that until May": a clause that only dates what was said around it."""
+    before = clause.before
+    while before and not _stated(scene, before):
+        before = before.before
+    after = clause.after if before is None and clause.after and _stated(scene, clause.after) else None
+    drafts = _stated(scene, before or after) if before or after else []
+    verb = next((word for word in clause.words if word.is_verb), None)
+    near = after is not None or before is clause.before
+    for draft in drafts:
+        bygone = any(word.is_verb and (is_past(word) or word.low == "been") for word in clause.words)
+        tense: Tense = "past" if bygone else "future" if verb else draft.tense
+        for phrase in calendar.of(clause, "present" if verb and "be" in verb.forms and tense != "past" else tense):
+            _lend_one(draft, clause, phrase, near, calendar.now)
+
+
+def _lend_one(draft: Draft, clause: Clause, phrase: TimePhrase, near: bool, now: datetime) -> None:
+    brief = len(clause.words) < 2 or clause.cued("dating")
+    stops = CUES["stopping"].within(clause.words)
+    starts = clause.cued("starting") and not stops
+    if phrase.role == "duration" and (brief or clause.cued("resuming")) and near:
+        _apply(draft, phrase, now)
+    elif phrase.role == "duration" or phrase.role == "before":
+        return
+    elif (stops or phrase.role == "until") and (near or brief or clause.cued("resuming")):
+        if draft.end is None and (draft.kind != "starts" or draft.start):
+            draft.end = phrase.end or phrase.start
+    elif starts and draft.kind != "ends" and draft.start is None:
+        draft.start, draft.end = phrase.start, phrase.end if phrase.role == "between" else draft.end
+        draft.flags.add("open" if draft.tense != "past" else "begun")
+    elif brief and near and not (draft.start or draft.end):
+        _apply(draft, phrase, now)
+    elif draft.kind != "holds" and draft.tense == "future" and not (draft.start or draft.end) and near:
+        _apply(draft, phrase, now)
+
+
+def _share(scene: Scene) -> None:
+    """One time often dates several changes: "I left Adobe and joined Stripe in May"."""
+    dated = [draft for draft in scene.drafts if draft.start or draft.end]
+    for draft in scene.drafts:
+        if draft.start or draft.end or draft.length or "sequel" in draft.flags:
+            continue
+        for other in dated:
+            listed = (draft.parent is other or other.parent is draft) and "sequel" not in other.flags
+            neighbours = other.clause in (draft.clause, draft.clause.before, draft.clause.after)
+            together = other.clause.sentence == draft.clause.sentence or other.relation == draft.relation
+            changes = draft.kind in ("starts", "ends") and other.kind in ("starts", "ends")
+            if listed and draft.kind == other.kind and "granted" not in draft.flags:
+                draft.start, draft.end = other.start, other.end
+                draft.flags |= other.flags & {"during", "open"}
+            elif (changes and ((neighbours and together) or draft.tense == other.tense == "future")) or (
+                "same_time" in draft.clause.asides and other.start
+            ):
+                _coincide(draft, other)
+            else:
+                continue
+            break
+
+
+def _coincide(draft: Draft, other: Draft) -> None:
+    window = other.end if other.kind == "ends" else other.start
+    if draft.kind != "ends":
+        draft.start = _edge(window, last=True) if other.kind == "ends" and window and draft.tense == "future" else window
+    elif window:
+        draft.end = window if other.kind == "ends" else _edge(window, last=False)
+
+
+def _edge(window: Window, last: bool) -> Window:
+    moment = window.end if last else window.start
+    return Window(moment, moment, window.precision)
+
+
+def _chain(draft: Draft, earlier: list[Draft]) -> None:
+    """Place a period against the one told before it: "then Madrid for three years"."""
+    last = earlier[-1] if earlier else None
+    if last and "earlier" in draft.clause.asides:
+        if draft.end is None and last.start and "during" not in draft.flags:
+            draft.end = _edge(last.start, last=False)
+    elif last and draft.start is None and draft.kind != "ends" and last.end:
+        follows = "sequel" in draft.flags or draft.clause.link == "then" or draft.clause.asides & {"later", "now"}
+        if follows or draft.end or draft.length or draft.kind == "starts":
+            draft.start = _edge(last.end, last=True)
+    if draft.length and draft.start and not draft.end and (draft.tense != "present" or draft.kind == "starts"):
+        draft.end = _shifted(draft.start, draft.length)
+    elif draft.length and draft.end and not draft.start and draft.kind == "holds":
+        draft.start = _shifted(draft.end, -draft.length)
+
+
+def _shifted(window: Window, length: relativedelta) -> Window | None:
+    middle = window.start + (window.end - window.start) / 2
+    try:
+        return Window(middle + length, middle + length, window.precision)
+    except (ValueError, OverflowError):
+        return None
+
+
+def _close(draft: Draft, later: list[Draft]) -> None:
+    """A past period with no end of its own lasted until the next one began."""
+    following = next((other for other in later if other.start and "earlier" not in other.clause.asides), None)
+    if draft.kind != "holds" or draft.tense != "past" or draft.end or not following or not following.start:
+        return
+    if draft.start is None or draft.start.start < following.start.start:
+        draft.end = _edge(following.start, last=False)
+        if draft.length and not draft.start:
+            draft.start = _shifted(draft.end, -draft.length)
+
+
+def _settle(scene: Scene, draft: Draft) -> list[Draft]:
+    now = scene.message.time
+    window = draft.end if draft.kind == "ends" else draft.start
+    if "passing" in draft.flags or _is_visit(draft, now):
+        return []
+    if draft.kind == "never":
+        return [draft]
+    if draft.tense == "future" and window is None:
+        return [draft] if _is_under_way(draft) else []
+    if draft.kind == "starts" and draft.end:
+        draft.kind = "holds"
+    if draft.kind == "holds" and draft.end is None and draft.tense == "past":
+        return _bygone(scene, draft)
+    if draft.kind == "holds" and draft.end and draft.start is None and draft.end.end > now:
+        return [replace(draft, end=None), replace(draft, kind="ends")]
+    if draft.kind == "starts" and window is None and CUES["long_ago"].within(scene.sentence(draft.clause)):
+        return []
+    return [draft]
+
+
+def _is_under_way(draft: Draft) -> bool:
+    """Whether a change that is told in the present, with no date, counts from now."""
+    if draft.clause.asides & {"soon"} or draft.clause.cued("tentative"):
+        return False
+    immediate = draft.relation in ("uses", "follows_diet", "learning", "works_on", "reports_to", "has_role")
+    return immediate and ("decided" in draft.flags or bool(draft.clause.asides & {"now", "just", "again"}) or draft.relation in ("learning", "follows_diet"))
+
+
+def _is_visit(draft: Draft, now: datetime) -> bool:
+    if draft.relation not in ("lives_in", "works_at") or draft.kind == "ends":
+        return False
+    if draft.length and "perfect" not in draft.flags and now + draft.length < now + _A_STAY:
+        return True
+    if draft.length and "weak" in draft.flags and now + draft.length < now + _A_STAY / 4:
+        return True
+    brief = draft.end and draft.end.end - (draft.start.start if draft.start else now) < _A_STAY
+    return bool(brief and draft.end and (draft.start or draft.end.end > now) and draft.relation == "lives_in" and "weak" in draft.flags)
+
+
+def _bygone(scene: Scene, draft: Draft) -> list[Draft]:
+    """A state told in the past tense, with no end."""
+    if draft.start and draft.flags & {"open", "sequel"}:
+        return [draft]
+    if draft.start:
+        draft.end = draft.start
+        lasting = draft.start.precision in ("year", "decade", "season", "month") and draft.start.end <= scene.message.time
+        return [draft] if lasting and ("weak" not in draft.flags or draft.start.precision == "year") else []
+    draft.flags.add("over")
+    if "used_to" in draft.flags:
+        return [draft]
+    holds = any(scene.same(fact.object, draft.object) for fact in scene.known(draft.subject, draft.relation))
+    lasting = draft.relation in ("lives_in", "works_at", "has_role", "studies_at", "partner_of", "reports_to", "follows_diet")
+    return [draft] if lasting and not holds and ("weak" not in draft.flags or draft.length) else []

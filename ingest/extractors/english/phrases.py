@@ -1,0 +1,163 @@
+"""Noun phrases, and what sort of thing each one names."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from graphmem.ingest.extractors.english.lexicon import NOUNS, TIES, WORDS, Tie, is_ordinary, stems
+from graphmem.ingest.extractors.english.words import Word
+
+_LONGEST = 6
+_JOB_ENDINGS = ("ologist", "ician", "iatrist", "therapist", "ographer", "keeper", "smith", "maker", "worker")
+
+
+@dataclass(frozen=True, slots=True)
+class Phrase:
+    """Such as "my little sister Ana": an owner or determiner, then a body that may hold a name."""
+
+    body: tuple[Word, ...]
+    start: int
+    end: int
+    determiner: str | None = None
+    owner: "Phrase | None" = None
+
+    @property
+    def pronoun(self) -> str | None:
+        word = self.body[0]
+        return word.low if word.is_function else None
+
+    @property
+    def name(self) -> Word | None:
+        names = [word for word in self.body if word.named]
+        return names[-1] if names else None
+
+    @property
+    def head(self) -> Word:
+        """The common noun that says what it is, if it has one."""
+        of = next((at for at, word in enumerate(self.body) if word.low == "of" and at), len(self.body))
+        body = self.body[:of]
+        return body[-2] if len(body) > 1 and body[-1].named and not body[-2].named else body[-1]
+
+    @property
+    def tie(self) -> Tie | None:
+        head = self.head
+        return None if head.named else next((TIES[form] for form in sorted(head.forms) if form in TIES), None)
+
+    @property
+    def text(self) -> str:
+        """Its words without the padding: "a really good old bike" is a bike."""
+        body = list(self.body)
+        while len(body) > 1 and not body[0].named and (body[0].low in WORDS["padding"] or _counts(body[0])):
+            del body[0]
+        while len(body) > 1 and not body[-1].named and WORDS["trailer"].has(body[-1]):
+            del body[-1]
+        return " ".join(word.text for word in body)
+
+    @property
+    def sorts(self) -> frozenset[str]:
+        head, name = self.head, self.name
+        if len(self.body) > 1 and WORDS["trailer"].has(head) and not head.named:
+            head = self.body[-2]
+        sorts = {sort for sort, nouns in NOUNS.items() if _is_one_of(sort, head, self.body) and nouns}
+        if name is None or name is not head:
+            sorts |= {"job"} if head.low.endswith(_JOB_ENDINGS) else set()
+            sorts |= {"person"} if self.tie and name else set()
+        if name and not (sorts & {"animal", "job", "project"} and name is not head):
+            sorts |= name.sorts
+        if sorts & {"man", "woman"}:
+            sorts.add("first_name")
+        return frozenset(sorts - {"man", "woman"})
+
+    def has(self, word_class: str) -> bool:
+        return any(WORDS[word_class].has(word) for word in self.body)
+
+
+def _is_one_of(sort: str, head: Word, body: Sequence[Word]) -> bool:
+    nouns = NOUNS[sort]
+    if head.named and " " in head.low:
+        last = head.low.split(" of ")[0].rsplit(" ", 1)[-1]
+        return head.low.replace(" ", "_") in nouns or (sort in ("job", "food") and last in nouns)
+    if nouns.has(head) or (sort == "job" and head.low.rsplit("-", 1)[-1] in nouns):
+        return True
+    return len(body) > 1 and any(end == len(body) for _, end in nouns.spans(body))
+
+
+def _counts(word: Word) -> bool:
+    return word.low in WORDS["number"] or word.low.isdigit() or word.low.endswith(("-old", "yo"))
+
+
+def phrase_at(words: Sequence[Word], at: int) -> Phrase | None:
+    """The longest noun phrase that begins at this word."""
+    start, determiner, owner = at, None, None
+    for end in WORDS["quantity"].ends(words, at)[:1]:
+        at = end if end < len(words) else at
+    if at >= len(words):
+        return None
+    word = words[at]
+    follows = _body_end(words, at + 1, True) > at + 1
+    if not word.named and word.low in WORDS["possessive"] and follows:
+        owner, at = Phrase((word,), at, at + 1), at + 1
+    elif not word.named and word.low in WORDS["determiner"] and follows:
+        determiner, at = word.low, at + 1
+    elif not word.named and word.low in WORDS["pronoun"]:
+        return Phrase((word,), start, at + 1)
+    phrase = None
+    while (end := _body_end(words, at, at > start)) > at:
+        phrase = Phrase(tuple(words[at:end]), start, end, determiner, owner)
+        if end >= len(words) or words[end].low != "'s":
+            break
+        determiner, owner, at = None, phrase, end + 1
+    return phrase
+
+
+def _body_end(words: Sequence[Word], at: int, determined: bool) -> int:
+    end = at
+    while end < len(words) and end - at < _LONGEST:
+        word = words[end]
+        if word.low == "of" and end > at and words[end - 1].low in WORDS["title_of"]:
+            return max(end, rest if (rest := _body_end(words, end + 1, True)) > end + 1 else end)
+        if word.is_function or not _continues(words, at, end, determined):
+            break
+        end += 1
+    return end
+
+
+def _continues(words: Sequence[Word], at: int, end: int, determined: bool) -> bool:
+    word = words[end]
+    if end == at:
+        listed = word.named or word.known or any(nouns.has(word) for nouns in NOUNS.values())
+        modifies = determined or word.tag in ("VBG", "VB", "VBP") or not stems(word.low, "verb")
+        return bool(listed or (word.tag != "RB" and (modifies or not word.is_verb)))
+    before = words[end - 1]
+    if before.named:
+        described = any(WORDS[kind].has(word) for kind in ("trailer", "job", "project", "food", "vehicle"))
+        nominal = determined and word.tag in ("NN", "NNS", "JJ") and not word.named
+        introduced = end - at > 1 and (WORDS["tie"].has(words[end - 2]) or WORDS["animal"].has(words[end - 2]))
+        return not introduced and (nominal or (described and word.tag != "VBZ"))
+    if word.named:
+        return not before.is_verb or WORDS["tie"].has(before) or determined
+    if word.is_verb:
+        listed = any(NOUNS[sort].has(word) for sort in ("job", "skill", "club")) and word.tag != "VBZ"
+        return (listed and not WORDS["tie"].has(before)) or before.tag in ("JJ", "CD")
+    if WORDS["tie"].has(before) and word.low in WORDS["verb_not_noun"]:
+        return False
+    return word.tag not in ("RB", "UH", "RP") and not (word.tag == "JJ" and before.tag in ("NN", "NNS"))
+
+
+def phrases(words: Sequence[Word]) -> Iterator[Phrase]:
+    """The noun phrases of a clause, from left to right."""
+    at = 0
+    while at < len(words):
+        skipped = words[at].is_verb and not any(nouns.has(words[at]) for nouns in NOUNS.values())
+        phrase = None if skipped and not words[at].known else phrase_at(words, at)
+        if phrase:
+            yield phrase
+        at = phrase.end if phrase else at + 1
+
+
+def could_be_name(phrase: Phrase) -> bool:
+    """Whether ordinary words, in a place where a name is due, are one: "i work at boots"."""
+    if phrase.pronoun or phrase.owner or phrase.determiner or len(phrase.body) > 3:
+        return False
+    if any(WORDS["vague"].has(word) or word.low in WORDS["not_a_name"] for word in phrase.body):
+        return False
+    return phrase.head.tag.startswith("NN") or phrase.head.text[0].isupper() or not is_ordinary(phrase.head.low)

@@ -1,0 +1,122 @@
+"""Read one English message: the steps, in order."""
+
+from collections import OrderedDict
+from typing import TYPE_CHECKING
+
+from graphmem.ingest.extractors.base import Context, Name, Reading
+from graphmem.ingest.extractors.english import finishing, revisions
+from graphmem.ingest.extractors.english.clauses import Clause, split
+from graphmem.ingest.extractors.english.events import read_events
+from graphmem.ingest.extractors.english.fragments import continue_list, dated_name, with_copula
+from graphmem.ingest.extractors.english.frames import read_clause, read_noun_phrases
+from graphmem.ingest.extractors.english.hints import read_hints
+from graphmem.ingest.extractors.english.lexicon import WORDS
+from graphmem.ingest.extractors.english.people import introduce
+from graphmem.ingest.extractors.english.periods import Calendar, date_drafts
+from graphmem.ingest.extractors.english.replies import Replies
+from graphmem.ingest.extractors.english.scene import Draft, Scene
+from graphmem.ingest.extractors.english.text import prepare
+from graphmem.ingest.extractors.english.values import read_values
+from graphmem.ingest.extractors.english.wordings import Wordings, patterns
+from graphmem.ingest.extractors.english.words import Namer
+from graphmem.ingest.extractors.pipelines import load_pipeline
+from graphmem.ontology import Ontology
+from graphmem.values import Message
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc
+
+MAX_CLAUSES = 200
+MAX_DRAFTS = 60
+_QUESTION_CHARACTERS = 400
+_KEPT_PARSES = 16
+
+
+class English:
+    prepare = staticmethod(prepare)
+
+    def __init__(self, ontology: Ontology) -> None:
+        self._ontology = ontology
+        added = [
+            f"{wording.lower()} {{{relation.name}}} #habit"
+            for relation in ontology.relations.values()
+            for wording in relation.wordings.get("en", ())
+            if wording.replace(" ", "").replace("-", "").isalpha()
+        ]
+        self._wordings = Wordings([*added, *patterns("clauses")])
+        self._presupposed = Wordings(patterns("presupposed"))
+        self._headlines = Wordings(patterns("headlines"))
+        self._parses: OrderedDict[str, Doc] = OrderedDict()
+
+    def read(self, doc: "Doc", message: Message, context: Context) -> Reading:
+        text = doc.text
+        calendar = Calendar(text, message.time)
+        scene = Scene(message, context, self._ontology, text, self._clauses(doc, calendar, context))
+        replies = Replies(scene, self._wordings, lambda earlier: self._question(earlier, context))
+        for clause in scene.clauses:
+            if len(scene.drafts) < MAX_DRAFTS:
+                self._read_clause(scene, clause, replies)
+        correcting = revisions.is_correction(scene)
+        revisions.settle_denials(scene, correcting)
+        revisions.read_changed_plans(scene, calendar)
+        if correcting:
+            revisions.read_corrections(scene)
+        read_hints(scene)
+        finishing.name_the_unnamed(scene)
+        date_drafts(scene, calendar)
+        finishing.finish(scene)
+        read_events(scene, calendar)
+        statements = list(dict.fromkeys(draft.statement() for draft in scene.drafts))
+        return Reading(statements, _mentions(scene), scene.aliases)
+
+    def _clauses(self, doc: "Doc", calendar: Calendar, context: Context) -> list[Clause]:
+        words = Namer(context.entity, self._ontology.category).words(doc)
+        return split(words, [phrase.span for phrase in calendar.past])[:MAX_CLAUSES]
+
+    def _question(self, message: Message, context: Context) -> list[Clause]:
+        """The clauses at the end of an earlier message, where its questions are."""
+        text = prepare(message.text[-_QUESTION_CHARACTERS:])
+        if "?" not in text and not any(word in WORDS["wh"] for word in text.lower().split()) and "me" not in text.split():
+            return []
+        doc = self._parses.pop(text, None) or load_pipeline("en")(text)
+        self._parses[text] = doc
+        if len(self._parses) > _KEPT_PARSES:
+            self._parses.popitem(last=False)
+        return self._clauses(doc, Calendar(text, message.time), context)
+
+    def _read_clause(self, scene: Scene, clause: Clause, replies: Replies) -> None:
+        introduce(scene, clause)
+        if clause.unreal:
+            return
+        values = read_values(scene, clause)
+        open_to_reading = clause.asserts and clause not in scene.read and not any(d.relation == "has_rule" for d in values)
+        drafts = self._stated(scene, clause, replies) if open_to_reading else []
+        owners = [at for at, word in enumerate(clause.words) if word.low in WORDS["possessive"] or word.named]
+        granted = read_noun_phrases(scene, clause, self._presupposed, owners)
+        for draft in granted:
+            draft.flags.add("granted")
+        for draft in drafts:
+            if draft.relation == "owns" and isinstance(draft.object, Name) and draft.object.text.lower().split()[-1].removesuffix("s") in WORDS["animal"]:
+                draft.flags.add("pet")
+        scene.drafts += values + drafts + granted
+        if drafts and "granted" not in drafts[0].flags:
+            scene.subjects[clause] = list(dict.fromkeys(draft.subject for draft in drafts))
+
+    def _stated(self, scene: Scene, clause: Clause, replies: Replies) -> list[Draft]:
+        return (
+            read_clause(scene, clause, clause.words, self._wordings)
+            or continue_list(scene, clause)
+            or (read_noun_phrases(scene, clause, self._headlines, [0]) if clause.words else [])
+            or replies.read(clause)
+            or replies.pronoun_object(clause)
+            or with_copula(scene, clause, self._wordings)
+            or dated_name(scene, clause)
+        )
+
+
+def _mentions(scene: Scene) -> list[Name]:
+    """Each name once, with the type that a statement gave it."""
+    sides = (side for draft in scene.drafts for side in (draft.subject, draft.object))
+    typed = {side.text: side for side in sides if isinstance(side, Name)}
+    names = (referent.name for referent in scene.referents)
+    return list({name.text: typed.get(name.text, name) for name in names if "'s " not in name.text or name.text in typed}.values())

@@ -1,0 +1,241 @@
+"""Who or what a phrase refers to: names, pronouns, "my sister", "the choir"."""
+
+from dataclasses import replace
+
+from graphmem.ingest.extractors.base import PROJECT, Known, Name
+from graphmem.ingest.extractors.english.lexicon import NOUNS, PROFILES, WORDS
+from graphmem.ingest.extractors.english.phrases import Phrase, could_be_name
+from graphmem.ingest.extractors.english.scene import Scene, sex_of
+from graphmem.ingest.extractors.english.words import Word
+
+TYPES = {
+    "person": "person",
+    "animal": "animal",
+    "project": "project",
+    "organization": "organization",
+    "place": "place",
+    "tool": "tool",
+    "first_name": "person",
+    "company": "organization",
+    "school": "organization",
+    "club": "organization",
+}
+FIRM_RELATIONS = ("customer_of", "competitor_of", "business_partner_of", "located_in")
+_SEXES = {"he": "male", "him": "male", "his": "male", "she": "female", "her": "female", "hers": "female"}
+_BODIES = ("organization", "project")
+
+
+def name_of(scene: Scene, phrase: Phrase, type: str | None = None) -> Name:
+    """The entity that a phrase with a name in it, or one used as a name, stands for."""
+    word = phrase.name or phrase.head
+    text = word.text if phrase.name else phrase.text
+    for referent in scene.referents:
+        if referent.name.text == text and referent.name.qualifier:
+            return referent.name
+    if word.known is None and phrase.name and (whole := _longer_name(scene, word)):
+        return whole
+    tie = phrase.tie if phrase.name else None
+    known = word.known.type if word.known and word.known.type != "thing" else None
+    guessed = next((kind for sort, kind in TYPES.items() if sort in phrase.sorts), None)
+    return Name(text, known or type or guessed, tie.qualifier if tie else None)
+
+
+def _longer_name(scene: Scene, word: Word) -> Name | None:
+    """Marlowe, where Marlowe Hotels is known. First names are left to entity resolution."""
+    names = [*(referent.name for referent in scene.referents), *scene.remembered()]
+    found = {
+        name.text: name
+        for name in names
+        if name.type not in ("person", "place", "tool")
+        and (name.text.lower().startswith(f"{word.low} ") or name.text.lower() == f"project {word.low}")
+    }
+    return next(iter(found.values())) if len(found) == 1 and "place" not in word.sorts else None
+
+
+def holders(scene: Scene, phrase: Phrase, relation: str) -> list[Name]:
+    """Whom a subject stands for. `relation` decides whether "we" is a household, a firm or a project."""
+    if phrase.pronoun:
+        return _pronoun(scene, phrase.body[0], relation)
+    if phrase.name and (phrase.name is phrase.body[-1] or phrase.has("project") or phrase.has("firm")):
+        return [name_of(scene, phrase, "project" if phrase.head.low in NOUNS["project"] else None)]
+    if phrase.tie and phrase.owner:
+        return relative(scene, phrase)
+    if phrase.owner and "animal" in phrase.sorts:
+        return [fact.object for fact in described(scene, phrase) if isinstance(fact.object, Name)][:1]
+    if phrase.owner or phrase.determiner in ("the", "this"):
+        return _institution(scene, phrase, relation)
+    if could_be_name(phrase) and len(phrase.body) == 1 and _is_used_as_name(phrase.head, relation):
+        return [name_of(scene, phrase)]
+    return relative(scene, phrase) if phrase.tie and len(phrase.body) == 1 else []
+
+
+def _is_used_as_name(word: Word, relation: str) -> bool:
+    """At the start of a sentence, a capital does not tell "Starling uses" from "Nature has"."""
+    if word.known:
+        return word.known.type not in (None, "thing")
+    listed = any(nouns.has(word) for nouns in NOUNS.values()) or WORDS["layer"].has(word)
+    return not listed and relation in (*FIRM_RELATIONS, "uses", "works_at", "lives_in", "allergic_to")
+
+
+def _institution(scene: Scene, phrase: Phrase, relation: str) -> list[Name]:
+    head, owner = phrase.head, phrase.owner
+    if owner and owner.name:
+        return [name_of(scene, owner)] if relation in ("uses", *FIRM_RELATIONS) else []
+    if head.low in ("company", "firm", "employer", "business") and owner and owner.pronoun in ("my", "our"):
+        return [scene.employer()]
+    if relation == "uses" and (NOUNS["project"].has(head) or WORDS["layer"].has(head)):
+        return [group(scene, relation, head.start)]
+    return [group(scene, relation, head.start)] if WORDS["firm"].has(head) and _is_corporate(relation) else []
+
+
+def _is_corporate(relation: str) -> bool:
+    return relation == "uses" or relation in FIRM_RELATIONS
+
+
+def relative(scene: Scene, phrase: Phrase) -> list[Name]:
+    """ "My sister": the one who is known, else someone without a name yet."""
+    tie, noun = phrase.tie, phrase.head
+    owners = holders(scene, phrase.owner, "") if phrase.owner else [scene.speaker]
+    if tie is None or not owners:
+        return []
+    sex = next((sex for sex in ("female", "male") if NOUNS[sex].has(noun)), None)
+    if tie.relation and not tie.inverse and not WORDS["former"].within(phrase.body):
+        known = [name for name in scene.current(owners[0], tie.relation) if sex_of(name) in (sex, None) or not sex]
+        if len(known) == 1 and tie.relation != "friend_of":
+            return known
+    if noun.low not in WORDS["tie"]:  # a plural
+        return []
+    return [Name(f"{owners[0].text}'s {noun.low}", "person")]
+
+
+def _pronoun(scene: Scene, word: Word, relation: str) -> list[Name]:
+    if word.low in ("i", "me", "my", "mine"):
+        return [scene.speaker]
+    if word.low in ("we", "us", "our", "ours"):
+        return [group(scene, relation, word.start) if _is_corporate(relation) else scene.speaker]
+    if word.low in ("you", "your"):
+        return addressee(scene)
+    if word.low in _SEXES:
+        return _person(scene, _SEXES[word.low], word.start)
+    if word.low in ("they", "them", "their"):
+        return _they(scene, word.start, relation)
+    if word.low in ("it", "its", "this") and _is_corporate(relation):
+        return _bodies(scene, word.start)[:1] or ([scene.project()] if relation == "uses" else [])
+    return []
+
+
+def addressee(scene: Scene) -> list[Name]:
+    others = [m for m in scene.context.recent if m.speaker != scene.message.speaker]
+    return [Name(others[-1].speaker, "person")] if others and others[-1].role == "user" else []
+
+
+def _person(scene: Scene, sex: str, before: int) -> list[Name]:
+    near = [r for r in scene.salient(before) if r.name.type in ("person", "animal", None)]
+    near = [r for r in near if (r.name.type or r.sex) and not scene.is_present(r.name)]
+    fitting = [referent.name for referent in near if referent.sex in (sex, None)]
+    if not fitting and not any(referent.sex for referent in near):
+        people = (name for name in scene.remembered() if name.type == "person" and not scene.is_present(name))
+        fitting = [name for name in people if sex_of(name) in (sex, None)] if _opens_session(scene) else []
+    subjects = [name for names in reversed(scene.subjects.values()) for name in names]
+    subjects += [fact.subject for fact in scene.known()[:3]] if not scene.referents else []
+    topics = [name for name in subjects if any(scene.same(name, other) for other in fitting[:2])]
+    return (topics or fitting)[:1]
+
+
+def _opens_session(scene: Scene) -> bool:
+    return len(scene.context.recent) < 4
+
+
+def _they(scene: Scene, before: int, relation: str) -> list[Name]:
+    if _is_corporate(relation):
+        return _bodies(scene, before)[:1]
+    people = {r.name.text: r.name for r in scene.salient(before) if r.name.type == "person"}
+    return [name for name in people.values() if not scene.is_present(name)][:2][::-1]
+
+
+def _bodies(scene: Scene, before: int) -> list[Name]:
+    """The firms and projects under discussion; subjects come first."""
+    subjects = [name for names in reversed(scene.subjects.values()) for name in names]
+    near = [referent.name for referent in scene.salient(before)]
+    said = [fact.subject for fact in scene.known()[:8]]
+    said = [name for name in said if any(scene.same(name, other) for other in near)]
+    names = [*subjects, *(said if not scene.referents else []), *near]
+    unsorted = [name for name in near if name.type is None]
+    return [name for name in names if name.type in _BODIES] or unsorted
+
+
+def group(scene: Scene, relation: str, before: int) -> Name:
+    """Who "we" is, where it is not a household."""
+    if relation != "uses":
+        own = (scene.employer(), *(draft.subject for draft in scene.drafts if "ours" in draft.flags))
+        located = [fact.subject for fact in scene.known(relation=relation) if relation == "located_in"]
+        return located[0] if located and own[0].id is None else own[-1]
+    users = [draft.subject for draft in reversed(scene.drafts) if draft.relation == "uses"]
+    named = [r.name for r in scene.referents if r.name.type == "project" and r.offset < before]
+    earlier = [fact.subject for fact in scene.known(relation="uses")]
+    project = scene.project()
+    candidates = [*users, *named[::-1], *([] if project is PROJECT else [project]), *earlier]
+    candidates = [name for name in candidates if name.type != "person" and not scene.same(name, scene.speaker)]
+    return next(iter(candidates or scene.current(scene.speaker, "works_at")), PROJECT)
+
+
+def described(scene: Scene, phrase: Phrase) -> list[Known]:
+    """The current facts whose object the phrase names, or describes as "the choir" does."""
+    if phrase.pronoun:
+        return []
+    word = phrase.name or phrase.head
+    name = name_of(scene, phrase) if phrase.name else scene.context.entity(phrase.text) or word.known
+    if name and (facts := [fact for fact in scene.known(object=name) if fact.holds]):
+        return facts
+    current = [fact for fact in scene.known() if fact.holds and isinstance(fact.object, Name)]
+    if phrase.name:
+        return [fact for fact in current if _shares_word(phrase, fact) and fact.relation == "owns"]
+    found = [fact for fact in current if _shares_word(phrase, fact)]
+    if not found and (phrase.determiner == "the" or phrase.owner):
+        found = [fact for fact in current if _is_of_kind(scene, phrase, fact)]
+    return found if len({_text(fact) for fact in found}) == 1 else []
+
+
+def _text(fact: Known) -> str:
+    return fact.object.text if isinstance(fact.object, Name) else fact.object
+
+
+def _shares_word(phrase: Phrase, fact: Known) -> bool:
+    parts = set(_text(fact).lower().split())
+    words = [word for word in phrase.body if not WORDS["vague"].has(word) and word.low not in WORDS["padding"]]
+    return any(form in parts or f"{form}s" in parts for w in words for form in (*w.forms, *w.low.split()))
+
+
+def _is_of_kind(scene: Scene, phrase: Phrase, fact: Known) -> bool:
+    profile, sorts = PROFILES.get(fact.relation), phrase.sorts
+    if profile is None or not isinstance(fact.object, Name):
+        return False
+    if fact.relation == "owns":
+        pet = fact.object.type == "animal"
+        return "animal" in sorts if pet else "vehicle" in sorts or "gadget" in sorts
+    if fact.relation == "uses":
+        category = (scene.ontology.category(fact.object.text) or "").replace("_", " ")
+        return bool(category) and any(category.endswith(form) for word in phrase.body for form in word.forms)
+    return profile.stand_ins.has(phrase.head) or (fact.relation == "member_of" and "club" in sorts)
+
+
+def antecedent(scene: Scene, word: Word, relation: str) -> Name | None:
+    """What "it", "there" or "her" stands for as the object of a relation."""
+    wanted = scene.ontology.relation(relation).object
+    if word.low in ("me", "you", "us", "him", "her"):
+        found = _pronoun(scene, word, relation)
+        if found or word.low != "her":
+            return found[0] if found and (wanted == "person" or found[0].type != "person") else None
+    if word.low not in ("it", "them", "there", "here", "her"):
+        return None
+    if relation in ("likes", "dislikes"):
+        tastes = [d.object for d in scene.drafts if d.relation in ("likes", "dislikes") and word.low != "there"]
+        return tastes[-1] if tastes and isinstance(tastes[-1], Name) and word.low == "them" else None
+    if word.low == "them" and wanted == "organization":
+        return next(iter(_bodies(scene, word.start)), None)
+    fitting = (wanted, None) if wanted else ("thing", "animal", None)
+    for distance, referent in enumerate(scene.salient(word.start)):
+        firm = wanted == "organization" and referent.name.type == "tool"
+        if distance < 3 and (referent.name.type in fitting or firm) and not scene.is_present(referent.name):
+            return replace(referent.name, type=referent.name.type or wanted)
+    return None

@@ -1,0 +1,209 @@
+"""Short answers, which borrow their subject and relation from the question before them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from graphmem.ingest.extractors.base import Name
+from graphmem.ingest.extractors.english.clauses import Clause
+from graphmem.ingest.extractors.english.fragments import item, tails
+from graphmem.ingest.extractors.english.frames import read_clause
+from graphmem.ingest.extractors.english.lexicon import CUES, PROFILES, WORDS
+from graphmem.ingest.extractors.english.objects import LISTED, fit
+from graphmem.ingest.extractors.english.phrases import Phrase, phrase_at, phrases
+from graphmem.ingest.extractors.english.references import FIRM_RELATIONS, group, holders
+from graphmem.ingest.extractors.english.scene import Draft, Scene, Tense
+from graphmem.ingest.extractors.english.wordings import Slot, Wordings
+from graphmem.ingest.extractors.english.words import Word
+from graphmem.values import Message
+
+_OTHER_SIDE = {"you": "i", "your": "my", "i": "you", "my": "your", "me": "you"}
+_TURNS_BACK = 4
+
+
+@dataclass(slots=True)
+class Asked:
+    """One thing that a question asks for. A yes-or-no question proposes a value."""
+
+    subject: Name
+    relation: str
+    clause: Clause
+    proposed: Draft | None = None
+    tense: Tense = "present"
+    answered: bool = False
+
+
+class Replies:
+    def __init__(self, scene: Scene, wordings: Wordings, parse: Callable[[Message], list[Clause]]) -> None:
+        self._scene, self._wordings, self._parse = scene, wordings, parse
+        self._asked: list[Asked] | None = None
+
+    def read(self, clause: Clause) -> list[Draft]:
+        """The drafts of a clause near the start of a message, if it answers something."""
+        opening = clause.before is None
+        verdict = _verdict(clause) if opening else None
+        phrase = item(clause) or _after_filler(clause)
+        same = clause.cued("same") and len(clause.words) < 4
+        if clause.sentence > 2 or not (verdict or phrase or same):
+            return []
+        drafts = self._confirm(clause, verdict) if verdict else []
+        if same and not drafts:
+            return self._same(clause)
+        return drafts + (self._fill(clause, phrase) if phrase and not clause.cued("unsure") else [])
+
+    def pronoun_object(self, clause: Clause) -> list[Draft]:
+        """ "Do you like olives?" "Hate them." """
+        words = clause.words
+        if not words or words[-1].low not in ("it", "them", "em") or clause.sentence > 1:
+            return []
+        for asked in self.asked:
+            if asked.proposed and (things := list(phrases(asked.clause.words))):
+                return read_clause(self._scene, clause, [*words[:-1], *things[-1].body], self._wordings)
+        return []
+
+    @property
+    def asked(self) -> list[Asked]:
+        if self._asked is None:
+            self._asked = self._questions()
+        return self._asked
+
+    def _questions(self) -> list[Asked]:
+        scene = self._scene
+        for back, message in enumerate(reversed(scene.context.recent[-_TURNS_BACK:])):
+            if message.speaker == scene.message.speaker and back > 0 and not self._is_returned():
+                break
+            if message.speaker == scene.message.speaker and back == 0:
+                continue
+            clauses = self._parse(message)
+            found = [asked for clause in clauses if _asks(clause) for asked in self._understand(clause, message)]
+            if found:
+                return found
+        return []
+
+    def _is_returned(self) -> bool:
+        """Whether the last message handed a question back: "and you?"."""
+        return any(clause.cued("same_question") for clause in self._parse(self._scene.context.recent[-1]))
+
+    def _understand(self, clause: Clause, message: Message) -> Iterator[Asked]:
+        scene = self._scene
+        words = [_seen_from_here(word, message, scene) for word in clause.words]
+        wh = any(word.low in WORDS["wh"] for word in words)
+        if not wh and (proposed := self._proposed(clause, words)):
+            yield from (Asked(d.subject, d.relation, clause, d, d.tense) for d in proposed)
+            return
+        lengths = {
+            relation: max((end - start for start, end in profile.asked.spans(clause.said)), default=0)
+            for relation, profile in PROFILES.items()
+        }
+        if not any(lengths.values()) and clause.before and clause.before.sentence == clause.sentence:
+            yield from self._understand(clause.before, message)
+        past = any(word.low in ("did", "was", "were") for word in words[:4]) and not clause.cued("change")
+        for relation in sorted((r for r in lengths if lengths[r]), key=lambda r: -lengths[r]):
+            for subject in self._about(words, relation)[:1]:
+                yield Asked(subject, relation, clause, tense="past" if past else "present")
+
+    def _proposed(self, clause: Clause, words: list[Word]) -> list[Draft]:
+        if not words:
+            return []
+        subject = phrase_at(words, 1) if words[0].low in WORDS["auxiliary"] else None
+        lead = phrase_at(words, 0)
+        orders = [words]
+        if subject:
+            orders = [[*words[1:end], words[0], *words[end:]] for end in range(subject.end, 1, -1)]
+        else:
+            at = lead.end if lead and (lead.pronoun or lead.name) and lead.end < len(words) else 0
+            orders.append([*words[:at], words[at].saying("am", "VBP"), *words[at:]])
+        plain = replace(clause, question=True, before=None)
+        return next(filter(None, (read_clause(self._scene, plain, order, self._wordings) for order in orders)), [])
+
+    def _about(self, words: Sequence[Word], relation: str) -> list[Name]:
+        scene = self._scene
+        for phrase in phrases(words):
+            who = phrase.owner if phrase.owner and not phrase.tie else phrase
+            if who.pronoun in ("you", "your"):
+                return []
+            personal = who.pronoun in ("i", "my", "we", "he", "she", "his", "her", "they", "their", "it")
+            follows_verb = who.start > 0 and words[who.start - 1].low in WORDS["auxiliary"]
+            if personal or who.tie or who.has("firm") or who.has("project") or (who.name and (follows_verb or who is not phrase)):
+                if found := holders(scene, who, relation):
+                    firm = relation in FIRM_RELATIONS and scene.same(found[0], scene.speaker)
+                    return [] if firm and relation == "located_in" else [group(scene, relation, 0)] if firm else found
+        earlier = [fact.subject for fact in scene.known()[:1] if fact.message_id in {m.id for m in scene.context.recent}]
+        others = [name for name in earlier if not scene.is_present(name)]
+        return others or [scene.speaker]
+
+    def _confirm(self, clause: Clause, verdict: str) -> list[Draft]:
+        proposals = [asked for asked in self.asked if asked.proposed]
+        drafts = []
+        for asked in proposals:
+            if asked.proposed is None or (verdict == "yes" and "negated" in asked.proposed.flags):
+                continue
+            draft = replace(asked.proposed, clause=clause, parent=None, flags=asked.proposed.flags - {"weak", "negated"})
+            if verdict == "no":
+                draft.flags |= {"negated", "denied"} | ({"no_longer"} if "still" in asked.clause.asides else set())
+            elif asked.clause.times:
+                draft.clause = replace(asked.clause, question=False)
+            draft.span = clause.span
+            drafts.append(draft)
+        return drafts
+
+    def _fill(self, clause: Clause, phrase: Phrase) -> list[Draft]:
+        scene = self._scene
+        options = []
+        for order, asked in enumerate(self.asked):
+            found = fit(scene, Slot((asked.relation,)), phrase, asked.subject, asked.relation)
+            plain = phrase.name or asked.relation in ("allergic_to", "has_role", "likes", "dislikes", "learning")
+            brief = len(scene.words) < 12 and phrase.head.tag.startswith("NN") and clause.before is None
+            if found and (found.evidence >= LISTED or (plain and phrase.name) or (plain or brief) and brief):
+                if not scene.is_present(found.name) and not (asked.answered and scene.ontology.relation(asked.relation).one):
+                    options.append((found.evidence - asked.answered - order * 0.6, asked, found))
+        if not options:
+            return []
+        _, asked, found = max(options, key=lambda option: option[0])
+        for other in self.asked:
+            other.answered |= other.clause is asked.clause and other.relation == asked.relation
+        draft = Draft(asked.subject, found.relation, found.name, clause, tense=asked.tense)
+        if clause.words[0].low == "not":
+            draft.flags.add("negated")
+        if asked.proposed and asked.proposed.kind == "starts" or any("move" in w.forms for w in asked.clause.words):
+            draft.kind = "starts"
+        return [draft, *tails(scene, draft, phrase)]
+
+    def _same(self, clause: Clause) -> list[Draft]:
+        """ "Same here": the values that the last speaker gave."""
+        scene = self._scene
+        last = scene.context.recent[-1] if scene.context.recent else None
+        if last is None or last.speaker == scene.message.speaker:
+            return []
+        facts = [fact for fact in scene.known(Name(last.speaker)) if fact.message_id == last.id and fact.holds]
+        named = [fact for fact in facts if fact.relation in PROFILES and PROFILES[fact.relation].asked.within(clause.said)]
+        shared = named or [fact for fact in facts if len(facts) == 1 and not clause.words[1:] or clause.words[-1].low == "here"]
+        personal = ("partner_of", "sibling_of", "parent_of", "owns", "friend_of")
+        return [Draft(scene.speaker, f.relation, f.object, clause) for f in shared if f.relation in PROFILES and f.relation not in personal]
+
+
+def _asks(clause: Clause) -> bool:
+    return clause.question or clause.cued("request")
+
+
+def _seen_from_here(word: Word, message: Message, scene: Scene) -> Word:
+    """The asker's "you" is the answerer's "I"."""
+    own = message.speaker == scene.message.speaker
+    low = ("i" if word.low == "you" else word.low) if own else _OTHER_SIDE.get(word.low, word.low)
+    far = 10**9  # so that everything already mentioned counts as before it
+    return replace(word, low=low, forms=frozenset([low]), start=far, end=far + 1) if word.low in WORDS["pronoun"] or word.low in WORDS["possessive"] else word
+
+
+def _verdict(clause: Clause) -> str | None:
+    said = clause.said
+    for verdict in ("no", "yes"):
+        ends = [end for at in range(min(2, len(said))) for end in CUES[verdict].ends(said, at)]
+        if ends and (len(said) - max(ends) < 3 or said[0].low in ("yes", "yeah", "yep", "yup", "nope", "nah")):
+            return verdict
+    return None
+
+
+def _after_filler(clause: Clause) -> Phrase | None:
+    """The X of "it's X" or "that would be X"."""
+    ends = WORDS["before_answer"].ends(clause.words, 0)
+    phrase = phrase_at(clause.words, ends[0]) if ends else None
+    return phrase if phrase and not phrase.pronoun else None

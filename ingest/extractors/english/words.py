@@ -1,0 +1,279 @@
+"""Turn spaCy's tokens into words: spelling evened out, and each name in one piece."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from graphmem.ingest.extractors.base import Name
+from graphmem.ingest.extractors.english.lexicon import (
+    NAME_PARTS,
+    NAMES,
+    NOUNS,
+    SPELLINGS,
+    WORDS,
+    is_ordinary,
+    stems,
+)
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc, Token
+
+STOPS = frozenset(".!?\n")
+_LONGEST_NAME = 4
+_STRETCHED = re.compile(r"([a-z])\1{2,}")
+_LABELS = {"GPE": "place", "LOC": "place", "PERSON": "person", "ORG": "company"}
+
+
+@dataclass(slots=True, eq=False)
+class Word:
+    text: str
+    low: str
+    forms: frozenset[str]
+    """The word itself and every lemma that it could have."""
+    tag: str
+    start: int
+    end: int
+    token: "Token"
+    named: bool = False
+    sorts: frozenset[str] = frozenset()
+    """What the word lists, or the memory, say that it is."""
+    known: Name | None = None
+
+    @property
+    def guess(self) -> str | None:
+        """The sort that spaCy's entity labels suggest, which on chat is weak evidence."""
+        return _LABELS.get(self.token.ent_type_)
+
+    @property
+    def is_mark(self) -> bool:
+        return self.tag == "MARK"
+
+    @property
+    def is_verb(self) -> bool:
+        return not self.named and (self.tag.startswith("VB") or self.tag == "MD")
+
+    @property
+    def is_function(self) -> bool:
+        return self.is_mark or (not self.named and self.low in WORDS["function"])
+
+    def saying(self, low: str, tag: str) -> "Word":
+        """A word that the speaker left out, in this one's place."""
+        return Word(low, low, _forms(low), tag, self.start, self.start, self.token)
+
+
+class Namer:
+    """Finds the names among words, by their case, the word lists and what the memory already holds."""
+
+    def __init__(self, entity: Callable[[str], Name | None], category: Callable[[str], str | None]) -> None:
+        self._entity = entity
+        self._category = category
+
+    def words(self, doc: "Doc") -> list[Word]:
+        plain = list(_plain_words(doc))
+        _settle_apostrophes(plain)
+        words: list[Word] = []
+        at = 0
+        while at < len(plain):
+            opening = at == 0 or plain[at - 1].low in STOPS or plain[at - 1].low in (":", '"')
+            word, at = self._next(plain, at, opening)
+            words.append(word)
+        return words
+
+    def _next(self, words: list[Word], at: int, opening: bool) -> tuple[Word, int]:
+        first = words[at]
+        if first.is_mark or first.low == "i":
+            return first, at + 1
+        end = _capital_run(words, at, opening)
+        for size in range(min(_LONGEST_NAME, len(words) - at), max(end - at, 1) - 1, -1):
+            part = words[at : at + size]
+            if part[-1].is_mark or (end == at and (first.is_function or part[-1].is_function)):
+                continue
+            if (listed := self._listed(part, capital=end > at)) is not None:
+                return listed, at + size
+        if end > at:
+            return _name(words[at:end]), end
+        if _is_coined(first):
+            end = at + 1
+            while end < len(words) and end - at < 3 and _continues_name(words[end]):
+                end += 1
+            return _name(words[at:end]), end
+        return first, at + 1
+
+    def _listed(self, part: list[Word], capital: bool) -> Word | None:
+        text = _text(part)
+        key = text.lower().replace(" ", "_")
+        sorts = {sort for sort, names in NAMES.items() if key in names}
+        if self._category(text):
+            sorts.add("tool")
+        known = self._entity(text)
+        if not sorts and known is None:
+            return None
+        if not capital and len(part) == 1 and not _may_be_name(part[0], sorts, known):
+            part[0].known = known
+            return None
+        if not capital and known and not sorts and known.type in (None, "thing"):
+            return None
+        if known and known.type not in (None, "thing"):
+            sorts = {known.type} | (sorts - {"man", "woman"} if known.type != "person" else sorts - {"place"})
+        word = _name(part)
+        word.sorts |= sorts
+        word.known = known
+        return word
+
+
+def _may_be_name(word: Word, sorts: set[str], known: Name | None) -> bool:
+    """Whether a listed word is meant as a name although its case does not say so."""
+    if not is_ordinary(word.low):
+        return True
+    if word.low in WORDS["also_a_name"] or any(nouns.has(word) for nouns in NOUNS.values()):
+        return word.tag == "NNP" and word.text[0].isupper() and known is not None
+    if not stems(word.low, "verb"):
+        return bool(sorts) or (known is not None and known.type not in (None, "thing"))
+    return word.tag.startswith("NN") and (bool(sorts) or (known is not None and known.text[0].isupper()))
+
+
+def _is_coined(word: Word) -> bool:
+    spelled = word.low[0].isalpha() and len(word.low) > 2 and not word.is_function
+    return spelled and not is_ordinary(word.low) and word.tag not in ("UH", "RB", "VBG", "VBD", "VBN")
+
+
+def _continues_name(word: Word) -> bool:
+    return _is_coined(word) or any(word.low in parts for parts in NAME_PARTS.values())
+
+
+def _is_capital(word: Word) -> bool:
+    if word.is_mark or word.low == "i" or word.text.islower() or not any(map(str.isalpha, word.text)):
+        return False
+    if word.text.isupper() and is_ordinary(word.low):
+        return len(word.text) <= 3 and word.low not in WORDS["function"] and word.tag.startswith("NN")
+    return word.low not in WORDS["never_a_name"]
+
+
+def _capital_run(words: list[Word], at: int, opening: bool) -> int:
+    """The end of the capitalised name that begins here, if one does."""
+    first = words[at]
+    if not _is_capital(first) or first.is_function:
+        return at
+    end = at + 1
+    while end < len(words) and end - at < 6:
+        word, after = words[end], words[end + 1 : end + 2]
+        if (_is_capital(word) and not word.is_function) or _is_model_number(word):
+            end += 1
+        elif after and _is_capital(after[0]) and _joins(words[end - 1], word, after[0]):
+            end += 2
+        else:
+            break
+    if opening and is_ordinary(first.low) and first.text[1:].islower():
+        wordy = stems(first.low, "verb") or stems(first.low, "adv") or first.low in WORDS["opener"]
+        if end == at + 1 or first.low in WORDS["opener"] or WORDS["tie"].has(first):
+            return at
+        if wordy and (first.tag != "NNP" or first.low.endswith(("ed", "ing"))):
+            return at
+    return end
+
+
+def _is_model_number(word: Word) -> bool:
+    following = word.token.doc[word.token.i + 1 : word.token.i + 2].text.lower()
+    return word.low.isdigit() and len(word.low) < 4 and not following.startswith(tuple(WORDS["unit"].entries))
+
+
+def _joins(before: Word, link: Word, after: Word) -> bool:
+    if link.text == "&" or link.low in WORDS["particle"]:
+        return not any(word.low in NAMES[sex] for word in (before, after) for sex in ("man", "woman")) or (
+            link.text != "&"
+        )
+    if link.text == "'s":
+        return before.low in ("st", "st.", "king", "queen") or after.low in NAME_PARTS["school"]
+    return link.low == "of" and before.low in WORDS["takes_of"]
+
+
+def _name(part: list[Word]) -> Word:
+    text = _text(part)
+    lows = [word.low for word in part]
+    sorts = {sort for sort, parts in NAME_PARTS.items() if any(low in parts for low in lows)}
+    if len(part) > 1 and not sorts:
+        sorts = {sex for sex in ("man", "woman") if lows[0] in NAMES[sex]}
+    sorts |= {sort for sort in ("vehicle", "gadget") if lows[0] in NAMES[sort]}
+    low = text.lower()
+    return replace(
+        part[-1],
+        text=text,
+        low=low,
+        forms=frozenset([low]),
+        tag="NNP",
+        start=part[0].start,
+        named=True,
+        sorts=frozenset(sorts),
+    )
+
+
+def _text(part: list[Word]) -> str:
+    gaps = (" " * (word.start > before.end) for before, word in zip(part, part[1:], strict=False))
+    return part[0].text + "".join(gap + word.text for gap, word in zip(gaps, part[1:], strict=True))
+
+
+@lru_cache(maxsize=50_000)
+def _forms(low: str) -> frozenset[str]:
+    if low in WORDS["function"]:
+        return frozenset([low]) | (stems(low, "verb") if low in WORDS["auxiliary"] else frozenset())
+    return frozenset([low]) | stems(low, "verb") | stems(low, "noun")
+
+
+def _plain_words(doc: "Doc") -> Iterator[Word]:
+    tokens = list(doc)
+    texts = [token.text for token in tokens]
+    at = 0
+    while at < len(tokens):
+        token, end = tokens[at], _word_end(tokens, texts, at)
+        text = "".join(texts[at:end])
+        at = end
+        if text.isspace() and "\n" not in text:
+            continue
+        low = "\n" if text.isspace() else text.lower()
+        if not is_ordinary(low):
+            low = _STRETCHED.sub(r"\1", low)
+        attached = token.i > 0 and not tokens[token.i - 1].whitespace_
+        low = SPELLINGS.get(f"+{low}", low) if attached else low
+        low = token.norm_ if low in ("gon", "ca", "wo") else SPELLINGS.get(low, low)
+        tag = tokens[end - 1].tag_
+        if not any(map(str.isalnum, low)):
+            low, tag = _mark(low), "MARK"
+        yield Word(text, low, _forms(low), tag, token.idx, token.idx + len(text), tokens[end - 1])
+
+
+def _mark(text: str) -> str:
+    if "?" in text:
+        return "?"
+    if text[0] in ".!…":
+        return "," if text.startswith(("..", "…")) else text[0]
+    return text if text in (",", ":", ";", "(", ")", '"', "'", "`", "*", "/", "\n", "=", "$") else "-"
+
+
+def _word_end(tokens: list["Token"], texts: list[str], at: int) -> int:
+    """Rejoin what the tokenizer cut: "Rolls-Royce", "C#"."""
+    end = at + 1
+    while end < len(texts) and end - at < 9 and not tokens[end - 1].whitespace_ and texts[at][0].isalnum():
+        if texts[end] == "#":
+            return end + 1
+        joined = texts[end] == "-" and not tokens[end].whitespace_ and end + 1 < len(texts)
+        if not joined or not texts[end + 1][0].isalnum():
+            break
+        end += 2
+    return end
+
+
+def _settle_apostrophes(words: list[Word]) -> None:
+    """Decide whether each 's is "is", "has" or a possessive, which the tagger often misses in chat."""
+    for at in range(1, len(words) - 1):
+        word, before, after = words[at], words[at - 1], words[at + 1]
+        if word.low != "'s":
+            continue
+        verbal = after.is_function and not after.is_mark
+        verbal |= before.is_function or after.tag in ("RB", "VBN") or before.low == "name"
+        if after.low in ("got", "been", "had") or (after.tag in ("VBN", "VBD") and after.low != "based"):
+            word.low, word.tag = "has", "VBZ"
+        elif before.low != "let" and (verbal or word.tag != "POS") and not WORDS["tie"].has(after):
+            word.low, word.tag = "is", "VBZ"
+        word.forms = _forms(word.low)
