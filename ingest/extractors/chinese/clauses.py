@@ -1,0 +1,230 @@
+"""A message cut into clauses, and each clause into words.
+
+spaCy's segmentation of chat is too often wrong to build on, so words come from the lexicon and from the
+entities that are known. Its tags speak for the characters that neither explains.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING
+
+from graphmem.dates import TimePhrase, find_times
+from graphmem.ingest.extractors.base import Name
+from graphmem.ingest.extractors.chinese.lexicon import CUES, KINDS, NAMED, SKIPPED, STOPS
+from graphmem.ingest.extractors.chinese.script import MAX_READ, fold, is_han
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc
+
+MAX_CLAUSE = 100
+MAX_CLAUSES = 400
+_LONGEST_WORD = 10
+
+_BREAK = re.compile(
+    r"""(?:[^\w\s、+#/&·.\-~@$%=*'"`“”「」『』《》]|\n|\.(?![a-z0-9])|(?<!\d)~|——|(?<=[\u3400-\u9fff])[ \t]+(?=[\u3400-\u9fff]))+"""
+)
+_RUN_ON = re.compile(
+    r"(?<=[^不])(?=但是|不过|可是|然后|后来|而且|所以|结果)|(?<=[了啦])(?=现在|目前|我[在是现住])|(?<=[\u3400-\u9fff]{2})(?=现在[在是住])"
+)
+_SPACE_AS_COMMA = re.compile(r"(?<=[\u3400-\u9fff])[a-z0-9.+#]{1,30}( )(?=[\u3400-\u9fff])")
+_NAMING = re.compile("叫(?![我你他她了])|名字[叫是]|名叫|[取起]名|小名")
+_SILENT = frozenset(" \t\r\"'`“”「」『』《》")
+_LATIN = re.compile(r"[a-z0-9_$@][a-z0-9_.+#\-@&=]*")
+_COUNT = re.compile("[一两二三四五六七八九十几这那俩0-9]{0,3}[个只条辆台部套家名位款把架门所间份支块]")
+_IN_NO_NAME = frozenset("的了是我你他她吗呢啊吧呀啦不没")
+_UNBROKEN = NAMED | {"plain", "time", "latin", "known", "tie"}
+_NONE: frozenset[str] = frozenset()
+_PREFIXES = frozenset(word[:size] for word in KINDS for size in range(1, len(word) + 1))
+
+Lookup = Callable[[str], Name | None]
+
+
+@dataclass(slots=True)
+class Word:
+    start: int
+    end: int
+    text: str
+    kinds: frozenset[str] = _NONE
+    entity: Name | None = None
+
+    @property
+    def stops(self) -> bool:
+        """No name runs through it."""
+        return bool(self.kinds & STOPS) and not self.kinds & NAMED
+
+
+@dataclass(slots=True)
+class Reference:
+    """Words that stand for somebody or something that can be a subject."""
+
+    start: int
+    end: int
+    name: Name | None
+    """None for somebody who cannot be identified."""
+
+
+@dataclass(slots=True, eq=False)
+class Clause:
+    text: str
+    """Folded, and without the spaces and quotation marks around names."""
+    offsets: list[int]
+    """Where each character is in the message."""
+    message: str
+    tags: list[str]
+    """For each character, the tag of its spaCy token."""
+    token_starts: set[int]
+    sentence: int
+    mark: str
+    """The punctuation after it."""
+    words: list[Word] = field(default_factory=list)
+    """For each character, the word that it is in."""
+    times: list[TimePhrase] = field(default_factory=list)
+    references: list[Reference] = field(default_factory=list)
+    taken: set[int] = field(default_factory=set)
+    """The characters that are already the object of a claim."""
+    subject: Name | None = None
+    """Who is being talked about when it begins."""
+    real: bool = True
+    asks: bool = False
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return self.offsets[0], self.offsets[-1] + 1
+
+    def written(self, start: int = 0, end: int | None = None) -> str:
+        return self.message[self.offsets[start] : self.offsets[(end or len(self.text)) - 1] + 1]
+
+    def each_word(self, start: int = 0, end: int | None = None) -> Iterator[Word]:
+        while start < (len(self.text) if end is None else end):
+            yield self.words[start]
+            start = self.words[start].end
+
+    def is_edge(self, position: int) -> bool:
+        """Whether a wording may begin or end here: not inside a name or a date."""
+        if position >= len(self.text):
+            return True
+        word = self.words[position]
+        return word.start == position or not word.kinds & _UNBROKEN
+
+    def steps(self, position: int) -> Iterator[int]:
+        """This position, and those reached from it over adverbs, particles and dates."""
+        yield position
+        while position < len(self.text) and self.words[position].kinds & SKIPPED:
+            position = self.words[position].end
+            yield position
+
+    def skip(self, position: int) -> int:
+        return max(self.steps(position))
+
+    def find(self, cue: str, start: int = 0, end: int = MAX_CLAUSE) -> re.Match[str] | None:
+        if cue not in CUES:
+            return None
+        return next(
+            (found for found in CUES[cue].finditer(self.text, start, end) if self.is_edge(found.start())), None
+        )
+
+    def has(self, kind: str, start: int = 0, end: int | None = None) -> bool:
+        return any(kind in word.kinds for word in self.each_word(start, end))
+
+
+def split(message: str, prepared: str, doc: "Doc | None" = None) -> list[Clause]:
+    text = fold(prepared[:MAX_READ])
+    tags, starts = [""] * len(text), set()
+    for token in doc or ():
+        if token.idx < len(text):
+            starts.add(token.idx)
+            tags[token.idx : token.idx + len(token)] = [token.tag_] * len(token)
+    for found in _SPACE_AS_COMMA.finditer(text):
+        text = f"{text[: found.start(1)]},{text[found.end(1) :]}"
+    clauses: list[Clause] = []
+    sentence = 0
+    for positions, mark in _stretches(text):
+        kept = [at for at in positions if text[at] not in _SILENT or _joins_latin(text, at)]
+        if 0 < len(kept) <= MAX_CLAUSE and len(clauses) < MAX_CLAUSES:
+            edges = {index for index, at in enumerate(kept) if at in starts or not doc}
+            folded = "".join(text[at] for at in kept)
+            clauses.append(Clause(folded, kept, message, [tags[at] for at in kept], edges, sentence, mark))
+        sentence += any(character in "。.!?;\n" for character in mark)
+    return clauses
+
+
+def _stretches(text: str) -> Iterator[tuple[list[int], str]]:
+    """The positions of each clause, and the punctuation after it. A name stays with what it names."""
+    start, held = 0, []
+    for found in _BREAK.finditer(text + "\n"):
+        if found[0] == "," and _NAMING.match(text, found.end()):
+            held += range(start, found.start())
+        else:
+            for joint in _RUN_ON.finditer(text, start + 3, found.start()):
+                yield [*held, *range(start, joint.start())], ""
+                start, held = joint.start(), []
+            yield [*held, *range(start, found.start())], found[0]
+            held = []
+        start = found.end()
+
+
+def _joins_latin(text: str, at: int) -> bool:
+    around = text[max(at - 1, 0) : at + 2]
+    return text[at] == " " and len(around) == 3 and around.isascii() and around.count(" ") == 1
+
+
+def cut_words(clause: Clause, known: Lookup, now: datetime, planning: bool) -> None:
+    """Find the clause's dates and words. Done again, it also finds the names learned since."""
+    if not clause.words:
+        clause.times = _times(clause, now, planning)
+    clause.words = []
+    dates = dict(time.span for time in clause.times)
+    while (start := len(clause.words)) < len(clause.text):
+        if start in dates:
+            word = Word(start, dates[start], clause.text[start : dates[start]], frozenset({"time"}))
+        else:
+            limit = min((at for at in dates if at > start), default=len(clause.text))
+            word = _longest_word(clause, start, limit, known)
+        clause.words += [word] * (word.end - start)
+
+
+def _times(clause: Clause, now: datetime, planning: bool) -> list[TimePhrase]:
+    """A date without a year is past where a particle says so. Otherwise the nearer reading is meant."""
+    past = find_times(clause.text, now=now, tense="past")
+    ahead = CUES["ahead"].search(clause.text) or CUES["postponed"].search(clause.text)
+    if not ahead and (not past or CUES["done"].search(clause.text) and not planning):
+        return past
+    future = find_times(clause.text, now=now, tense="future")
+    if ahead or not future:
+        return future or past
+    behind, before = (abs(window.start - now) if (window := time.start or time.end) else timedelta() for time in (past[0], future[0]))
+    leaning = 0.5 if CUES["done"].search(clause.text) else 3 if planning else 0.8
+    return future if before < behind * leaning and "一直" not in clause.text else past
+
+
+def _longest_word(clause: Clause, start: int, limit: int, known: Lookup) -> Word:
+    text = clause.text
+    latin = _LATIN.match(text, start, limit)
+    end = latin.end() if latin else start + 1
+    kinds = KINDS.get(text[start:end], _NONE) | ({"latin"} if latin else _NONE)
+    if not latin and not is_han(text[start]) and text[start] not in " ·":
+        return Word(start, end, text[start], frozenset({"mark"}))
+    for stop in range(end + 1, limit + 1):
+        if text[start:stop] not in _PREFIXES:
+            break
+        if text[start:stop] in KINDS:
+            end, kinds = stop, KINDS[text[start:stop]]
+    count = _COUNT.match(text, start, limit)
+    if count and count.end() >= max(end, start + 2):
+        return Word(start, count.end(), count[0], frozenset({"count"}))
+    if text[start] not in _IN_NO_NAME:
+        for stop in range(min(limit, start + (30 if latin else _LONGEST_WORD)), max(end, start + 2) - 1, -1):
+            inside_latin = stop < len(text) and _LATIN.fullmatch(text, stop - 1, stop + 1)
+            if not inside_latin and (entity := known(text[start:stop])):
+                return Word(start, stop, text[start:stop], (kinds if stop == end else _NONE) | {"known"}, entity)
+    if end == start + 1 and _inside_noun(clause, start):
+        kinds -= STOPS
+    return Word(start, end, text[start:end], kinds)
+
+
+def _inside_noun(clause: Clause, at: int) -> bool:
+    """Whether a character that is also a small word is here part of a noun, like 都 in 都市."""
+    alone = at in clause.token_starts and (at + 1 in clause.token_starts or at + 1 == len(clause.text))
+    return not alone and clause.tags[at] in ("NN", "NR") and clause.text[at] not in _IN_NO_NAME | set("在也和跟")

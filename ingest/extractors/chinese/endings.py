@@ -1,0 +1,147 @@
+"""Facts that are over: a known value with a word of ending near it, or a word such as 辞职 alone."""
+
+import re
+from collections.abc import Iterator
+
+from graphmem.ingest.extractors.base import Known, Name
+from graphmem.ingest.extractors.chinese.claims import is_asserted
+from graphmem.ingest.extractors.chinese.clauses import Clause
+from graphmem.ingest.extractors.chinese.lexicon import KINDS, data
+from graphmem.ingest.extractors.chinese.references import subjects_at
+from graphmem.ingest.extractors.chinese.scene import Draft, Scene, same, text_of
+
+_ALONE = tuple(data("cues")["endings_alone"])
+_RELATIONS = tuple(relation for relation in data("cues")["endings"] if relation != "any")
+_OLD_ONE = re.compile("(?:原来|之前|以前|原先|旧|老)的?(?:那[个套台辆家]|的)")
+# Nouns that stand for whatever the speaker has of that sort.
+_GENERAL = {
+    "vehicle": re.compile("(?<![开停打火骑坐堵租])车(?![位票站库队间])"),
+    "animal": re.compile("猫|狗|它"),
+    "club": re.compile("合唱团|乐队|乐团|跑团|球队|社团|俱乐部|协会|读书会"),
+}
+
+
+def ending_cue(scene: Scene, clause: Clause, relation: str, table: str = "endings") -> re.Match[str] | None:
+    cue = clause.find(f"{table}.{relation}") or (clause.find("endings.any") if table == "endings" else None)
+    if not cue or clause.find("still", 0, cue.start()):
+        return None
+    subject_end = subjects_at(scene, clause, cue.start())[1]
+    denied = clause.has("negation", max(subject_end, cue.start() - 3), cue.start())
+    describes = re.match("后|以后|之后|前|之前|以来|的[^时]|证明|典礼|论文|设计|生|季|金|手续还", clause.text[cue.end() :])
+    return None if denied or describes or not is_asserted(scene, clause, cue.start(), subject_end) else cue
+
+
+def read_endings(scene: Scene, clause: Clause) -> None:
+    for draft in scene.drafts_of(clause):
+        cue = draft.kind == "holds" and ending_cue(scene, clause, draft.relation)
+        if cue and not any(time.role != "at" for time in clause.times):
+            draft.kind = "ends"
+    cued = [relation for relation in _RELATIONS if ending_cue(scene, clause, relation)]
+    if not cued and not any(clause.find(f"endings_alone.{relation}") for relation in _ALONE):
+        return
+    ended = _end_named(scene, clause, clause, cued) or _end_alone(scene, clause)
+    if not ended and not scene.drafts_of(clause) and _names_nothing(clause):
+        _end_topic(scene, clause, cued)
+
+
+def _end_named(scene: Scene, clause: Clause, naming: Clause, relations: list[str]) -> bool:
+    facts = [fact for fact in named_facts(scene, naming) if fact.relation in relations and fact.status == "open"]
+    subjects = subjects_at(scene, clause, len(clause.text))[0]
+    own = [fact for fact in facts if any(same(fact.subject, name) for name in (*subjects, scene.speaker))]
+    asked = [fact for fact in own if any(same(fact.subject, name) for name in subjects)]
+    specific = [fact for fact in asked or own or facts if clause.find(f"endings.{fact.relation}")]
+    ended = False
+    for fact in specific or asked or own or facts:
+        other = subjects[0] if subjects[0] and subjects[0].type == "person" else None
+        somebody_else = subjects == [None] or (other and not any(same(other, side) for side in (fact.subject, fact.object, scene.speaker)))
+        asserted = any(d.relation == fact.relation and same(d.object, fact.object) and d.clause in (clause, naming) and (d.clause is clause or d.kind == "starts") for d in scene.drafts)
+        if not somebody_else and not asserted:
+            scene.add(Draft(clause, fact.subject, fact.relation, fact.object, "ends"))
+            ended = True
+    return ended
+
+
+def named_facts(scene: Scene, clause: Clause) -> Iterator[Known]:
+    """The facts whose object the clause names, or calls 车 or 猫."""
+    names = [word.entity for word in clause.each_word() if word.entity]
+    names += [ref.name for ref in clause.references if ref.name and not same(ref.name, scene.speaker)]
+    found = [fact for name in dict.fromkeys(names) for fact in scene.facts(None, object=name)]
+    yield from found
+    for name in names:
+        yield from (fact for fact in scene.facts(name, "customer_of") if not any(f.relation == "customer_of" for f in found))
+    for sort, noun in _GENERAL.items():
+        if (said := noun.search(clause.text)) and not any(fact.relation in ("owns", "member_of") for fact in found):
+            held = [fact for fact in scene.facts(scene.speaker) if fact.holds and _is_a(fact, sort, said[0])]
+            yield from held if len(held) == 1 else ()
+
+
+def _is_a(fact: Known, sort: str, noun: str) -> bool:
+    text = text_of(fact.object)
+    if sort == "club":
+        return fact.relation == "member_of" and noun[-1] in text
+    animal = isinstance(fact.object, Name) and fact.object.type == "animal"
+    device = any("device" in KINDS.get(part, ()) for part in (text, *text.split()))
+    return fact.relation == "owns" and (animal if sort == "animal" else not animal and not device)
+
+
+def _end_alone(scene: Scene, clause: Clause) -> bool:
+    ended = False
+    for relation in _ALONE:
+        cue = ending_cue(scene, clause, relation, "endings_alone")
+        if not cue or any(draft.relation == relation and draft.kind == "ends" for draft in scene.drafts_of(clause)):
+            continue
+        subject = subjects_at(scene, clause, cue.start())[0][0]
+        if subject and subject.type not in ("person", None):
+            subject = scene.speaker
+        if subject and _has_one(scene, subject, relation):
+            held = [fact.object for fact in scene.facts(subject, relation) if fact.holds]
+            draft = Draft(clause, subject, relation, held[0] if len(held) == 1 else None, "ends")
+            scene.drafts.insert(len(scene.drafts) - len(scene.drafts_of(clause)), draft)
+            ended = True
+    return ended
+
+
+def _has_one(scene: Scene, subject: Name, relation: str) -> bool:
+    return bool(scene.current(subject, relation) or (relation == "works_at" and scene.current(subject, "has_role")))
+
+
+def _names_nothing(clause: Clause) -> bool:
+    """Whether the clause is only a predicate, like 上周卖掉了, which must be about something said before."""
+    nouns = [w for w in clause.each_word() if not w.stops and (w.kinds or clause.tags[w.start] in ("NN", "NR"))]
+    cue = min((found.start() for relation in (*_RELATIONS, "any") if (found := clause.find(f"endings.{relation}"))), default=0)
+    return bool(_OLD_ONE.search(clause.text)) or not any(word.end <= cue or word.kinds & {"latin", "known"} for word in nouns)
+
+
+def _end_topic(scene: Scene, clause: Clause, relations: list[str]) -> None:
+    if _OLD_ONE.search(clause.text):
+        for draft in scene.drafts[-1:]:
+            held = [fact.object for fact in scene.facts(draft.subject, draft.relation) if fact.holds]
+            if draft.relation in relations and len(held) == 1 and not same(held[0], draft.object):
+                draft.replaces = held[0]
+        return
+    earlier = scene.before(clause)
+    for _ in range(3):
+        if earlier is None or earlier.find("still") or _end_named(scene, clause, earlier, relations):
+            return
+        if scene.drafts_of(earlier):
+            break
+        earlier = scene.before(earlier)
+    for draft in scene.drafts[-1:]:
+        if draft.kind in ("holds", "starts") and clause.find(f"endings.{draft.relation}"):
+            scene.add(Draft(clause, draft.subject, draft.relation, draft.object, "ends"))
+
+
+def end_roles_with_jobs(scene: Scene) -> None:
+    """Whoever leaves a job and names no new one no longer has its title."""
+    for draft in list(scene.drafts):
+        if draft.relation != "works_at" or draft.kind != "ends":
+            continue
+        moved_on = any(
+            other.relation in ("works_at", "has_role") and other is not draft and same(other.subject, draft.subject)
+            and (other.kind != "ends" or other.relation == "has_role")
+            for other in scene.drafts
+        )
+        jobs = [fact.object for fact in scene.facts(draft.subject, "works_at") if fact.holds]
+        roles = [fact.object for fact in scene.facts(draft.subject, "has_role") if fact.holds]
+        if not moved_on and len(roles) == 1 and all(same(job, draft.object) for job in jobs):
+            scene.vary(draft, "has_role", roles[0])

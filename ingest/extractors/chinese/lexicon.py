@@ -1,0 +1,75 @@
+"""The word lists in `data/`, ready for look-up."""
+
+import re
+import tomllib
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+
+@cache
+def data(name: str) -> dict[str, Any]:
+    return tomllib.loads((Path(__file__).parent / "data" / f"{name}.toml").read_text(encoding="utf-8"))
+
+
+def any_of(words: list[str]) -> re.Pattern[str]:
+    return re.compile("|".join(map(re.escape, sorted(words, key=len, reverse=True))))
+
+
+@dataclass(frozen=True, slots=True)
+class Tie:
+    """What a word such as 姐姐 says about a person."""
+
+    word: str
+    relation: str | None = None
+    reversed: bool = False
+    past: bool = False
+    title: str | None = None
+    sex: str | None = None
+
+
+def _kinds() -> dict[str, frozenset[str]]:
+    grammar, nouns = data("grammar"), data("nouns")
+    kinds: dict[str, set[str]] = defaultdict(set)
+    for table in (*grammar.values(), nouns["names"], nouns["common"]):
+        for kind, words in table.items():
+            for word in words.split():
+                kinds[word].add(kind)
+    for kind, words in (("tie", TIES), ("purpose", PURPOSES)):
+        for word in words:
+            kinds[word].add(kind)
+    return {word: frozenset(found) for word, found in kinds.items()}
+
+
+def _cues() -> dict[str, list[str]]:
+    cues = data("cues")
+    lists = {name: words.split() for name, words in cues["cues"].items()}
+    for table in ("endings", "endings_alone", "asks"):
+        lists |= {f"{table}.{name}": words.split() for name, words in cues[table].items()}
+    return lists | {"animal": data("nouns")["names"]["animal"].split(), "purpose": list(PURPOSES)}
+
+
+def _inverted(table: dict[str, str]) -> dict[str, str]:
+    return {word: name for name, words in table.items() for word in words.split()}
+
+
+TIES = {
+    word: Tie(word, **{key: value for key, value in tie.items() if key != "words"})
+    for tie in data("people")["ties"]
+    for word in tie["words"].split()
+}
+PURPOSES = _inverted(data("nouns")["purposes"])
+ATTRIBUTES = _inverted(data("cues")["attributes"])
+FULL_NAMES: dict[str, str] = data("nouns")["short"]
+ENDINGS = {
+    sort: tuple(sorted(words.split(), key=len, reverse=True))
+    for sort, words in data("nouns")["endings"].items()
+}
+KINDS = _kinds()
+LISTS = _cues()
+CUES = {name: any_of(words) for name, words in LISTS.items()}
+SKIPPED = frozenset(data("grammar")["skipped"]) | {"time"}
+STOPS = frozenset(data("grammar")["stops"]) | SKIPPED | {"count", "mark"}
+NAMED = frozenset(data("nouns")["names"])

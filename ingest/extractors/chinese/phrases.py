@@ -1,0 +1,307 @@
+"""Where a name begins and ends, and what sort of thing it names."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from graphmem.ingest.extractors.base import Name
+from graphmem.ingest.extractors.chinese.clauses import Clause, Word
+from graphmem.ingest.extractors.chinese.lexicon import ENDINGS, KINDS, NAMED, data
+from graphmem.ingest.extractors.chinese.scene import Scene
+from graphmem.ingest.extractors.chinese.script import is_han
+
+_PEOPLE = data("people")
+_SURNAMES = frozenset(_PEOPLE["surnames"]) - {"\n"}
+_GIVEN, _NEVER = frozenset(_PEOPLE["given"]), frozenset(_PEOPLE["never"])
+_DOUBLE_SURNAMES, _PREFIXES, _TITLES = (
+    tuple(_PEOPLE[key].split()) for key in ("double_surnames", "prefixes", "titles")
+)
+_PLACES = frozenset({"region", "city", "district"})
+_LONGEST_NAME = 14
+_LONGEST_GUESS = 8
+
+# For each sort that a wording can ask for: the entity's type, and the sorts of name that will do.
+_SORTS: dict[str, tuple[str, set[str]]] = {
+    "place": ("place", {"place"}),
+    "company": ("organization", {"company", "trade"}),
+    "employer": ("organization", {"company", "trade", "school", "workplace"}),
+    "school": ("organization", {"school"}),
+    "club": ("organization", {"club"}),
+    "job": ("thing", {"job"}),
+    "person": ("person", {"person"}),
+    "project": ("project", {"project"}),
+    "label": ("project", {"project", "latin", "proper"}),
+    "tool": ("tool", {"tool", "latin"}),
+    "skill": ("thing", {"skill", "tool", "latin"}),
+    "diet": ("thing", {"diet"}),
+    "pet": ("animal", {"animal"}),
+    "belonging": ("thing", {"vehicle", "device", "brand", "model"}),
+    "thing": ("thing", {"food", "skill"}),
+}
+_SORT_OF_TYPE = {"place": "place", "person": "person", "project": "project", "tool": "tool", "animal": "animal"}
+_SORT_OF_RELATION = {
+    "works_at": "company",
+    "studies_at": "school",
+    "member_of": "club",
+    "has_role": "job",
+    "learning": "skill",
+    "owns": "device",
+    "follows_diet": "diet",
+}
+# A guess never overrules these.
+_SURE = frozenset({"place", "person", "job", "tie", "diet", "club"})
+
+
+@dataclass(frozen=True, slots=True)
+class Phrase:
+    start: int
+    end: int
+    name: Name
+
+
+def phrases(scene: Scene, clause: Clause, start: int, sort: str, *, guess: bool = False) -> Iterator[Phrase]:
+    """The names of that sort that begin here, likeliest first. With `guess`, also any plausible name."""
+    for at in _heads(clause, start, sort):
+        if sort == "person":
+            yield from _people(scene, clause, at, guess)
+            continue
+        ends = _ends(clause, at)
+        wanted = _SORTS.get(sort, (sort, {sort}))[1]
+        typed = [end for end in ends if wanted & sorts(scene, clause, at, end)]
+        if sort == "thing" and guess:
+            typed = []
+        for end in typed:
+            if not _is_modifier(clause, end, sort) and (end == ends[0] or sort not in ("belonging", "pet")):
+                yield _phrase(scene, clause, at, end, sort)
+        for end in _guesses(clause, at, ends) if guess else ():
+            if end not in typed and _is_plausible(scene, clause, at, end, sort):
+                yield _phrase(scene, clause, at, end, sort)
+
+
+def _heads(clause: Clause, start: int, sort: str) -> list[int]:
+    """Where the name itself may begin, after 一辆, 新 or 上海的. The last such place is the likeliest."""
+    heads, text = [start], clause.text
+    while (at := heads[-1]) < len(text):
+        word = clause.words[at]
+        ends = _ends(clause, at)
+        if word.start == at and (word.kinds & {"count", "modifier"} or word.text in ("这个", "那个", "叫")):
+            heads.append(word.end + text.startswith("的", word.end))
+        elif text[at] in "个只条辆台部套家名位款" and not word.kinds & NAMED and len(word.text) == 1:
+            heads.append(at + 1)
+        elif word.kinds & _PLACES and sort in ("employer", "school", "company", "club", "job") and (
+            text.startswith(("的", "一家", "一所"), word.end)
+        ):
+            heads.append(word.end + (text[word.end] == "的"))
+        elif ends and text.startswith("的", ends[0]) and sort in ("club", "belonging", "pet", "project"):
+            heads.append(ends[0] + 1)
+        else:
+            break
+    heads = [at for at in heads if at < len(text) and clause.is_edge(at)]
+    # 小, 新 and 老 also begin names, unless a listed name follows.
+    if len(heads) > 1 and heads[-1] - heads[-2] == 1 and "modifier" in clause.words[heads[-2]].kinds:
+        listed = clause.words[heads[-1]].kinds & (NAMED | {"known", "latin", "vague"})
+        if not listed:
+            heads.pop()
+    return heads[:-3:-1] if sort in ("employer", "company") and text[start : start + 1] == "家" else heads[-1:]
+
+
+def _ends(clause: Clause, start: int) -> list[int]:
+    """Where a name that begins here can end, longest first."""
+    ends: list[int] = []
+    size = 0
+    for word in clause.each_word(start):
+        size += 1 if "latin" in word.kinds else len(word.text)
+        if size > _LONGEST_NAME or (word.stops and not word.entity and not _is_within_name(clause, word, start)):
+            break
+        if word.text != " " and not (word.stops and not word.entity):
+            ends.append(word.end)
+    return ends[::-1]
+
+
+def _is_within_name(clause: Clause, word: Word, start: int) -> bool:
+    """Whether a small word is the second or so character of a name such as 云起科技."""
+    if len(word.text) > 1 or word.start - start != 1 or word.text in "的了是在和跟与我你他她也都就去":
+        return False
+    return clause.text.startswith(ENDINGS["company"] + ENDINGS["project"] + ENDINGS["club"], word.end)
+
+
+def _guesses(clause: Clause, start: int, ends: list[int]) -> list[int]:
+    """An unlisted name runs as far as it can, but not into a verb."""
+    verbs = [
+        end
+        for end in ends[1:]
+        if end in clause.token_starts and clause.tags[end] in ("VV", "VA", "AD") and end - start >= 2
+        if not clause.words[end].kinds & NAMED and ends[0] - start > 4
+    ]
+    return list(dict.fromkeys([*verbs[-1:], *ends]))
+
+
+def _is_modifier(clause: Clause, end: int, sort: str) -> bool:
+    """Whether the name only describes the next word, as in 测试环境 or 北京时间."""
+    if end == len(clause.text) or sort not in ("job", "place", "skill", "diet"):
+        return False
+    after = clause.words[end]
+    if sort == "job":
+        return not after.stops and after.text not in ("岗", "岗位", "一", " ") and clause.tags[end] == "NN"
+    return after.text in ("时间", "菜", "话", "餐厅", "馆")
+
+
+def _is_plausible(scene: Scene, clause: Clause, start: int, end: int, sort: str) -> bool:
+    text, words = clause.text[start:end], list(clause.each_word(start, end))
+    found = sorts(scene, clause, start, end)
+    if sum(map(is_han, text)) > _LONGEST_GUESS or text.replace(".", "").isdigit():
+        return False
+    if all(word.kinds & {"vague", "modifier", "somebody", "tie", "plain", "purpose"} for word in words):
+        return False
+    if sort == "thing":
+        return len(text) > 1 or "food" in found or "animal" in found
+    if sort == "pet":
+        return len(text) <= 4 or text.isascii()
+    if sort == "place" and ("company" in found or "school" in found or words[-1].kinds & {"vague"}):
+        return False
+    return len(text) > 1 and not found & _SURE and "place" not in sorts(scene, clause, start, end - 1)
+
+
+def sorts(scene: Scene, clause: Clause, start: int, end: int) -> set[str]:
+    """Every sort of thing that these characters look like."""
+    text, words = clause.text[start:end], list(clause.each_word(start, end))
+    if not words:
+        return set()
+    first, last = words[0], words[-1]
+    found = set(KINDS.get(text, ())) & (NAMED | {"tie"})
+    if first.kinds & _PLACES and all(word.kinds & _PLACES or word.text in ENDINGS["place"] for word in words):
+        found.add("place")
+    if text in ("医院", "学校", "大学", "银行", "律所", "小学", "中学", "高中", "初中", "幼儿园", "图书馆"):
+        found.add("workplace")
+    if len(words) == 1 and first.entity:
+        found |= _known_sorts(scene, first.entity)
+    if scene.ontology.category(text):
+        found.add("tool")
+    if not found and not all(word.kinds & {"vague", "modifier"} for word in words):
+        found |= _sorts_by_shape(clause, text, words)
+    if first.kinds & {"vehicle", "device"} or last.kinds & {"vehicle", "device"}:
+        found.add("model")
+    return found | {"animal"} if last.kinds & {"animal"} and len(text) <= 5 else found
+
+
+def _sorts_by_shape(clause: Clause, text: str, words: list[Word]) -> set[str]:
+    found = set()
+    for sort, endings in ENDINGS.items():
+        ending = next((ending for ending in endings if text.endswith(ending)), "")
+        stem = 1 if len(ending) > 1 and sort in ("job", "school", "club") else 2
+        if ending and len(text) - len(ending) >= stem and (len(ending) > 1 or words[-1].text == ending or sort == "club"):
+            found.add(sort)
+    if text.endswith(("开会", "机会", "聚会", "年会", "排队", "团队", "集团", "出版社", "旅行社", "杂志社", "会议")):
+        found.discard("club")
+    if "job" in words[-1].kinds:
+        found.add("job")
+    if "job" in found and (words[0].kinds & {"company", "school"} or _starts_with_company(text)):
+        found.discard("job")
+    if words[0].kinds & _PLACES and words[-1].kinds & {"company", "school"} and len(words) == 2:
+        found |= words[-1].kinds & {"company", "school"}
+    if text.isascii() and text[0].isalpha():
+        found |= {"latin", "brand"} if text not in ("offer", "bug", "app", "ok", "api", "demo") else set()
+    elif words[0].kinds & {"company"} and len(text) - len(words[0].text) <= 8:
+        found.add("brand")
+    if all(tag == "NR" for tag in clause.tags[words[0].start : words[-1].end]):
+        found.add("proper")
+    return found
+
+
+def _starts_with_company(text: str) -> bool:
+    return any(text.find(ending, 2) > 0 for ending in ("公司", "科技", "银行", "医院", "大学", "中学", "小学", "集团"))
+
+
+def _known_sorts(scene: Scene, name: Name) -> set[str]:
+    if name.type in _SORT_OF_TYPE:
+        return {_SORT_OF_TYPE[name.type]}
+    relations = {fact.relation for fact in scene.facts(None, object=name)}
+    relations |= {draft.relation for draft in scene.drafts if draft.object == name}
+    found = {_SORT_OF_RELATION[relation] for relation in relations if relation in _SORT_OF_RELATION}
+    if name.type == "organization" and name.text.endswith(ENDINGS["school"]):
+        return found | {"school"}
+    return found or ({"company"} if name.type == "organization" else set())
+
+
+def _phrase(scene: Scene, clause: Clause, start: int, end: int, sort: str) -> Phrase:
+    word = clause.words[start]
+    if word.entity and word.end == end:
+        return Phrase(start, end, word.entity)
+    text = clause.written(start, end)
+    if sort == "place" and len(text) > 2 and clause.text[start:end] not in KINDS:
+        places = [word for word in clause.each_word(start, end) if word.kinds & _PLACES][-2:]
+        if len(places) == 2 and "region" in places[0].kinds and "city" in places[1].kinds:
+            places.pop(0)
+        text = "".join(clause.written(word.start, word.end) for word in places) or text
+    if sort in ("project", "label") and len(text) > 3:
+        text = text.removesuffix("项目").removesuffix("項目").strip()
+    return Phrase(start, end, scene.known(text.lower()) or Name(text, _SORTS.get(sort, (sort,))[0]))
+
+
+def _people(scene: Scene, clause: Clause, start: int, guess: bool) -> Iterator[Phrase]:
+    for reference in clause.references:
+        if reference.start == start:
+            if reference.name and reference.name.type == "person":
+                yield Phrase(start, reference.end, reference.name)
+            return
+    if person := person_at(scene, clause, start, expected=guess):
+        yield person
+
+
+def person_at(scene: Scene, clause: Clause, start: int, *, expected: bool) -> Phrase | None:
+    """A person's name. Where one is `expected`, an unusual one will do."""
+    if start >= len(clause.text) or not clause.is_edge(start):
+        return None
+    word = clause.words[start]
+    if word.entity:
+        return Phrase(start, word.end, word.entity) if word.entity.type in ("person", None) else None
+    if "latin" in word.kinds:
+        capital = clause.written(start, start + 1).isupper()
+        end = max(end for end in _ends(clause, start) or [word.end] if clause.text[start:end].isascii())
+        named = word.kinds == {"latin"} and word.text.isalpha() and not scene.ontology.category(word.text)
+        return Phrase(start, end, Name(clause.written(start, end), "person")) if named and (capital or expected) else None
+    size = _name_size(clause, start, expected)
+    if not size:
+        return None
+    text = clause.written(start, start + size)
+    return Phrase(start, start + size, _by_surname(scene, text) or Name(text, "person"))
+
+
+def _name_size(clause: Clause, start: int, expected: bool) -> int:
+    text = clause.text[start:]
+    room = 0
+    for word in clause.each_word(start):
+        listed = len(word.text) > 1 and not (word.start > start and word.text in _TITLES)
+        never = word.text in _NEVER and not (room == 0 and word.text in _SURNAMES)
+        if listed or never or not is_han(word.text[0]):
+            break
+        room += len(word.text)
+    if room < 2:
+        return 0
+    if text[0] in _SURNAMES and (title := next((t for t in _TITLES if text.startswith(t, 1)), None)):
+        return 1 + len(title)
+    if text.startswith(_DOUBLE_SURNAMES):
+        return min(room, 4)
+    usual = [text[at] in _GIVEN for at in range(1, min(room, 3))]
+    if text[0] in _SURNAMES and room > 2 and usual[1] and (usual[0] or expected or room == 3):
+        return 3
+    if text[0] in _PREFIXES and (expected or text[1] in _SURNAMES or usual[0]):
+        return 3 if expected and room == 3 and start + 2 not in clause.token_starts else 2
+    if expected and (text[0] in _SURNAMES or text[0] == text[1] or text[0] in _GIVEN and usual[0] or room <= 3 and clause.tags[start] == "NR"):
+        return 3 if room == 3 and (start + 2 not in clause.token_starts or clause.tags[start + 2] in ("NN", "NR")) else 2
+    common_word = clause.tags[start] != "NR" and start + 1 not in clause.token_starts
+    return 2 if text[0] in _SURNAMES and (usual[0] and not (common_word and room > 2) or clause.tags[start] == "NR" and room == 2) else 0
+
+
+def _by_surname(scene: Scene, text: str) -> Name | None:
+    """The one known person whom 老韩, 小周 or 王总 can mean."""
+    surname = text[1] if text[0] in _PREFIXES else text[0] if text[1:] in _TITLES else None
+    if surname not in _SURNAMES:
+        return None
+    names = [*scene.named, *scene.earlier_names, *(side for fact in scene.latest for side in (fact.subject, fact.object))]
+    people = {
+        name.text: name
+        for name in names
+        if isinstance(name, Name) and name.type == "person" and name.text[0] == surname and "的" not in name.text
+        if name.text != scene.speaker.text
+    }
+    return next(iter(people.values())) if len(people) == 1 else None

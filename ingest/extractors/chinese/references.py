@@ -1,0 +1,256 @@
+"""Who a clause is about: pronouns, names, relatives, "our company" and "the project"."""
+
+import re
+
+from graphmem.ingest.extractors.base import PROJECT, Alias, Name
+from graphmem.ingest.extractors.chinese.clauses import Clause, Reference, Word
+from graphmem.ingest.extractors.chinese.lexicon import LISTS, TIES, Tie, any_of, data
+from graphmem.ingest.extractors.chinese.phrases import Phrase, person_at, phrases
+from graphmem.ingest.extractors.chinese.scene import Draft, Scene, same, text_of
+
+_I = frozenset(["我", "俺", "本人", "咱"])
+_WE = frozenset(["我们", "咱们", "俺们", "我俩", "我们俩", "咱俩"])
+_THEY = frozenset(["他们", "她们", "对方", "人家", "他俩", "她俩", "他们俩", "两人", "俩人"])
+_QUALITY = any_of(data("people")["qualities"].split())
+_CALLED = any_of([*LISTS["called"], "是", "就是"])
+_OUR_COMPANY = re.compile("(?:我们|咱们?|我|本|你们|贵)家?的?(?:公司|单位|厂|店|律所)|[我贵]司")
+_THE_PROJECT = re.compile(
+    "(?:(?:我们|咱们?|我|你们)的?)?(?:这个|那个|整个|当前|本|该|新)?(?:项目|仓库|代码库|repo)(?!经理|管理|组)"
+    "|(?:(?:我们|咱们)的?(?:这个)?|这个)(?:服务(?!器)|系统|应用|产品|工程(?!师)|app|小程序)"
+)
+_NICKNAME = re.compile("(?:叫|喊|称|管)[他她我](?:叫|为)?|(?:外号|绰号|昵称|小名|花名|英文名|人称|简称)[叫是]?")
+_MY_NAME = re.compile("我的?(?:名字[叫是]|叫|名叫)")
+_QUALIFIERS = {"sibling_of": "sibling", "reports_to": "work"}
+_INTRODUCING = re.compile("(?:介绍一?下|这是|这位是|欢迎|恭喜)")
+
+
+def find_references(scene: Scene, clause: Clause) -> None:
+    position = 0
+    while position < len(clause.text):
+        reference = _reference_at(scene, clause, position)
+        while reference and (relative := _relative(scene, clause, reference.start, reference.end, reference.name)):
+            reference = relative
+        if reference:
+            clause.references.append(reference)
+            if reference.name and not same(reference.name, scene.speaker):
+                scene.remember(reference.name)
+        position = reference.end if reference else clause.words[position].end
+    _read_ties_after_names(scene, clause)
+    _read_other_names(scene, clause)
+
+
+def _reference_at(scene: Scene, clause: Clause, start: int) -> Reference | None:
+    word = clause.words[start]
+    if found := _OUR_COMPANY.match(clause.text, start):
+        theirs = found[0][0] in "你贵" and scene.listener
+        company = scene.current_name(theirs, "works_at") if theirs else scene.employer()
+        return _with_name(scene, clause, Reference(start, found.end(), company), "company")
+    if (found := _THE_PROJECT.match(clause.text, start)) and (len(found[0]) > 2 or start == clause.skip(0)):
+        return _with_name(scene, clause, Reference(start, found.end(), scene.project()), "label")
+    if "pronoun" in word.kinds:
+        return Reference(start, word.end, _pronoun(scene, word.text))
+    if word.entity and word.entity.type in ("person", "animal"):
+        return Reference(start, word.end, word.entity)
+    if "somebody" in word.kinds:
+        return Reference(start, word.end, None)
+    if "tie" in word.kinds and len(word.text) > 1:
+        return _relative(scene, clause, start, start, scene.speaker)
+    opens = start == clause.skip(0) or _INTRODUCING.fullmatch(clause.text, 0, start)
+    joins = clause.references and clause.text[clause.references[-1].end : start] in ("和", "跟", "与", "、")
+    return _named_subject(scene, clause, start) if opens or (joins and clause.references[-1].name != scene.speaker) else None
+
+
+def _named_subject(scene: Scene, clause: Clause, start: int) -> Reference | None:
+    """A name that opens a clause. One that is the topic of the speaker's own fact is no subject."""
+    word = clause.words[start]
+    for sort in ("project", "company"):
+        if (phrase := next(phrases(scene, clause, start, sort), None)) and not scene.ontology.category(phrase.name.text):
+            return Reference(start, phrase.end, phrase.name) if "tool" not in word.kinds else None
+    following = clause.text[clause.skip(word.end) :]
+    if word.kinds == {"latin"} and not scene.ontology.category(word.text):
+        if re.match("的?(?:用|使用|基于|跑在|部署|后端|前端|数据库|技术栈|项目|仓库|服务|这个|[从把][a-z])", following):
+            return Reference(start, word.end, Name(clause.written(start, word.end), "project"))
+        if not re.match("[在是住跟和对也喜养从向]|搬|跳|入职|离职|升|去|负责|汇报|的?领导|$", following):
+            return None
+    if person := person_at(scene, clause, start, expected=False):
+        return Reference(start, person.end, person.name)
+    for phrase in phrases(scene, clause, start, "company", guess=True):
+        after = clause.text[clause.skip(phrase.end) :]
+        if re.match("的?(?:总部|是我们|是咱们|的客户|的供应商|的竞|的合作)", after):
+            return Reference(start, phrase.end, phrase.name)
+    return None
+
+
+def _with_name(scene: Scene, clause: Clause, reference: Reference, sort: str) -> Reference:
+    """Read the name in 我们项目叫Tidepool or 我们公司青禾科技."""
+    called = re.compile("名字?[叫是]|名?叫做?|代号[是叫]?" + ("|是(?=[a-z]+$)" if sort == "label" else "")).match(clause.text, reference.end)
+    start = called.end() if called else reference.end
+    for phrase in phrases(scene, clause, start, sort, guess=bool(called)):
+        if scene.ontology.category(phrase.name.text) or clause.words[start].kinds & {"purpose", "tool"}:
+            break
+        if reference.name is PROJECT or (reference.name and same(reference.name, PROJECT)):
+            scene.aliases.append(Alias(PROJECT, phrase.name.text, preferred=True))
+        if clause.text[reference.start] not in "你贵":
+            scene.add(Draft(clause, scene.speaker, "works_on" if sort == "label" else "works_at", phrase.name))
+        clause.taken.update(range(phrase.start, phrase.end))
+        return Reference(reference.start, phrase.end, phrase.name)
+    return reference
+
+
+def _pronoun(scene: Scene, word: str) -> Name | None:
+    if word in _I or word in _WE:
+        return scene.speaker
+    if word[0] in "你您":
+        return scene.listener
+    names = [*reversed(scene.subjects), *reversed(scene.named), *scene.earlier_names]
+    others = [name for name in names if not same(name, scene.speaker)]
+    if word == "它":
+        return next((name for name in others if name.type in ("animal", "project", "organization")), None)
+    if word in _THEY:
+        return next((name for name in others if name.type in ("organization", "person")), None)
+    remembered = [side for fact in scene.latest[:12] for side in (fact.subject, fact.object) if isinstance(side, Name)]
+    people = [name for name in others if name.type == "person"]
+    people = people or [name for name in remembered if name.type == "person" and not same(name, scene.speaker)][:1]
+    person = next((name for name in people if scene.sexes.get(name.text, word) == word), None)
+    if person:
+        scene.sexes[person.text] = word
+    return person
+
+
+def _tie_after(clause: Clause, position: int) -> Word | None:
+    """The word for a relative here, after 的, 有个 or 最好的."""
+    while position < len(clause.text):
+        word = clause.words[position]
+        if "tie" in word.kinds and word.start == position:
+            return word
+        quality = _QUALITY.match(clause.text, position)
+        if not quality and not word.kinds & {"when", "adverb"}:
+            return None
+        position = quality.end() if quality else word.end
+    return None
+
+
+def _relative(scene: Scene, clause: Clause, start: int, position: int, owner: Name | None) -> Reference | None:
+    """Read 我姐, 他老婆顾盼 or 我领导是柳岩松, and claim the tie if the person has a name."""
+    word = _tie_after(clause, position)
+    if not word or (owner and owner.type != "person"):
+        return None
+    if owner is None:
+        return Reference(start, word.end, None)
+    tie = TIES[word.text]
+    if tie.relation == "reports_to" and re.match("换|改|变|从|由|调整", clause.text[clause.skip(word.end) :]):
+        return None
+    called = next(filter(None, (_CALLED.match(clause.text, at) for at in clause.steps(word.end))), None)
+    named = person_at(scene, clause, called.end() if called else word.end, expected=True)
+    if named and called and called[0][-1] == "是" and clause.skip(named.end) < len(clause.text):
+        named = named if clause.words[named.end].text in ("和", "、", "不是") else None
+    if not named and not called and word.end == len(clause.text):
+        named = _named_next(scene, clause)
+        if named:
+            return Reference(start, word.end, _introduce(scene, clause, owner, tie, named.name))
+    if not named:
+        person = _unnamed(scene, owner, tie)
+        if person and tie.sex:
+            scene.sexes[person.text] = tie.sex
+        return Reference(start, word.end, person)
+    clause.taken.update(range(named.start, named.end))
+    person = _introduce(scene, clause, owner, tie, named.name)
+    end = named.end
+    while clause.text[end : end + 1] in ("和", "、") and (more := person_at(scene, clause, end + 1, expected=True)):
+        _introduce(scene, clause, owner, tie, more.name)
+        end = more.end
+    return Reference(start, end, person)
+
+
+def _named_next(scene: Scene, clause: Clause) -> Phrase | None:
+    """The name in 新同事：方远."""
+    following = scene.clauses[scene.clauses.index(clause) + 1 :]
+    person = person_at(scene, following[0], 0, expected=clause.mark == ":") if following else None
+    return person if person and person.end == len(following[0].text) else None
+
+
+def _introduce(scene: Scene, clause: Clause, owner: Name, tie: Tie, person: Name) -> Name:
+    qualifier = "work" if tie.word == "同事" else _QUALIFIERS.get(tie.relation or "")
+    if tie.relation == "parent_of" and not tie.reversed:
+        qualifier = "child"
+    if qualifier and same(owner, scene.speaker) and (not person.id or person.qualifier not in (None, qualifier)):
+        person = Name(person.text, "person", qualifier)
+    if tie.sex:
+        scene.sexes[person.text] = tie.sex
+    if tie.relation and clause.real and not clause.has("negation", 0, 1):
+        subject, other = (person, owner) if tie.reversed else (owner, person)
+        scene.add(Draft(clause, subject, tie.relation, other, past=tie.past))
+    title = _title(owner, tie)
+    if title and tie.relation not in ("partner_of", "reports_to", "friend_of") and not scene.known(text_of(title)):
+        scene.aliases.append(Alias(person, title))
+    scene.remember(person, *filter(None, [title]))
+    return person
+
+
+def _title(owner: Name, tie: Tie) -> str | None:
+    """What to call a relative who has no name. One has too many friends and colleagues for that."""
+    many = tie.relation == "friend_of" or (not tie.relation and not tie.sex)
+    return None if many else f"{owner.text}的{tie.title or tie.word}"
+
+
+def _unnamed(scene: Scene, owner: Name, tie: Tie) -> Name | None:
+    title = _title(owner, tie)
+    if tie.relation in ("partner_of", "reports_to") and not tie.past and not tie.reversed:
+        if person := scene.current_name(owner, tie.relation):
+            return person
+    elif tie.word in ("孩子", "娃", "小孩", "宝宝") and len(children := scene.current(owner, "parent_of")) == 1:
+        return children[0] if isinstance(children[0], Name) else None
+    return (scene.known(text_of(title)) or Name(title, "person")) if title else None
+
+
+def _read_ties_after_names(scene: Scene, clause: Clause) -> None:
+    """苏晴是我女朋友."""
+    for first, second in zip(clause.references, clause.references[1:], strict=False):
+        between = clause.text[clause.skip(first.end) : second.start]
+        ties = [word for word in clause.each_word(second.start, second.end) if "tie" in word.kinds]
+        if first.name and first.name.type == "person" and between in ("是", "成了", "当") and len(ties) == 1:
+            word = clause.words[second.start]
+            owner = word.entity or (_pronoun(scene, word.text) if "pronoun" in word.kinds else scene.speaker)
+            if owner and clause.skip(second.end) == len(clause.text):
+                second.name = _introduce(scene, clause, owner, TIES[ties[0].text], first.name)
+                scene.remember(second.name)
+
+
+def _read_other_names(scene: Scene, clause: Clause) -> None:
+    if not clause.real:
+        return
+    if (found := _MY_NAME.search(clause.text)) and (name := person_at(scene, clause, found.end(), expected=True)):
+        if clause.skip(name.end) == len(clause.text):
+            scene.aliases.append(Alias(scene.speaker, name.name.text, preferred=True))
+            scene.local_names[text_of(name.name)] = scene.speaker
+    elif found := _NICKNAME.search(clause.text):
+        owner = scene.speaker if "我" in found[0] else scene.last_named("person", "organization", "project")
+        nickname = re.sub("(?:就行|就好|就可以|好了|[了啦吧啊呀哈])+$", "", clause.text[found.end() :])
+        words = list(clause.each_word(found.end(), found.end() + len(nickname)))
+        if owner and len(nickname) >= 2 and len(words) <= 4 and not any(word.kinds & {"verb", "negation", "preposition"} for word in words):
+            scene.aliases.append(Alias(owner, clause.written(found.end(), found.end() + len(nickname))))
+            scene.local_names[nickname] = owner
+
+
+def subjects_at(scene: Scene, clause: Clause, position: int) -> tuple[list[Name | None], int]:
+    """Who the predicate at this position is about, and where their name ends."""
+    found: list[Name | None] = []
+    end = 0
+    for reference in clause.references:
+        if reference.end > position:
+            break
+        before = clause.words[reference.start - 1] if reference.start else None
+        if before and found and reference.start - end == 1 and before.text in "和跟与、":
+            found.append(reference.name)
+        elif not before or "preposition" not in before.kinds:
+            found = [reference.name]
+        else:
+            continue
+        end = reference.end
+        if clause.text[reference.start : end] in _THEY and reference.name and reference.name.type == "person":
+            found += filter(None, [scene.current_name(reference.name, "partner_of")])
+    return found or [clause.subject], end
+
+
+def is_plural(clause: Clause) -> bool:
+    return any(word.text in _WE for word in clause.each_word())

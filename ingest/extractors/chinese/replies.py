@@ -1,0 +1,165 @@
+"""Short replies, which take their relation and their subject from the question before them."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from graphmem.ingest.extractors.base import Name
+from graphmem.ingest.extractors.chinese.clauses import Clause
+from graphmem.ingest.extractors.chinese.endings import named_facts
+from graphmem.ingest.extractors.chinese.lexicon import CUES, LISTS, data
+from graphmem.ingest.extractors.chinese.phrases import Phrase, phrases
+from graphmem.ingest.extractors.chinese.references import subjects_at
+from graphmem.ingest.extractors.chinese.scene import Draft, Scene, same
+from graphmem.ingest.extractors.chinese.wordings import SORTS
+from graphmem.values import Message
+
+_ASKED = tuple(data("cues")["asks"])
+_OPEN = re.compile("哪|什么|啥|谁|几|多少|还是")
+_HOW_LONG = re.compile("多久|几年|多长时间|什么时候|啥时候|哪年|哪一年|几月")
+_AND_YOU = re.compile("(?:那)?(.{1,8})呢")
+_LEAD_IN = re.compile("(?:我们|我|他|她)?(?:就是|是|在|叫|用的是|用的|用|做|当|跟|对|只有|有|换成|改成|换|去了|去|到)?")
+_NOT_NOW = re.compile("想|打算|准备|计划|希望|要去|去哪玩|旅游|出差|老家|以前|之前|推荐|酒店")
+_WHAT_FOLLOWS = re.compile("$|[、和跟的/+]|那边|这边|附近|啊|吧|做|当|一个|还有")
+
+Reread = Callable[[Message], Scene]
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    subject: Name
+    relations: tuple[str, ...]
+    """What it asks for, in order."""
+    supposed: tuple[Draft, ...] = ()
+    """What a yes would confirm."""
+    how_long: bool = False
+
+
+def read_reply(scene: Scene, reread: Reread) -> None:
+    """`reread` reads an earlier message as though its questions were statements to this speaker."""
+    questions = _questions(scene, reread)
+    if not questions:
+        return
+    opening = scene.clauses[0]
+    for question in questions:
+        if question.supposed:
+            _answer_yes_or_no(scene, question, opening)
+        for draft in scene.drafts:
+            if not draft.clause.references and not scene.subjects and draft.relation in question.relations:
+                draft.subject = _asked_of(scene, question, draft.relation)
+    wanted = [(question, relation) for question in questions for relation in question.relations]
+    for clause in scene.clauses[:4]:
+        if clause.real:
+            _answer_with_names(scene, clause, wanted)
+
+
+def _questions(scene: Scene, reread: Reread) -> list[Question]:
+    recent = list(scene.context.recent)
+    others = [index for index, said in enumerate(recent) if said.speaker != scene.message.speaker]
+    for index in reversed(others[-3:]):
+        if not re.search("[?？吗嗎呢哪啥谁誰]|什么|什麼|多久", recent[index].text):
+            continue
+        answered = sum(said.speaker == scene.message.speaker for said in recent[index:])
+        if answered > (index == others[-1]):
+            return []
+        asked = reread(recent[index])
+        questions = [question for clause in asked.clauses if clause.asks for question in _question(scene, asked, clause)]
+        if not questions and index and _AND_YOU.fullmatch(asked.clauses[-1].text if asked.clauses else ""):
+            return _same_again(scene, asked, reread(recent[index - 1]))
+        return questions
+    return []
+
+
+def _same_again(scene: Scene, asked: Scene, before: Scene) -> list[Question]:
+    """你呢 asks what was last asked, or last said."""
+    subject = subjects_at(asked, asked.clauses[-1], len(asked.clauses[-1].text))[0][0]
+    earlier = [q for clause in before.clauses if clause.asks for q in _question(scene, before, clause)]
+    relations = [relation for question in earlier for relation in question.relations]
+    relations += [draft.relation for draft in asked.drafts]
+    return [Question(subject if asked.clauses[-1].references and subject else scene.speaker, tuple(dict.fromkeys(relations)))]
+
+
+def _question(scene: Scene, asked: Scene, clause: Clause) -> list[Question]:
+    if _NOT_NOW.search(clause.text):
+        return []
+    found = subjects_at(asked, clause, len(clause.text) - 1)[0][0]
+    subject = scene.speaker if found is None or same(found, asked.speaker) else found
+    supposed = [draft for draft in asked.drafts_of(clause) if draft.kind in ("holds", "starts")]
+    for draft in supposed:
+        draft.subject = scene.speaker if same(draft.subject, asked.speaker) else draft.subject
+    if not supposed:
+        facts = [fact for fact in named_facts(asked, clause) if fact.holds and same(fact.subject, subject)]
+        supposed = [Draft(clause, fact.subject, fact.relation, fact.object) for fact in facts]
+    if _HOW_LONG.search(clause.text):
+        return [Question(subject, (), tuple(supposed), how_long=True)]
+    if supposed and not _OPEN.search(clause.text):
+        return [Question(supposed[0].subject, tuple(draft.relation for draft in supposed), tuple(supposed))]
+    relations = [relation for relation in _ASKED if CUES[f"asks.{relation}"].search(clause.text)]
+    if not relations and re.search("在哪", clause.text):
+        relations = ["located_in"] if subject.type == "organization" else ["works_at"]
+    return [Question(subject, tuple(relations[:2]))] if relations else []
+
+
+def _asked_of(scene: Scene, question: Question, relation: str) -> Name:
+    of_company = scene.ontology.relation(relation).subject == "organization" or relation == "located_in"
+    return scene.employer() if of_company and question.subject.type == "person" else question.subject
+
+
+def _answer_yes_or_no(scene: Scene, question: Question, opening: Clause) -> None:
+    word = opening.text.rstrip("啊呀啦哦呢哈的") or opening.text
+    for supposed in question.supposed:
+        draft = Draft(opening, supposed.subject, supposed.relation, supposed.object, supposed.kind)
+        told = [other for other in scene.drafts if other.relation == draft.relation and other.kind != "ends"]
+        held = any(same(value, draft.object) for value in scene.current(draft.subject, draft.relation))
+        ending = next((c for c in scene.clauses[:3] if c.find(f"endings.{draft.relation}") or c.find("endings.any")), None)
+        if question.how_long:
+            dated = next((clause for clause in scene.clauses[:2] if clause.times), None)
+            if dated and not scene.drafts_of(dated):
+                draft.clause, draft.kind = dated, "holds" if dated.times[0].length else "starts"
+                scene.drafts.insert(0, draft)
+        elif word in LISTS["yes"] or opening.text in LISTS["yes"]:
+            if not ending and not told:
+                draft.start = next((time.start for time in supposed.clause.times), None)
+                scene.drafts.insert(0, draft)
+        elif held and (ending or (word in LISTS["no"] and "还" in supposed.clause.text and not told)):
+            if not any(other.relation == draft.relation and other.kind == "ends" for other in scene.drafts):
+                draft.clause, draft.kind = ending or opening, "ends"
+                scene.drafts.insert(0, draft)
+
+
+def _answer_with_names(scene: Scene, clause: Clause, wanted: list[tuple[Question, str]]) -> None:
+    if clause.text.rstrip("啊呀的") in LISTS["same"]:
+        _answer_the_same(scene, clause, wanted)
+    lead_in = _LEAD_IN.match(clause.text, clause.skip(0))
+    position = clause.skip(lead_in.end() if lead_in else 0)
+    for guess in (False, True):
+        for question, relation in list(wanted):
+            answered = any(draft.relation == relation and draft.kind != "ends" for draft in scene.drafts)
+            if answered and (guess or scene.ontology.relation(relation).one):
+                continue
+            if guess and (scene.drafts_of(clause) or scene.clauses.index(clause) > len(wanted) - (not question.supposed)):
+                continue
+            while phrase := _answer(scene, clause, position, relation, guess):
+                draft = Draft(clause, _asked_of(scene, question, relation), relation, phrase.name, position=phrase.start)
+                draft.kind = "starts" if clause.times and not clause.times[0].length else "holds"
+                scene.add(draft)
+                clause.taken.update(range(phrase.start, phrase.end))
+                position = phrase.end + (clause.text[phrase.end : phrase.end + 1] in tuple("、和跟的/+做当"))
+                if scene.ontology.relation(relation).one:
+                    break
+
+
+def _answer(scene: Scene, clause: Clause, position: int, relation: str, guess: bool) -> Phrase | None:
+    if position >= len(clause.text) or (guess and clause.tags[position] in ("VV", "VA", "AD", "IJ") and position + 1 in clause.token_starts):
+        return None
+    for phrase in phrases(scene, clause, position, SORTS[relation], guess=guess):
+        follows = _WHAT_FOLLOWS.match(clause.text, clause.skip(phrase.end))
+        if follows and phrase.start not in clause.taken and not CUES["evasive"].search(clause.text):
+            return None if same(phrase.name, scene.speaker) else phrase
+    return None
+
+
+def _answer_the_same(scene: Scene, clause: Clause, wanted: list[tuple[Question, str]]) -> None:
+    for question, relation in wanted[:1]:
+        if scene.listener and (value := scene.current_name(scene.listener, relation)):
+            scene.add(Draft(clause, question.subject, relation, value))

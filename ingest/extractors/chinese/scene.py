@@ -1,0 +1,201 @@
+"""What is known while one message is read: who is talked about, and what has been claimed so far."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from dateutil.relativedelta import relativedelta
+
+from graphmem.ingest.extractors.base import PROJECT, Alias, Context, Known, Name, Statement
+from graphmem.ingest.extractors.chinese.clauses import Clause
+from graphmem.ingest.extractors.chinese.lexicon import CUES, ENDINGS, FULL_NAMES, KINDS
+from graphmem.ingest.extractors.chinese.script import fold, is_han
+from graphmem.ontology import Ontology
+from graphmem.records import ClaimKind
+from graphmem.times import Window
+from graphmem.values import Message
+
+OUR_COMPANY = Name("our company", "organization")
+
+
+@dataclass(slots=True, eq=False)
+class Draft:
+    """A statement that later clauses may still date, correct or take back."""
+
+    clause: Clause
+    subject: Name
+    relation: str
+    object: Name | str | None
+    kind: ClaimKind = "holds"
+    start: Window | None = None
+    end: Window | None = None
+    past: bool = False
+    alongside: bool = False
+    replaces: Name | str | None = None
+    switches: bool = False
+    corrects: bool = False
+    cancels: bool = False
+    category: str | None = None
+    reason: str | None = None
+    length: relativedelta | None = None
+    position: int = 0
+    """Where in the clause its object is."""
+    quoted_to: int = 0
+
+    def statement(self) -> Statement:
+        start, end = self.clause.span
+        return Statement(
+            self.subject,
+            self.relation,
+            self.object,
+            (start, max(end, self.quoted_to)),
+            self.kind,
+            self.start,
+            self.end,
+            self.past,
+            self.alongside,
+            self.replaces,
+            self.switches,
+            self.corrects,
+            self.cancels,
+            self.category,
+            self.reason,
+        )
+
+
+def text_of(value: Name | str | None) -> str:
+    return fold(value.text if isinstance(value, Name) else value or "")
+
+
+def same(one: Name | str | None, other: Name | str | None) -> bool:
+    if isinstance(one, Name) and isinstance(other, Name) and one.id and other.id:
+        return one.id == other.id
+    return text_of(one) == text_of(other)
+
+
+def short_forms(name: Name) -> list[str]:
+    """What a name is shortened to: 青禾 for 青禾科技, 浩然 for 孙浩然, 招行 for 招商银行."""
+    text = fold(name.text)
+    forms = [short for short, full in FULL_NAMES.items() if full == text]
+    forms += [FULL_NAMES[text]] if text in FULL_NAMES else []
+    if name.type == "person":
+        return [text[1:]] if len(text) == 3 and is_han(text[0]) and text[1:] not in KINDS else []
+    for sort in ("company", "trade", "school", "club", "project", "place"):
+        stem = next((text.removesuffix(end) for end in ENDINGS[sort] if text.endswith(end)), "")
+        if len(stem) >= 2 and (stem not in KINDS or KINDS[stem] & {sort, "skill"} or sort == "place"):
+            forms.append(stem)
+    return forms
+
+
+@dataclass(eq=False)
+class Scene:
+    message: Message
+    context: Context
+    ontology: Ontology
+    clauses: list[Clause] = field(default_factory=list)
+    drafts: list[Draft] = field(default_factory=list)
+    aliases: list[Alias] = field(default_factory=list)
+    named: list[Name] = field(default_factory=list)
+    """Everybody and everything that the message has named so far, in order."""
+    subjects: list[Name] = field(default_factory=list)
+    sexes: dict[str, str] = field(default_factory=dict)
+    local_names: dict[str, Name] = field(default_factory=dict)
+    _facts: dict[tuple[Name | None, Name | None], list[Known]] = field(default_factory=dict)
+
+    @cached_property
+    def speaker(self) -> Name:
+        return self.context.speaker
+
+    @cached_property
+    def text(self) -> str:
+        return ",".join(clause.text for clause in self.clauses)
+
+    def says(self, cue: str) -> bool:
+        return bool(CUES[cue].search(self.text))
+
+    @cached_property
+    def earlier_names(self) -> list[Name]:
+        """What the recent messages named, latest first."""
+        return [name for said in reversed(self.context.recent) for name in self.context.mentioned(said)]
+
+    @cached_property
+    def listener(self) -> Name | None:
+        others = (said for said in reversed(self.context.recent) if said.speaker != self.message.speaker)
+        said = next(others, None)
+        return self.person(said.speaker) if said and said.role == "user" else None
+
+    def person(self, text: str) -> Name:
+        return self.context.entity(text) or Name(text, "person")
+
+    @cached_property
+    def latest(self) -> list[Known]:
+        """The facts that a speaker may refer to without naming their subject, last said first."""
+        return [*self.facts(None), *self.facts(self.speaker)]
+
+    @cached_property
+    def _familiar(self) -> dict[str, Name]:
+        names = [side for fact in self.latest for side in (fact.subject, fact.object) if isinstance(side, Name)]
+        names = list(dict.fromkeys([*self.earlier_names, *names]))[::-1]
+        short = {form: name for name in names for form in short_forms(name)}
+        return short | {fold(name.text): name for name in names}
+
+    def known(self, text: str) -> Name | None:
+        """The entity that folded text names, in full or in short."""
+        return self.local_names.get(text) or self._familiar.get(text) or self.context.entity(text)
+
+    def remember(self, name: Name, *other_names: str) -> None:
+        self.named.append(name)
+        for text in (*short_forms(name), name.text, *other_names):
+            self.local_names[fold(text)] = name
+
+    def facts(self, subject: Name | None, relation: str | None = None, object: Name | None = None) -> list[Known]:
+        if (subject, object) not in self._facts:
+            sides = [name if name is None or name.id else self.context.entity(name.text) for name in (subject, object)]
+            unknown = (subject and not sides[0]) or (object and not sides[1])
+            found = [] if unknown else self.context.facts(sides[0], None, sides[1])
+            self._facts[subject, object] = [fact for fact in found if fact.relation != "did"]
+        return [fact for fact in self._facts[subject, object] if relation in (None, fact.relation)]
+
+    def current(self, subject: Name, relation: str) -> list[Name | str]:
+        """The values that hold, those of this message first."""
+        said = [
+            draft.object
+            for draft in reversed(self.drafts)
+            if draft.relation == relation and same(draft.subject, subject) and draft.kind in ("holds", "starts")
+            if draft.object and not draft.past
+        ]
+        return said + [fact.object for fact in self.facts(subject, relation) if fact.holds]
+
+    def current_name(self, subject: Name, relation: str) -> Name | None:
+        return next((value for value in self.current(subject, relation) if isinstance(value, Name)), None)
+
+    def employer(self) -> Name:
+        return self.current_name(self.speaker, "works_at") or OUR_COMPANY
+
+    def project(self) -> Name:
+        named = self.last_named("project") or self.current_name(self.speaker, "works_on")
+        users = (fact.subject for fact in self.latest if fact.subject.type == "project")
+        return named or next(users, PROJECT)
+
+    def last_named(self, *types: str) -> Name | None:
+        names = (*reversed(self.subjects), *reversed(self.named), *self.earlier_names)
+        return next((name for name in names if name.type in types), None)
+
+    def add(self, draft: Draft) -> Draft:
+        if isinstance(draft.object, Name):
+            self.remember(draft.object)
+        self.drafts.append(draft)
+        return draft
+
+    def vary(self, draft: Draft, relation: str, value: Name | str | None) -> Draft:
+        """Add a claim like this one, with the same dates, about another relation."""
+        return self.add(replace(draft, relation=relation, object=value, replaces=None, category=None))
+
+    def drafts_of(self, clause: Clause) -> list[Draft]:
+        return [draft for draft in self.drafts if draft.clause is clause]
+
+    def before(self, clause: Clause) -> Clause | None:
+        index = self.clauses.index(clause)
+        return self.clauses[index - 1] if index else None
+
+    def is_future(self, window: Window | None) -> bool:
+        return window is not None and window.start > self.message.time
