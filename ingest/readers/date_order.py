@@ -1,0 +1,73 @@
+"""Whether 03/04/24 is in March or April, decided once for a whole file."""
+
+from collections.abc import Iterable
+from itertools import groupby, pairwise
+
+from graphmem.ingest.readers.events import Assumption
+from graphmem.ingest.readers.stamps import DateOrder, Stamp
+
+_NAMES = {"dmy": "day/month/year", "mdy": "month/day/year", "ymd": "year/month/day"}
+
+
+def decide_order(stamps: Iterable[Stamp]) -> tuple[DateOrder, Assumption | None]:
+    """Go by impossible dates, then by the order of the messages. Failing both, guess aloud."""
+    dates = [next(same) for _, same in groupby((s for s in stamps if not s.settled), lambda s: s.numbers)]
+    telling = [stamp for stamp in dates if stamp.day("dmy") != stamp.day("mdy")]
+    impossible = {order: sum(not stamp.day(order) for stamp in dates) for order in ("dmy", "mdy")}
+    if _year_comes_first(dates):
+        return "ymd", _because("ymd", "only then do they run in order")
+    if not telling:
+        return "dmy", None
+    if impossible["dmy"] != impossible["mdy"]:
+        order: DateOrder = "dmy" if impossible["dmy"] < impossible["mdy"] else "mdy"
+        proof = next(stamp for stamp in telling if stamp.day(order) and not stamp.day(_other(order)))
+        return order, Assumption(f"dates are {_NAMES[order]}, as {proof.written} shows")
+    order = min(_by_custom(telling[0]), key=lambda order: (_turns(dates, order), _months(dates, order)))
+    if _turns(dates, order) == 0 and _turns(dates, _other(order)) >= 2:
+        return order, _because(order, "only then do they run in order")
+    return order, Assumption(
+        f"the day/month order is ambiguous: {telling[0].written} was read as {telling[0].day(order)}; "
+        f"settle it with --date-order {order} or --date-order {_other(order)}",
+        doubtful=True,
+    )
+
+
+def _other(order: DateOrder) -> DateOrder:
+    return "mdy" if order == "dmy" else "dmy"
+
+
+def _because(order: DateOrder, reason: str) -> Assumption:
+    return Assumption(f"dates were read as {_NAMES[order]}, as {reason}; --date-order overrides this")
+
+
+def _by_custom(stamp: Stamp) -> tuple[DateOrder, DateOrder]:
+    """Both orders, the likelier first. American phones write 3/4/24, 9:05 AM, with no leading zero."""
+    text = stamp.written
+    american = "/" in text and (
+        text.endswith(("AM", "PM"))
+        or (text[1] == "/" and text[2] != "0" and "," in text and text[-1].isdigit())
+    )
+    return ("mdy", "dmy") if american else ("dmy", "mdy")
+
+
+def _days(dates: list[Stamp], order: DateOrder) -> list[int]:
+    return [day.toordinal() for stamp in dates if (day := stamp.day(order))]
+
+
+def _turns(dates: list[Stamp], order: DateOrder) -> int:
+    """How often time runs against the file's direction, which may be newest first."""
+    steps = [later - earlier for earlier, later in pairwise(_days(dates, order))]
+    return min(sum(step < 0 for step in steps), sum(step > 0 for step in steps))
+
+
+def _months(dates: list[Stamp], order: DateOrder) -> int:
+    days = _days(dates, order) or [0]
+    return (max(days) - min(days)) // 28
+
+
+def _year_comes_first(dates: list[Stamp]) -> bool:
+    days = _days(dates, "ymd")
+    if len(days) < max(len(dates), 3) or days != sorted(days):
+        return False
+    rivals: tuple[DateOrder, ...] = ("dmy", "mdy")
+    return all(len(_days(dates, order)) < len(dates) or _turns(dates, order) >= 2 for order in rivals)

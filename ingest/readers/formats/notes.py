@@ -1,0 +1,81 @@
+"""Dated notes with no speakers: 2024-03-04.md, or a journal with date headings. They are the user's words."""
+
+import re
+from collections.abc import Iterator
+
+from graphmem.ingest.readers import Event, Reader, Skip, Transcript, Turn
+from graphmem.ingest.readers.events import HEADING
+from graphmem.ingest.readers.identity import time_key
+from graphmem.ingest.readers.labels import date_heading
+from graphmem.ingest.readers.path_dates import date_in_name
+from graphmem.ingest.readers.stamps import Stamp, date_within, leading_stamp
+
+_ITEM = re.compile(r"\s{0,12}(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[xX]\]\s+)?")
+_NOT_PROSE = re.compile(r"#{1,6}\s.*|[-=*_]{3,}")
+_DATE_FIELD = re.compile(r"(?:date|created|日期)\s?[:：]", re.IGNORECASE)
+
+
+def detect(transcript: Transcript) -> bool:
+    is_prose = transcript.path.suffix.lower() in ("", ".md", ".markdown", ".txt", ".text")
+    if not is_prose or transcript.head.lstrip().startswith(("{", "<", "[{")) or transcript.json_keys:
+        return False
+    return bool(date_in_name(transcript.path)) or any(map(_date_of, transcript.head_lines[:6]))
+
+
+def _date_of(line: str) -> Stamp | None:
+    if _DATE_FIELD.match(line):
+        return date_within(line)
+    return date_heading(line) or (found[0] if (found := _dated_entry(line)) else None)
+
+
+def _dated_entry(text: str) -> tuple[Stamp, str] | None:
+    """Split "2024-03-04: Moved house"."""
+    found = leading_stamp(text)
+    if found and found[0].numbers and re.match(r"[:：]|\s[-–]\s", found[1]):
+        return found[0], found[1].lstrip(" :：-–")
+    return None
+
+
+def read(transcript: Transcript) -> Iterator[Event]:
+    day = date_in_name(transcript.path)
+    for number, text in _paragraphs(transcript):
+        if _DATE_FIELD.match(text) or _NOT_PROSE.fullmatch(text) or date_heading(text):
+            day = _date_of(text) or day
+            yield Skip(HEADING, day)
+        elif text.startswith("```"):
+            yield Skip("code")
+        else:
+            day, text = _dated_entry(text) or (day, text)
+            known = day.some_day if day else None
+            session = (str(known) if day.settled else time_key(day, known)) if day and known else None
+            yield Turn(text=text, role="user", time=day, session=session, line=number)
+
+
+def _paragraphs(transcript: Transcript) -> Iterator[tuple[int, str]]:
+    """Paragraphs, list items, headings and code blocks. Of the front matter, only the date."""
+    start, held, closer = 0, list[str](), None
+    for number, line in transcript.lines():
+        if closer:
+            if closer == "---" and _DATE_FIELD.match(line):
+                yield number, line
+            closer = None if line.strip() == closer else closer
+            continue
+        item, fence = _ITEM.match(line), line.lstrip().startswith("```") and line.count("```") == 1
+        alone = bool(
+            _NOT_PROSE.fullmatch(line) or date_heading(line) or (_DATE_FIELD.match(line) and not held)
+        )
+        if held and (item or fence or alone or not line or _dated_entry(line)):
+            yield start, "\n".join(held)
+            held = []
+        if fence or (number == 1 and line == "---"):
+            closer = line.strip()[:3]
+        if fence or alone:
+            yield number, line.strip()
+        elif line:
+            start = start if held else number
+            held.append(line[item.end() :] if item else line.strip())
+    if held:
+        yield start, "\n".join(held)
+
+
+READER = Reader(name="notes", detect=detect, read=read, priority=10)

@@ -1,0 +1,89 @@
+"""Telegram Desktop's result.json: one chat, or a whole account. It is one object, so it is streamed."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from graphmem.ingest.readers import Broken, Event, Reader, Skip, Transcript, Turn
+from graphmem.ingest.readers.events import EMPTY, MEDIA, NOTICE
+from graphmem.ingest.readers.json_stream import BrokenJsonError, Cursor, Record, read_each
+from graphmem.ingest.readers.speakers import UNKNOWN
+from graphmem.ingest.readers.stamps import local_instant
+
+_DEEPEST = 4
+
+
+def detect(transcript: Transcript) -> bool:
+    keys = transcript.json_keys
+    if keys & {"personal_information", "frequent_contacts"} or {"about", "contacts", "list"} <= keys:
+        return True
+    marks = keys & {"date_unixtime", "text_entities", "from_id", "actor_id"}
+    return "messages" in keys and bool(marks or {"from", "date", "text", "type"} <= keys)
+
+
+def read(transcript: Transcript) -> Iterator[Event]:
+    with transcript.open() as stream:
+        cursor = Cursor(stream)
+        try:
+            while first := cursor.peek():
+                if first in "`/":  # a code fence or a comment
+                    cursor.skip_line()
+                else:
+                    yield from _chats(cursor, depth=0)
+        except BrokenJsonError as error:
+            yield Broken(cursor.line, str(error))
+
+
+def _chats(cursor: Cursor, depth: int) -> Iterator[Event]:
+    if depth > _DEEPEST or cursor.peek() not in ("[", "{"):
+        cursor.value()
+    elif cursor.take("["):
+        while not cursor.take("]"):
+            yield from _chats(cursor, depth + 1)
+            cursor.take(",")
+    else:
+        yield from _chat(cursor, depth)
+
+
+def _chat(cursor: Cursor, depth: int) -> Iterator[Event]:
+    about: dict[str, Any] = {}
+    early: list[Record | Broken] = []  # messages that come before the chat's id, if the keys were reordered
+    for key in cursor.keys():  # noqa: SIM118  (a cursor is no dict)
+        if key in ("chats", "left_chats", "list"):
+            yield from _chats(cursor, depth + 1)
+        elif key != "messages" or cursor.peek() != "[":
+            about[key] = cursor.value()
+        elif about.keys() & {"id", "name"}:
+            yield from _messages(cursor.items(1), about)
+        else:
+            early += cursor.items(1)
+    yield from _messages(early, about)
+
+
+def _messages(found: Iterable[Record | Broken], chat: dict[str, Any]) -> Iterator[Event]:
+    return read_each(found, lambda record: [_message(record, chat)], "a message")
+
+
+def _message(record: Record, chat: dict[str, Any]) -> Event:
+    message = record.value
+    if message.get("type") == "service" or "actor" in message:
+        return Skip(NOTICE)
+    parts = message.get("text") or message.get("text_entities") or ""
+    text = parts if isinstance(parts, str) else "".join(p if isinstance(p, str) else p["text"] for p in parts)
+    if not text.strip():
+        return Skip(MEDIA if message.keys() & {"photo", "file", "media_type", "poll"} else EMPTY)
+    sender, session = message.get("from_id"), chat.get("id")
+    speaker = message.get("from") or str(sender or "Deleted Account")
+    return Turn(
+        text=text,
+        speaker=message.get("forwarded_from", speaker) or UNKNOWN,  # the words are their author's
+        speaker_id=str(sender) if sender else None,
+        role="user",
+        time=local_instant(message.get("date"), message.get("date_unixtime")),
+        id=f"{session}:{message['id']}" if session and "id" in message else None,
+        session=str(session) if session else None,
+        chat=str(chat.get("name")),
+        line=record.line,
+    )
+
+
+READER = Reader(name="telegram", detect=detect, read=read, priority=80)

@@ -1,0 +1,8 @@
+"""Limits on input, far above real use. docs/formats.md states them."""
+
+UNPACKED_BYTES = 10_000_000_000
+ZIP_RATIO = 500
+ZIP_RATIO_FROM_BYTES = 100_000_000
+ZIP_DEPTH = 2
+RECORD_CHARACTERS = 100_000_000
+LINE_CHARACTERS = 10_000_000

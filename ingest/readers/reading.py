@@ -1,0 +1,205 @@
+"""One file's messages, with their times and ids, and an account of how they were read."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime, tzinfo
+from itertools import chain, pairwise
+
+from graphmem.errors import InputError
+from graphmem.ingest.intake import NewMessage, new_message
+from graphmem.ingest.readers.clock import Clock
+from graphmem.ingest.readers.decoding import Encoding
+from graphmem.ingest.readers.events import EMPTY, HEADING, NO_SPEAKER, Assumption, Broken, Skip, Turn
+from graphmem.ingest.readers.identity import Identities, digest, time_key
+from graphmem.ingest.readers.registry import Reader
+from graphmem.ingest.readers.report import FileReport, Problem
+from graphmem.ingest.readers.sources import READ_ERRORS, Source
+from graphmem.ingest.readers.speakers import ANONYMOUS, ASSISTANTS, clean_name
+from graphmem.ingest.readers.stamps import DateOrder, Stamp, stamp_of
+from graphmem.ingest.readers.transcript import COLOUR_CODE, Transcript
+from graphmem.values import Message
+
+_FIRST_MESSAGES = 3
+_LISTED_PROBLEMS = 100
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Options:
+    reader: Reader | None = None
+    time: datetime | None = None
+    zone: tzinfo | None = None
+    order: DateOrder | None = None
+    me: str | None = None
+
+
+class FileReading:
+    """Iterate once for the messages; `report` then says what happened."""
+
+    def __init__(
+        self, source: Source, transcript: Transcript, encoding: Encoding, reader: Reader, options: Options
+    ) -> None:
+        self._name = source.name
+        self._transcript = transcript
+        self._reader = reader
+        self._me = options.me
+        self._clock = Clock(
+            source, self._stamps, zone=options.zone, default=options.time, order=options.order
+        )
+        self._identities = Identities(self._clock.path_date)
+        self._last_dated: tuple[tuple[str | None, str], datetime] | None = None
+        self._speakers: Counter[str] = Counter()
+        self._skipped: Counter[str] = Counter()
+        self._problems: list[Problem] = []
+        self._first: list[Message] = []
+        self._period: tuple[datetime, datetime] | None = None
+        self._ai_chat = False
+        self.failure: Exception | None = None
+        """What ended the reading early."""
+        self.assumptions = self._clock.assumptions
+        if encoding.guessed:
+            self.assumptions[
+                Assumption(f"the text is in {encoding.name}; if it looks wrong, save it as UTF-8")
+            ] = None
+        if encoding.damaged_line:
+            cause = "bytes that are not UTF-8 were replaced with \ufffd, here and perhaps below"
+            self._problems.append(Problem(self._name, encoding.damaged_line, cause))
+
+    def __iter__(self) -> Iterator[NewMessage]:
+        for current, following in pairwise(chain(self._turns(), [None])):
+            if current is None:
+                return
+            turn, before = current
+            try:
+                message = self._message(turn, before, following[0] if following else None)
+            except (InputError, OverflowError) as error:
+                self._broken(Broken(turn.line, str(error)))
+            else:
+                yield message
+
+    @property
+    def understood(self) -> bool:
+        """Whether the reader recognised any record, even one that it skipped."""
+        return bool(self._speakers or self._skipped.keys() - {HEADING, NO_SPEAKER})
+
+    def report(self) -> FileReport:
+        return FileReport(
+            file=self._name,
+            format=self._reader.name,
+            messages=self._speakers.total(),
+            speakers=tuple(speaker for speaker, _ in self._speakers.most_common()),
+            start=self._period[0] if self._period else None,
+            end=self._period[1] if self._period else None,
+            assumptions=tuple(assumption.text for assumption in self.assumptions),
+            skipped=dict(self._skipped.most_common()),
+            problems=tuple(sorted(self._problems, key=lambda problem: problem.line or 0)),
+            first_messages=tuple(self._first),
+        )
+
+    def _turns(self) -> Iterator[tuple[Turn, Turn | Skip | None]]:
+        """Each turn, with the last thing that anyone wrote before it."""
+        before: Turn | Skip | None = None
+        try:
+            for found in self._reader.read(self._transcript):
+                event = _tidied(found, as_is=not self._reader.prefixed) if isinstance(found, Turn) else found
+                if isinstance(event, Turn):
+                    yield event, before
+                    before = event
+                elif isinstance(event, Skip):
+                    self._skipped[event.reason] += 1
+                    before = event if event.speaker and event.time else before
+                elif isinstance(event, Broken):
+                    self._broken(event)
+                elif isinstance(event, Assumption):
+                    self.assumptions[event] = None
+        except (InputError, *READ_ERRORS) as error:
+            self.failure = error
+            self._problems.append(Problem(self._name, None, str(error)))
+
+    def _stamps(self) -> Iterator[Stamp]:
+        """Every stamp whose day/month order is open, in a pass of its own."""
+        last = None
+        try:
+            for event in self._reader.read(self._transcript):
+                stamp = stamp_of(event.time) if isinstance(event, Turn | Skip) and event.time else None
+                if stamp and not stamp.settled and stamp.numbers != last:
+                    last = stamp.numbers
+                    yield stamp
+        except (InputError, *READ_ERRORS):
+            return  # the main pass reports it on getting there
+
+    def _message(self, turn: Turn, before: Turn | Skip | None, following: Turn | None) -> NewMessage:
+        stamp = None if turn.time is None else stamp_of(turn.time)
+        if turn.time is not None and stamp is None:
+            raise InputError(f"{str(turn.time)[:60]!r} is not a date or a time")
+        chat = turn.session, turn.chat
+        previous = self._last_dated[1] if self._last_dated and self._last_dated[0] == chat else None
+        moment = self._clock.moment(stamp, turn.offset, previous)
+        if stamp and stamp.numbers:
+            self._last_dated = chat, moment
+        when = time_key(stamp, self._clock.day(stamp) if stamp.numbers else None) if stamp else ""
+        message_id, session = self._identities.name(
+            turn, stamp, when, before="" if turn.id else _who_and_when(before), following=following
+        )
+        speaker, role = self._speaker(turn)
+        said = Message(
+            id=self._prefixed(message_id, given=bool(turn.id)),
+            session=self._prefixed(session, given=bool(turn.session)),
+            speaker=speaker,
+            role=role,
+            text=turn.text,
+            time=moment,
+        )
+        message = new_message({name: getattr(said, name) for name in Message.__slots__})
+        self._count(said)
+        return message
+
+    def _prefixed(self, key: str, *, given: bool) -> str:
+        if given and not self._reader.prefixed:
+            return key
+        return f"{self._reader.name}:{key if len(key) <= 200 else digest(key)}"
+
+    def _speaker(self, turn: Turn) -> tuple[str, str]:
+        speaker = turn.speaker or turn.role or "user"
+        label = speaker.casefold()
+        self._ai_chat |= label in ANONYMOUS
+        # Ai is also a given name, and so is Claude.
+        is_model = (label in ASSISTANTS and speaker != "Ai") or (label == "claude" and self._ai_chat)
+        role = turn.role or ("assistant" if is_model else "user")
+        if role == "user" and label in ANONYMOUS:
+            return self._me or "user", role
+        return ("assistant" if label in ("assistant", "gpt") else speaker), role
+
+    def _count(self, message: Message) -> None:
+        self._speakers[message.speaker] += 1
+        start, end = self._period or (message.time, message.time)
+        self._period = min(start, message.time), max(end, message.time)
+        if len(self._first) < _FIRST_MESSAGES:
+            self._first.append(replace(message, text=message.text[:500]))
+
+    def _broken(self, record: Broken) -> None:
+        self._skipped["broken record"] += 1
+        if len(self._problems) < _LISTED_PROBLEMS:
+            self._problems.append(Problem(self._name, record.line, record.cause))
+
+
+def _tidied(turn: Turn, *, as_is: bool) -> Turn | Skip | Broken:
+    if not isinstance(turn.text, str) or not isinstance(turn.speaker, str | None):
+        return Broken(turn.line, "the message's text or speaker is not a string")
+    # Exports cut emoji in half, and fixed-width ones pad with NULs.
+    text = _SURROGATE.sub("\ufffd", turn.text).strip("\0").strip()
+    if not as_is:  # or a copy saved by another program would count as an edit
+        text = unicodedata.normalize("NFC", COLOUR_CODE.sub("", text).replace("\xa0", " "))
+    speaker = clean_name(_SURROGATE.sub("\ufffd", turn.speaker or "")) or None
+    return replace(turn, text=text, speaker=speaker) if text else Skip(EMPTY)
+
+
+def _who_and_when(event: Turn | Skip | None) -> str:
+    if event is None:
+        return ""
+    stamp = stamp_of(event.time) if event.time else None
+    day = stamp.some_day if stamp else None
+    return f"{clean_name(event.speaker or '')} {time_key(stamp, day) if stamp else ''}"
