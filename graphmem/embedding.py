@@ -153,11 +153,9 @@ class HostedEmbedder(Embedder):
     TIMEOUT_SECONDS = 20
 
     def _load(self) -> None:
-        os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
-        import litellm
+        from graphmem.llm import load_litellm
 
-        litellm.suppress_debug_info = True
-        self._call = litellm.embedding
+        self._call = load_litellm().embedding
 
     def _embed(self, texts: list[str]) -> list[Matrix]:
         vectors: list[Matrix] = []

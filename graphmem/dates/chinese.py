@@ -269,7 +269,7 @@ def _away(match: re.Match[str], moment: Moment) -> Piece | None:
     amount = _amount(match)
     if amount and match["side"] == "后" and moment.tense == "past":
         raise ValueError("it counts from another event, not from now")
-    return amount and Piece(days=amount.away(moment.now, -1 if match["side"] == "前" else 1))
+    return Piece(days=amount.away(moment.now, -1 if match["side"] == "前" else 1)) if amount else None
 
 
 @rule(r"(?P<side>[前过])(?:几|两|些)个?(?P<unit>天|周|星期|月|年)")
@@ -282,7 +282,7 @@ def _some_time_away(match: re.Match[str], moment: Moment) -> Piece | None:
 @rule(rf"(?:(?P<back>最近|过去|近|这)|未来|接下来)的?{AMOUNT}(?:以?来|[内里])?")
 def _stretch(match: re.Match[str], moment: Moment) -> Piece | None:
     amount = _amount(match)
-    return amount and Piece(days=amount.stretch(moment.now, -1 if match["back"] else 1))
+    return Piece(days=amount.stretch(moment.now, -1 if match["back"] else 1)) if amount else None
 
 
 @rule(rf"{AMOUNT}(?![级代]|[一两二三四五\d]+[次遍顿])(?P<so_far>了|以?来)?")

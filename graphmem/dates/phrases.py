@@ -133,7 +133,7 @@ class _Reading:
         if maybe_a_name and left.value.year and right.start - left.end < 3:
             return None  # "in 2019, June and I ..."
         both = left.value.joined(right.value)
-        return both and _Found(left.start, right.end, both)
+        return _Found(left.start, right.end, both) if both else None
 
     def _single(self, found: _Found) -> TimePhrase | None:
         start, prefix = self._prefix(found.start)

@@ -25,6 +25,11 @@ class ScopeIndex:
         self._ontology, self._embedder = ontology, embedder
         self._start("")
 
+    def _start(self, epoch: str) -> None:
+        self._epoch, self._revision, self._model_checked = epoch, 0, False
+        self._feed = Feed()
+        self.messages, self.facts, self.aliases = MessageIndex(), FactIndex(self._ontology), AliasIndex()
+
     @property
     def bytes(self) -> int:
         return EMPTY_SCOPE_BYTES + self.messages.bytes + self.facts.bytes + self.aliases.bytes
@@ -48,11 +53,6 @@ class ScopeIndex:
                 self.messages.add_vectors([vector for vector in vectors if vector.kind == "message"])
                 self.facts.add_vectors([vector for vector in vectors if vector.kind == "fact"])
         self._revision = head.revision
-
-    def _start(self, epoch: str) -> None:
-        self._epoch, self._revision, self._model_checked = epoch, 0, False
-        self._feed = Feed()
-        self.messages, self.facts, self.aliases = MessageIndex(), FactIndex(self._ontology), AliasIndex()
 
 
 _Key = tuple[weakref.ref[Store], str, Ontology, Embedder | None]

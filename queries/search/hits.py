@@ -37,9 +37,9 @@ def fact_text(row: FactRow, ontology: Ontology) -> str:
 def period_text(row: FactRow, ontology: Ontology) -> str:
     if row.status in ("retracted", "overruled"):
         return "corrected: not true"
-    start = row.valid_from and format_time(row.valid_from, row.valid_from_precision)
-    if start is None:
+    if row.valid_from is None:
         return "in the past" if row.valid_to is None else f"until {_end(row)}"
+    start = format_time(row.valid_from, row.valid_from_precision)
     known = row.valid_from_precision != "unknown"
     if ontology.relation(row.relation).event:
         return start if known else f"said {start}"

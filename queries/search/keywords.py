@@ -81,7 +81,7 @@ class KeywordIndex:
         return rarity if holders else 0.7 * rarity
 
 
-def top(scores: Scores, count: int) -> Numbers:
+def top(scores: NDArray[np.floating], count: int) -> Numbers:
     """The documents with the highest positive scores, in no order. Of equals, the latest."""
     found = np.flatnonzero(scores > 0)
     if len(found) <= count:

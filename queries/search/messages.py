@@ -92,8 +92,8 @@ def _pool(
         leaders.append(near[top(closeness, CONVERSATIONS_FOLLOWED)])
     found = np.concatenate(seeds)
     followed = np.flatnonzero(np.isin(turns.conversation, turns.conversation[np.concatenate(leaders)]))
-    pool = np.unique(np.concatenate([found, followed, *(turns.away(found, distance) for distance in NEARBY)]))
-    return pool[pool != NO_TURN]
+    pool: Numbers = np.concatenate([found, followed, *(turns.away(found, distance) for distance in NEARBY)])
+    return np.setdiff1d(pool, [NO_TURN])
 
 
 def _coverage_nearby(matches: Matches, numbers: Numbers, around: dict[int, Numbers]) -> Scores:

@@ -11,6 +11,7 @@ from graphmem.ontology import Ontology
 from graphmem.queries.search import graph, messages
 from graphmem.queries.search.cache import CACHE, ScopeIndex
 from graphmem.queries.search.hits import Hit, Kind, fact_text, period_text
+from graphmem.queries.search.indexes import NEVER
 from graphmem.queries.search.keywords import Scores
 from graphmem.queries.search.outdated import is_over, outdated_notes
 from graphmem.queries.search.query import Query, parse
@@ -78,28 +79,37 @@ class Searcher:
     ) -> Ranking:
         """Facts are those true `at` a moment, or all. Dates in the text count from `now`."""
         index, ranking = self.index(), Ranking()
-        with index.lock:
-            speakers, now = list(index.messages.speakers), now or _present(index)
-            has_vectors = bool(index.messages.vectors), bool(index.facts.vectors)
+        now = now or _present(index)
         if "message" in kinds:
-            query = parse(text, now, speakers)
-            vector = self.vector(query) if has_vectors[0] else None
-            with index.lock:
-                found = messages.message_candidates(index.messages, query, vector, limit)
-                ranking.messages = found.best(index.messages.ids, messages.WEIGHTS, limit)
+            ranking.messages = self._rank_messages(index, text, limit, now)
         if kinds != ("message",):
-            query = parse(text, now)
-            vector = self.vector(query) if has_vectors[1] else None
-            with index.lock:
-                named = graph.named_entities(index.aliases, query, max(limit, graph.MAX_NAMED))
-                found = graph.fact_candidates(index.facts, query, vector, named, at, limit)
-                facts = [
-                    (ranked, index.facts.rows[index.facts.numbers[ranked.id]])
-                    for ranked in found.best(index.facts.ids, graph.WEIGHTS, limit)
-                ]
+            named, facts = self._rank_facts(index, parse(text, now), limit, at)
             ranking.facts = facts if "fact" in kinds else []
             ranking.entities = graph.rank_entities(named, facts, limit) if "entity" in kinds else []
         return ranking
+
+    def _rank_messages(self, index: ScopeIndex, text: str, limit: int, now: datetime) -> list[Ranked]:
+        with index.lock:
+            said, speakers = index.messages, list(index.messages.speakers)
+        query = parse(text, now, speakers)
+        vector = self.vector(query) if said.vectors else None
+        with index.lock:
+            return messages.message_candidates(said, query, vector, limit).best(
+                said.ids, messages.WEIGHTS, limit
+            )
+
+    def _rank_facts(
+        self, index: ScopeIndex, query: Query, limit: int, at: datetime | None
+    ) -> tuple[list[Ranked], list[tuple[Ranked, FactRow]]]:
+        """The entities that the query names, and the best facts."""
+        facts = index.facts
+        vector = self.vector(query) if facts.vectors else None
+        with index.lock:
+            named = graph.named_entities(index.aliases, query, max(limit, graph.MAX_NAMED))
+            best = graph.fact_candidates(facts, query, vector, named, at, limit).best(
+                facts.ids, graph.WEIGHTS, limit
+            )
+            return named, [(ranked, facts.rows[facts.numbers[ranked.id]]) for ranked in best]
 
     def vector(self, query: Query) -> Scores | None:
         # The default model reads only English, and what it makes of Chinese would drown the keywords.
@@ -148,9 +158,9 @@ def _entity_hits(reader: Reader, ranked: list[Ranked]) -> list[Hit]:
 
 def _present(index: ScopeIndex) -> datetime:
     """In history that ended long ago, "in June" means a June of that history."""
-    now = times.now()
-    if len(index.messages) and index.messages.latest < (now - DORMANT).timestamp():
-        return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=index.messages.latest)
+    now, latest = times.now(), index.messages.latest
+    if -NEVER < latest < (now - DORMANT).timestamp():
+        return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=latest)
     return now
 
 

@@ -59,7 +59,8 @@ class VectorIndex:
         at_least = np.bincount(agreement)[::-1].cumsum()
         least = max(len(at_least) - 1 - int(np.searchsorted(at_least, count)), 1)
         better, equal = np.flatnonzero(agreement > least), np.flatnonzero(agreement == least)
-        return self._owners[np.concatenate([better, equal[-count:]])]
+        owners: Numbers = self._owners[np.concatenate([better, equal[-count:]])]
+        return owners
 
     def similarity(self, query: Scores, documents: Numbers) -> Scores:
         """The cosine of each document's best row; NaN if it has none."""
