@@ -131,3 +131,20 @@ class Report:
     ended: tuple[Fact, ...] = ()
     warnings: tuple[str, ...] = ()
     usage: Usage = Usage()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Failure:
+    message_id: str
+    state: str
+    error: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Backlog:
+    """Messages that are stored and not fully extracted. `retry` ones were read locally after the LLM failed."""
+
+    pending: int
+    failed: int
+    retry: int
+    failures: tuple[Failure, ...]

@@ -55,7 +55,7 @@ class Reader(ABC):
             found = list({tuple(getattr(row, column) for column in table.key): row for row in found}.values())
         return found
 
-    def get(self, kind: type[R], **match: str | int) -> R | None:
+    def get(self, kind: type[R], /, **match: str | int) -> R | None:
         return next(iter(self.find(kind, match)), None)
 
     def scan(self, kind: type[R], *, history: bool = False) -> Iterator[R]:
@@ -71,7 +71,7 @@ class Reader(ABC):
     def head(self) -> Head: ...
 
     @abstractmethod
-    def page(self, kind: type[R], within: Range, **match: str) -> list[R]:
+    def page(self, kind: type[R], within: Range, /, **match: str) -> list[R]:
         """Records in order, closed ones included. An index must have the match's columns, then the range's."""
 
     @abstractmethod
@@ -79,7 +79,7 @@ class Reader(ABC):
         """The records put since `cursor` (0 at first), closed ones included, and the next cursor."""
 
     @abstractmethod
-    def count(self, kind: type[R], **match: str) -> int:
+    def count(self, kind: type[R], /, **match: str) -> int:
         """How many records fit, closed ones included."""
 
     @abstractmethod
@@ -187,13 +187,13 @@ class _LooseReader(Reader):
     def head(self) -> Head:
         return self._store.read(self._scope, lambda reader: reader.head())
 
-    def page(self, kind: type[R], within: Range, **match: str) -> list[R]:
+    def page(self, kind: type[R], within: Range, /, **match: str) -> list[R]:
         return self._store.read(self._scope, lambda reader: reader.page(kind, within, **match))
 
     def changes(self, kind: type[R], cursor: int, limit: int) -> tuple[list[R], int]:
         return self._store.read(self._scope, lambda reader: reader.changes(kind, cursor, limit))
 
-    def count(self, kind: type[R], **match: str) -> int:
+    def count(self, kind: type[R], /, **match: str) -> int:
         return self._store.read(self._scope, lambda reader: reader.count(kind, **match))
 
     def _seek(self, table: Table[R], on: Index, values: list[tuple[Any, ...]], current: bool) -> list[R]:

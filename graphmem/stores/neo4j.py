@@ -163,7 +163,7 @@ class _Reader(Reader):
 
     # Records come back as one list: the driver spends far more on a result row than on a list item.
 
-    def page(self, kind: type[R], within: Range, **match: str) -> list[R]:
+    def page(self, kind: type[R], within: Range, /, **match: str) -> list[R]:
         table, column = TABLES[kind], within.column
         query = graph.seek(table, table.index_for(match, column), {name: f"$match.{name}" for name in match})
         for sign, end in ((">=", "low"), ("<", "high")):
@@ -186,7 +186,7 @@ class _Reader(Reader):
         records, last = self.rows(query, cursor=cursor, limit=limit)[0]
         return table.decode(records), last or cursor
 
-    def count(self, kind: type[R], **match: str) -> int:
+    def count(self, kind: type[R], /, **match: str) -> int:
         table = TABLES[kind]
         query = graph.seek(table, table.index_for(match), {name: f"$match.{name}" for name in match})
         return int(self.rows(f"{query} RETURN count(n)", match=match)[0][0])

@@ -110,7 +110,7 @@ class _Reader(Reader):
     def head(self) -> Head:
         return copy(self._scope.head)
 
-    def page(self, kind: type[R], within: Range, **match: str) -> list[R]:
+    def page(self, kind: type[R], within: Range, /, **match: str) -> list[R]:
         table = TABLES[kind]
         on = table.index_for(match, within.column)[: len(match)]
         rows = [
@@ -127,7 +127,7 @@ class _Reader(Reader):
         nodes = sorted(newer, key=lambda node: node["seq"])[:limit]
         return [_own(node["record"]) for node in nodes], nodes[-1]["seq"] if nodes else cursor
 
-    def count(self, kind: type[R], **match: str) -> int:
+    def count(self, kind: type[R], /, **match: str) -> int:
         return len(self.find(kind, match, history=True))
 
     def _seek(self, table: Table[R], on: Index, values: list[tuple[Any, ...]], current: bool) -> list[R]:

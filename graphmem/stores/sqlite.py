@@ -169,7 +169,7 @@ class _Reader(Reader):
         row = self._db.execute("SELECT record FROM Head WHERE scope = ?", (self._scope,)).fetchone()
         return msgspec.json.decode(row[0], type=Head) if row else Head()
 
-    def page(self, kind: type[R], within: Range, **match: str) -> list[R]:
+    def page(self, kind: type[R], within: Range, /, **match: str) -> list[R]:
         table, column = TABLES[kind], within.column
         bounds = {
             sign: _cell(end) for sign, end in ((">=", within.low), ("<", within.high)) if end is not None
@@ -189,7 +189,7 @@ class _Reader(Reader):
         rows = self._db.execute(query, (self._scope, cursor, limit)).fetchall()
         return table.decode([record for _, record in rows]), rows[-1][0] if rows else cursor
 
-    def count(self, kind: type[R], **match: str) -> int:
+    def count(self, kind: type[R], /, **match: str) -> int:
         table = TABLES[kind]
         query = f"SELECT count(*) {_source(table, table.index_for(match), tuple(match))}"
         return int(self._db.execute(query, (self._scope, *match.values())).fetchone()[0])

@@ -105,7 +105,7 @@ class Context(Protocol):
     def facts(
         self, subject: Name | None = None, relation: str | None = None, object: Name | None = None
     ) -> Sequence[Known]:
-        """Facts about a subject or an object, last said first. Naming the relation is faster."""
+        """Facts about a subject or an object, else those lately spoken of; last said first."""
 
 
 class Extractor(Protocol):

@@ -1,0 +1,73 @@
+"""Commands that state facts outright, or extract stored messages."""
+
+from typing import Any
+
+import click
+
+from graphmem import Memory
+from graphmem.cli.common import Command, json_option, llm_option, print_report, progress, with_memory
+
+
+def _naming_a_fact(command: Command) -> Command:
+    for decorate in (
+        json_option,
+        click.option("--reason", help="Why."),
+        click.option("--said-at", metavar="TIME", help="When this became known. [default: now]"),
+        click.option("--value", help="A plain value, in place of OBJECT."),
+        click.argument("object", required=False),
+        click.argument("relation"),
+        click.argument("subject"),
+        with_memory,
+    ):
+        command = decorate(command)
+    return command
+
+
+@click.command("add-fact")
+@click.option("--valid-from", metavar="TIME")
+@click.option("--valid-to", metavar="TIME")
+@click.option("--alongside", is_flag=True, help="It displaces nothing: a second job.")
+@_naming_a_fact
+def add_fact(memory: Memory, as_json: bool, **fact: Any) -> None:
+    """State a fact: graphmem add-fact Maya works_at Acme --valid-from 2021-03-01"""
+    print_report(memory.add_fact(**fact), as_json)
+
+
+@click.command("end-fact")
+@click.option("--at", metavar="TIME", help="When it ended. [default: now]")
+@_naming_a_fact
+def end_fact(memory: Memory, as_json: bool, **fact: Any) -> None:
+    """Say that a fact stopped being true."""
+    print_report(memory.end_fact(**fact), as_json)
+
+
+@click.command("retract-fact")
+@click.option("--at", metavar="TIME", help="A time in the period that is meant. [default: the latest]")
+@_naming_a_fact
+def retract_fact(memory: Memory, as_json: bool, **fact: Any) -> None:
+    """Say that a fact was never true."""
+    print_report(memory.retract_fact(**fact), as_json)
+
+
+@click.command()
+@click.option("--retry", is_flag=True, help="Also those that failed, or that the LLM could not read.")
+@llm_option
+@json_option
+@with_memory
+def process(memory: Memory, retry: bool, as_json: bool) -> None:
+    """Extract the messages that are waiting for it."""
+    with progress("Extracting") as advance:
+        report = memory.process(retry=retry, progress=advance)
+    print_report(report, as_json)
+
+
+@click.command()
+@click.option("--session", help="Only this session's messages.")
+@llm_option
+@json_option
+@with_memory
+def reextract(memory: Memory, session: str | None, as_json: bool) -> None:
+    """Read the stored messages again with today's extractor."""
+    with progress("Extracting") as advance:
+        report = memory.reextract(session=session, progress=advance)
+    print_report(report, as_json)

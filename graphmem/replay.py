@@ -1,0 +1,105 @@
+"""From stored claims to fact rows. Writes store the result; `known_at` reads it and throws it away."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from datetime import datetime
+from typing import NamedTuple
+
+from graphmem.names import digest, is_entity
+from graphmem.records import Claim, EntityRow, FactRow
+from graphmem.resolver import Pattern, Period, Ties, said
+from graphmem.stores import Reader
+from graphmem.values import Evidence, Fact
+
+Seed = tuple[str, str, str, str | None]
+"""Subject id, relation, object id and replaced object id: all that decides what a claim is tied to."""
+
+
+class Entry(NamedTuple):
+    """A fact's row and the claims that support it."""
+
+    row: FactRow
+    claims: list[Claim]
+
+    def fact(self) -> Fact:
+        row = self.row
+        return Fact(
+            id=row.id,
+            subject=row.subject,
+            relation=row.relation,
+            object=row.object,
+            subject_id=row.subject_id,
+            object_id=row.object_id if is_entity(row.object_id) else None,
+            valid_from=row.valid_from,
+            valid_to=row.valid_to,
+            valid_from_precision=row.valid_from_precision,
+            valid_to_precision=row.valid_to_precision,
+            recorded_from=row.recorded_from,
+            recorded_to=row.recorded_to,
+            status=row.status,
+            inferred=row.inferred,
+            evidence=tuple(map(Evidence._from_claim, sorted(self.claims, key=said))),
+        )
+
+
+def seed(claim: Claim) -> Seed:
+    return claim.subject_id, claim.relation, claim.object_id, claim.replaces
+
+
+def tied_claims(
+    reader: Reader, ties: Ties, seeds: Iterable[Seed], *, history: bool = False
+) -> tuple[list[Claim], set[Pattern]]:
+    """Every claim that can affect the seeds, at any remove, and the patterns that select them."""
+    claims: dict[tuple[str, str, str, datetime], Claim] = {}
+    patterns: set[Pattern] = set()
+    frontier = set(seeds)
+    while fresh := {pattern for one in frontier for pattern in ties.patterns(*one)} - patterns:
+        patterns |= fresh
+        found = reader.find(Claim, *(pattern.match() for pattern in fresh), history=history)
+        claims.update(((c.id, c.subject_id, c.object_id, c.recorded_from), c) for c in found)
+        frontier = set(map(seed, found))
+    return list(claims.values()), patterns
+
+
+def display_names(reader: Reader, claims: Iterable[Claim], known: Mapping[str, str] = {}) -> dict[str, str]:
+    """The name of each entity and plain value in the claims. `known` spares looking some up."""
+    names, wanted = dict(known), set()
+    for claim in sorted(claims, key=said, reverse=True):
+        wanted |= {claim.subject_id, claim.object_id, claim.replaces or ""}
+        if claim.value is not None:
+            names[claim.object_id] = claim.value
+    missing = [{"id": one} for one in wanted - names.keys() if is_entity(one)]
+    return names | {entity.id: entity.name for entity in reader.find(EntityRow, *missing)}
+
+
+def entries(
+    periods: Iterable[Period], names: Mapping[str, str], recorded: Callable[[Period], datetime]
+) -> list[Entry]:
+    found = []
+    opened: Counter[tuple[object, ...]] = Counter()
+    # A fact is identified by the claim that opened it, so that its id survives any change to its end.
+    for period in periods:
+        subject, relation, target = period.edge
+        if target not in names:  # a replaced value that no claim ever spelled out
+            continue
+        origin = (*period.edge, period.claims[0].id)
+        opened[origin] += 1
+        row = FactRow(
+            id="f" + digest(*origin, opened[origin]),
+            subject_id=subject,
+            relation=relation,
+            object_id=target,
+            subject=names[subject],
+            object=names[target],
+            status=period.status,
+            recorded_from=recorded(period),
+            valid_from=period.valid_from,
+            valid_to=period.valid_to,
+            valid_from_precision=period.from_precision,
+            valid_to_precision=period.to_precision,
+            inferred=period.inferred,
+            ended_by=period.ended_by.id if period.ended_by else None,
+            rule=period.rule,
+        )
+        found.append(Entry(row, period.evidence))
+    return found
