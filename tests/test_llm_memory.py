@@ -1,0 +1,49 @@
+"""`Memory(llm=...)` from message to timeline, through real LiteLLM and a local server."""
+
+import json
+
+import pytest
+
+from graphmem import Memory
+from tests.support.llm_batches import claim
+from tests.support.llm_server import Fault
+
+PARIS = {"id": "m1", "speaker": "Maya", "time": "2020-01-05", "text": "Home has been Paris since 2018."}
+LISBON = {"id": "m2", "speaker": "Maya", "time": "2024-06-17", "text": "I moved to Lisbon last week."}
+
+
+@pytest.fixture
+def memory(llm_server, store_url, scope):
+    with Memory(store_url, scope=scope, llm=llm_server.model) as opened:
+        yield opened
+
+
+def homes(memory):
+    return [
+        (fact.object, fact.valid_from.date().isoformat(), fact.status) for fact in memory.timeline("Maya")
+    ]
+
+
+def test_the_model_proposes_and_the_resolver_decides(memory, llm_server):
+    llm_server.script(
+        {"claims": [claim("Home has been Paris since 2018", "lives_in", "Paris", when="since 2018")]},
+        {
+            "claims": [
+                claim("moved to Lisbon last week", "lives_in", "Lisbon", kind="starts", when="last week"),
+                claim("I work at Globex", "works_at", "Globex"),
+            ]
+        },
+    )
+    memory.add([PARIS])
+    report = memory.add([LISBON])
+    assert homes(memory) == [("Paris", "2018-01-01", "ended"), ("Lisbon", "2024-06-10", "open")]
+    assert (report.usage.calls, report.usage.dropped) == (1, 1) and report.usage.cost > 0
+    assert ["Maya", "lives_in", "Paris"] in json.loads(llm_server.requests[1].user.splitlines()[0])["known"]
+    assert memory.add([PARIS, LISBON]).usage.calls == 0
+
+
+def test_when_the_model_fails_the_message_is_kept_and_read_locally(memory, llm_server):
+    llm_server.default = Fault(401, "wrong key")
+    report = memory.add([LISBON])
+    assert homes(memory) == [("Lisbon", "2024-06-10", "open")]
+    assert any("another try" in warning and "wrong key" in warning for warning in report.warnings)
