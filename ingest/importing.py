@@ -1,11 +1,11 @@
 """From paths and streams to one lazy run of messages, and the report on how they were read."""
 
 import os
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from pathlib import Path, PurePath
-from typing import IO, cast, get_args
+from typing import IO, TYPE_CHECKING, cast, get_args
 
 from graphmem.errors import InputError
 from graphmem.ingest.intake import NewMessage
@@ -20,6 +20,9 @@ from graphmem.ingest.readers.transcript import Transcript
 from graphmem.times import Time, local_time
 from graphmem.values import Report
 
+if TYPE_CHECKING:
+    from graphmem.ingest.pipeline import Pipeline, Progress
+
 Input = str | os.PathLike[str] | IO[bytes]
 
 _LISTED_WARNINGS = 20
@@ -27,7 +30,7 @@ _EMPTY = "it is empty"
 
 
 class Import:
-    """Iterate once for the messages of all the files; `report` then says what happened.
+    """The messages of all the files, to be consumed once by `into`, `preview` or `estimate`.
 
     A file that cannot be read is a problem in the report. Only if none can be read is it an error.
     """
@@ -77,7 +80,23 @@ class Import:
         if self._failures and not any(file.format for file in self._files):
             raise self._failures[0]
 
-    def report(self, written: Report, *, dry_run: bool = False) -> IngestReport:
+    def into(self, pipeline: "Pipeline", progress: "Progress | None" = None) -> IngestReport:
+        return self._report(pipeline.add(self, progress=progress))
+
+    def preview(self, progress: "Progress | None" = None) -> IngestReport:
+        deque(self._counted(progress), maxlen=0)
+        return self._report(Report(), dry_run=True)
+
+    def estimate(self, pipeline: "Pipeline", progress: "Progress | None" = None) -> IngestReport:
+        return self._report(Report(usage=pipeline.estimate(self._counted(progress))), dry_run=True)
+
+    def _counted(self, progress: "Progress | None") -> Iterator[NewMessage]:
+        for message in self:
+            yield message
+            if progress:
+                progress(1)
+
+    def _report(self, written: Report, *, dry_run: bool = False) -> IngestReport:
         skipped = sum((Counter(file.skipped) for file in self._files), Counter[str]())
         warnings = self._warnings[:_LISTED_WARNINGS]
         if unlisted := len(self._warnings) - len(warnings):

@@ -153,7 +153,7 @@ class FileReading:
             text=turn.text,
             time=moment,
         )
-        message = new_message({name: getattr(said, name) for name in Message.__slots__})
+        message = new_message(said)
         self._count(said)
         return message
 

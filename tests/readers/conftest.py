@@ -33,11 +33,20 @@ class Result:
         return {message.session for message in self.messages}
 
 
+class Collector:
+    """Takes the pipeline's place, so that the readers are tested without extraction."""
+
+    def add(self, messages, progress):
+        self.messages = list(messages)
+        return Report()
+
+
 @pytest.fixture(scope="session")
 def read_source():
     def read_source(source, **options):
-        run = Import(source, **options)
-        return Result(list(run), run.report(Report()))
+        collector = Collector()
+        report = Import(source, **options).into(collector)
+        return Result(collector.messages, report)
 
     return read_source
 

@@ -1,0 +1,127 @@
+"""graphmem ingest"""
+
+import sys
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from graphmem import Memory
+from graphmem.cli import common
+from graphmem.cli.common import counted, safe
+
+if TYPE_CHECKING:
+    from graphmem.ingest.readers.report import FileReport, IngestReport
+
+_LISTED_FILES = 20
+_LISTED_SPEAKERS = 8
+_LISTED_PROBLEMS = 20
+
+
+@click.command()
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@click.option("--dry-run", is_flag=True, help="Show how each file would be read, and store nothing.")
+@click.option("--estimate", is_flag=True, help="A dry run that also estimates what the LLM would cost.")
+@click.option(
+    "--tz", metavar="ZONE", help="The zone of local times, as Europe/Berlin or +08:00. [default: UTC]"
+)
+@click.option(
+    "--time", metavar="TIME", help="The date of transcripts with none in their text, name or folder."
+)
+@click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"], False), help="How to read 03/04/24.")
+@click.option("--me", metavar="NAME", help='The name of the anonymous "user" of an AI chat, or of notes.')
+@click.option("--format", metavar="NAME", help="The files' format. [default: told from their content]")
+@common.llm_option
+@common.json_option
+@common.url_option
+@common.scope_option
+@common.ontology_option
+def ingest(
+    paths: tuple[str, ...],
+    as_json: bool,
+    url: str | None,
+    scope: str,
+    ontology: str | None,
+    llm: str | None,
+    **options: Any,
+) -> None:
+    """Read transcripts: files, folders, zips, or - for standard input.
+
+    It reads exports from ChatGPT, Claude, Slack, Telegram, WhatsApp, WeChat and QQ, captions, API logs, CSV,
+    JSON Lines, "Speaker: text" and dated notes. Running it again adds only what is new.
+
+    The exit status is 1 if a record or a file could not be read. The rest is stored.
+    """
+    sources = [click.get_binary_stream("stdin") if path == "-" else path for path in paths]
+    if options["dry_run"] and not options["estimate"]:
+        url, llm = "memory://", None  # looking at a file should neither need a store nor create one
+    with (
+        Memory(url, scope=scope, ontology=ontology, llm=llm) as memory,
+        common.progress("Messages") as advance,
+    ):
+        report = memory.ingest(sources, name="<stdin>", progress=advance, **options)
+    if not as_json:
+        _print_files(report)
+        click.echo(_totals(report))
+    if as_json or not report.dry_run:
+        common.print_report(report, as_json)
+    else:
+        for warning in report.warnings:
+            common.warn(warning)
+    if not as_json and (options["estimate"] or report.usage.calls):
+        click.echo(_cost(report))
+    _print_problems(report)
+    sys.exit(1 if report.problems else 0)
+
+
+def _print_files(report: "IngestReport") -> None:
+    files = [file for file in report.files if file.format]
+    listed = files if report.dry_run else files[:_LISTED_FILES]
+    for file in listed:
+        for line in _file_lines(file, with_messages=report.dry_run):
+            click.echo(safe(line))
+    if unlisted := len(files) - len(listed):
+        click.echo(f"... and {counted(unlisted, 'more file')}; --dry-run or --json lists them all.")
+
+
+def _file_lines(file: "FileReport", *, with_messages: bool) -> list[str]:
+    lines = [f"{file.file}: {file.format}, {counted(file.messages, 'message')}"]
+    if file.start and file.end:
+        more = len(file.speakers) - _LISTED_SPEAKERS
+        speakers = ", ".join(file.speakers[:_LISTED_SPEAKERS]) + (f" and {more} more" if more > 0 else "")
+        lines.append(f"  speakers  {speakers}")
+        lines.append(f"  period    {file.start:%Y-%m-%d %H:%M %z} to {file.end:%Y-%m-%d %H:%M %z}")
+    lines += [f"  assumed   {assumption}" for assumption in file.assumptions]
+    if file.skipped:
+        lines.append(f"  skipped   {_reasons(file.skipped)}")
+    for message in file.first_messages if with_messages else ():
+        text = message.text if len(message.text) <= 80 else f"{message.text[:77]}..."
+        lines.append(f"  > {message.time:%Y-%m-%d %H:%M} {message.speaker}: {text}")
+    return lines
+
+
+def _reasons(skipped: Mapping[str, int]) -> str:
+    return ", ".join(f"{reason}: {count:,}" for reason, count in skipped.items())
+
+
+def _totals(report: "IngestReport") -> str:
+    skipped = f"{report.messages_skipped:,} skipped"
+    skipped += f" ({safe(_reasons(report.skipped))})" if report.skipped else ""
+    if report.dry_run:
+        return f"{counted(report.messages_read, 'message')} read, {skipped}. Nothing was stored."
+    return f"{counted(report.messages_added, 'message')} added, {report.messages_known:,} known, {skipped}."
+
+
+def _cost(report: "IngestReport") -> str:
+    usage = report.usage
+    tokens = counted(usage.prompt_tokens + usage.completion_tokens, "token")
+    price = f", ${usage.cost:,.4f}" if usage.cost else ", at an unknown price" if usage.calls else ""
+    label = "Estimated LLM use" if report.dry_run else "LLM use"
+    return f"{label}: {counted(usage.calls, 'call')}, {tokens}{price}."
+
+
+def _print_problems(report: "IngestReport") -> None:
+    for problem in report.problems[:_LISTED_PROBLEMS]:
+        click.echo(f"graphmem: {safe(problem)}", err=True)
+    if len(report.problems) > _LISTED_PROBLEMS:
+        click.echo("graphmem: ... and more; --json lists up to 100 for each file.", err=True)
