@@ -12,16 +12,20 @@ from graphmem.errors import (
     StoreVersionError,
 )
 from graphmem.memory import Memory
+from graphmem.queries.context import Context
+from graphmem.queries.search import Hit
 from graphmem.values import Backlog, Evidence, Explanation, Fact, Failure, Message, Report, Usage
 
 __all__ = [
     "AmbiguousNameError",
     "Backlog",
+    "Context",
     "Evidence",
     "Explanation",
     "Fact",
     "Failure",
     "GraphmemError",
+    "Hit",
     "InputError",
     "LimitError",
     "Memory",

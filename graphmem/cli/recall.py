@@ -1,0 +1,76 @@
+"""Search, context for a prompt, and the vectors behind both."""
+
+import click
+
+from graphmem import Hit, Memory
+from graphmem.cli.common import at_option, counted, json_option, print_json, safe, warn, with_memory
+from graphmem.queries.search import Kind
+
+now_option = click.option("--now", metavar="TIME", help="What dates in the query count from.")
+
+
+@click.command()
+@click.argument("query")
+@click.option("--kind", type=click.Choice(["message", "fact", "entity"]), help="[default: all]")
+@click.option("--limit", default=10, show_default=True, help="The most hits to show.")
+@at_option
+@click.option("--history", is_flag=True, help="Also find facts that are over or were corrected.")
+@now_option
+@json_option
+@with_memory
+def search(
+    memory: Memory,
+    query: str,
+    kind: Kind | None,
+    limit: int,
+    at: str | None,
+    history: bool,
+    now: str | None,
+    as_json: bool,
+) -> None:
+    """Find messages, facts and entities by words and by meaning."""
+    hits = memory.search(query, limit=limit, kind=kind, at=at, history=history, now=now)
+    if as_json:
+        print_json(hits)
+    else:
+        click.echo("\n".join(map(_hit_text, hits)) or "Nothing found.")
+
+
+@click.command()
+@click.argument("query", default="")
+@click.option("--budget", default=1000, show_default=True, help="The most tokens to use.")
+@click.option("--deadline", type=float, metavar="SECONDS", help="Print what is ready by then.")
+@now_option
+@json_option
+@with_memory
+def context(
+    memory: Memory, query: str, budget: int, deadline: float | None, now: str | None, as_json: bool
+) -> None:
+    """Print a block of recall to put in a prompt."""
+    block = memory.context(query, budget=budget, deadline=deadline, now=now)
+    if block.partial:
+        warn("the deadline passed, so the block is partial")
+    if as_json:
+        print_json(block)
+    elif block.text:
+        click.echo("\n".join(map(safe, block.text.split("\n"))))
+
+
+@click.command()
+@click.option("--all", "everything", is_flag=True, help="Also redo the vectors that are there.")
+@json_option
+@with_memory
+def reindex(memory: Memory, everything: bool, as_json: bool) -> None:
+    """Add missing vectors, or move a scope to the embedder in GRAPHMEM_EMBEDDER."""
+    made = memory.reindex(everything=everything)
+    if as_json:
+        print_json({"embedded": made})
+    else:
+        click.echo(f"{counted(made, 'record')} embedded.")
+
+
+def _hit_text(hit: Hit) -> str:
+    said = f"{hit.time.date()} {hit.speaker}: " if hit.speaker and hit.time else ""
+    text = safe(said + (hit.text if len(hit.text) <= 300 else f"{hit.text[:300]}…"))
+    line = f"{hit.score:.2f}  {hit.kind:<7}  {text}"
+    return f"{line}\n{' ' * 15}[{safe(hit.outdated)}]" if hit.outdated else line
