@@ -10,7 +10,7 @@ from graphmem.ingest.extractors.chinese.wordings import Fit, Slot, Wording, fits
 from graphmem.records import ClaimKind
 
 _OF_COMPANIES = frozenset({"located_in", "customer_of", "competitor_of", "business_partner_of"})
-_PERSONAL_PURPOSES = frozenset({"editor", "notes", "chat", "crm"})
+_PERSONAL_PURPOSES = frozenset({"editor", "notes", "chat", "crm", "accounting", "budgeting", "helpdesk", "video", "todo", "video_editor", "design"})
 
 
 def read_wordings(scene: Scene, clause: Clause, wordings: list[Wording]) -> None:
@@ -29,7 +29,7 @@ def read_wordings(scene: Scene, clause: Clause, wordings: list[Wording]) -> None
 
 def is_asserted(scene: Scene, clause: Clause, position: int, subject_end: int = 0) -> bool:
     """Whether what stands here is said to be so, rather than wished for, suggested or merely intended."""
-    if clause.has("relayed", 0, position) and not clause.find("correcting", 0, position):
+    if clause.has("relayed", 0, position) and not (clause.find("correcting", 0, position) or clause.find("settled", 0, position)):
         return False
     if clause.has("wish", subject_end, position):
         return False
@@ -56,26 +56,40 @@ def _claim(
 ) -> bool:
     old = next((name.name for other, name in fit.filled if other.old and other.relation == slot.relation), None)
     relation, value = slot.relation, phrase.name
+    if fit.wording.subject and (subject is None or subject.type != fit.wording.subject):
+        return False
     if subject and subject.type == "organization" and relation == "lives_in" and not same(subject, scene.current_name(scene.speaker, "works_at")):
         relation = "located_in"
-    if relation == "dislikes" and "不" in clause.text[fit.start : phrase.start] and clause.text.endswith("了"):
+    if relation == "dislikes" and "不" in clause.text[fit.start : phrase.start] and clause.text.endswith(("了", "啦")):
         relation, kind = "likes", "ends"
     subject = _fitting_subject(scene, clause, fit, relation, subject, old or (value if kind != "holds" else None))
     if subject is None or same(subject, value):
         return False
-    if relation == "customer_of" and is_plural(clause) and value == scene.speaker:
-        value = scene.employer()
     if slot.reversed:
         subject, value = value, subject
     if kind == "never" and not any(same(value, fact.object) for fact in scene.facts(subject, relation)):
         return True
+    if fit.wording.loose and not _may_infer(scene, clause, subject, relation):
+        return False
     draft = Draft(clause, subject, relation, value, kind, replaces=old, position=phrase.start)
+    if fit.wording.loose and clause.times and clause.find("arriving"):
+        draft.kind = "starts" if kind == "holds" else kind
+    draft.loose = fit.wording.loose
     draft.switches = fit.wording.switches and old is None
     if relation == "uses":
-        draft.category = scene.ontology.category(value.text) or purpose_before(clause, phrase.start)
+        draft.category = scene.category(value.text) or purpose_before(clause, phrase.start)
     draft.alongside = kind != "ends" and relation in ("works_at", "has_role", "lives_in", "studies_at") and bool(clause.find("alongside"))
     scene.add(draft)
     return True
+
+
+def _may_infer(scene: Scene, clause: Clause, subject: Name, relation: str) -> bool:
+    if any(reference.name is None or reference.name == scene.listener for reference in clause.references):
+        return False
+    if clause.has("wish") or clause.has("relayed") or clause.find("hearsay") or any(draft.relation == relation for draft in scene.drafts_of(clause)):
+        return False
+    one = scene.ontology.relation(relation).one
+    return not (one and scene.current(subject, relation)) or bool(clause.times and clause.find("arriving"))
 
 
 def purpose_before(clause: Clause, position: int) -> str | None:
@@ -118,9 +132,9 @@ def _user(scene: Scene, clause: Clause, fit: Fit, subject: Name, earlier: Name |
     for name in filter(None, [earlier, *reversed(scene.named)]):
         if users := [fact.subject for fact in scene.facts(None, "uses", name) if fact.holds or name is earlier]:
             return next((user for user in users if same(user, subject)), users[0])
-    category = purpose_before(clause, fit.end) or scene.ontology.category(fit.filled[-1][1].name.text)
+    category = purpose_before(clause, fit.end) or scene.category(fit.filled[-1][1].name.text)
     for fact in scene.latest if category else ():
-        if fact.relation == "uses" and fact.holds and scene.ontology.category(text_of(fact.object)) == category:
+        if fact.relation == "uses" and fact.holds and scene.category(text_of(fact.object)) == category:
             return fact.subject
     said = [draft.subject for draft in scene.drafts if draft.relation == "uses"]
     if said or any(same(name, scene.speaker) for name in scene.subjects) and not scene.says("ours"):

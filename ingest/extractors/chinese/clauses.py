@@ -5,10 +5,10 @@ entities that are known. Its tags speak for the characters that neither explains
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from graphmem.dates import TimePhrase, find_times
 from graphmem.ingest.extractors.base import Name
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 MAX_CLAUSE = 100
 MAX_CLAUSES = 400
-_LONGEST_WORD = 10
 
 _BREAK = re.compile(
     r"""(?:[^\w\s、+#/&·.\-~@$%=*'"`“”「」『』《》]|\n|\.(?![a-z0-9])|(?<!\d)~|——|(?<=[\u3400-\u9fff])[ \t]+(?=[\u3400-\u9fff]))+"""
@@ -29,16 +28,22 @@ _RUN_ON = re.compile(
     r"(?<=[^不])(?=但是|不过|可是|然后|后来|而且|所以|结果)|(?<=[了啦])(?=现在|目前|我[在是现住])|(?<=[\u3400-\u9fff]{2})(?=现在[在是住])"
 )
 _SPACE_AS_COMMA = re.compile(r"(?<=[\u3400-\u9fff])[a-z0-9.+#]{1,30}( )(?=[\u3400-\u9fff])")
-_NAMING = re.compile("叫(?![我你他她了])|名字[叫是]|名叫|[取起]名|小名")
+_NAMING = re.compile("[一大小]?[只个的]?叫(?![我你他她了])|名字[叫是]|名叫|[取起]名|小名")
 _SILENT = frozenset(" \t\r\"'`“”「」『』《》")
 _LATIN = re.compile(r"[a-z0-9_$@][a-z0-9_.+#\-@&=]*")
 _COUNT = re.compile("[一两二三四五六七八九十几这那俩0-9]{0,3}[个只条辆台部套家名位款把架门所间份支块]")
-_IN_NO_NAME = frozenset("的了是我你他她吗呢啊吧呀啦不没")
+_SINCE_THEN = re.compile(r"(?:从|自|打)[\u3400-\u9fff]{1,6}?(?:起|开始|以来)(?=就|一直|都)")
+_NAME_RUN = re.compile("[ -~]{2,30}[^的了是在我你他她]{0,4}|[^的了是在我你他她吗呢啊吧呀啦不没]{2,8}")
+_IN_NO_NAME = frozenset("的了是我你他她吗呢啊吧呀啦不没别")
 _UNBROKEN = NAMED | {"plain", "time", "latin", "known", "tie"}
 _NONE: frozenset[str] = frozenset()
 _PREFIXES = frozenset(word[:size] for word in KINDS for size in range(1, len(word) + 1))
 
-Lookup = Callable[[str], Name | None]
+
+class Names(Protocol):
+    def familiar_at(self, text: str, start: int, limit: int) -> tuple[int, Name] | None: ...
+
+    def stored(self, text: str) -> Name | None: ...
 
 
 @dataclass(slots=True)
@@ -170,18 +175,17 @@ def _joins_latin(text: str, at: int) -> bool:
     return text[at] == " " and len(around) == 3 and around.isascii() and around.count(" ") == 1
 
 
-def cut_words(clause: Clause, known: Lookup, now: datetime, planning: bool) -> None:
-    """Find the clause's dates and words. Done again, it also finds the names learned since."""
-    if not clause.words:
-        clause.times = _times(clause, now, planning)
-    clause.words = []
+def cut_words(clause: Clause, names: Names, now: datetime, planning: bool) -> None:
+    if clause.words:
+        return
+    clause.times = _times(clause, now, planning)
     dates = dict(time.span for time in clause.times)
     while (start := len(clause.words)) < len(clause.text):
         if start in dates:
             word = Word(start, dates[start], clause.text[start : dates[start]], frozenset({"time"}))
         else:
             limit = min((at for at in dates if at > start), default=len(clause.text))
-            word = _longest_word(clause, start, limit, known)
+            word = _longest_word(clause, start, limit, names)
         clause.words += [word] * (word.end - start)
 
 
@@ -199,7 +203,7 @@ def _times(clause: Clause, now: datetime, planning: bool) -> list[TimePhrase]:
     return future if before < behind * leaning and "一直" not in clause.text else past
 
 
-def _longest_word(clause: Clause, start: int, limit: int, known: Lookup) -> Word:
+def _longest_word(clause: Clause, start: int, limit: int, names: Names) -> Word:
     text = clause.text
     latin = _LATIN.match(text, start, limit)
     end = latin.end() if latin else start + 1
@@ -211,17 +215,34 @@ def _longest_word(clause: Clause, start: int, limit: int, known: Lookup) -> Word
             break
         if text[start:stop] in KINDS:
             end, kinds = stop, KINDS[text[start:stop]]
+    if since := _SINCE_THEN.match(text, start, limit):
+        return Word(start, since.end(), since[0], frozenset({"when"}))
     count = _COUNT.match(text, start, limit)
     if count and count.end() >= max(end, start + 2):
         return Word(start, count.end(), count[0], frozenset({"count"}))
-    if text[start] not in _IN_NO_NAME:
-        for stop in range(min(limit, start + (30 if latin else _LONGEST_WORD)), max(end, start + 2) - 1, -1):
-            inside_latin = stop < len(text) and _LATIN.fullmatch(text, stop - 1, stop + 1)
-            if not inside_latin and (entity := known(text[start:stop])):
-                return Word(start, stop, text[start:stop], (kinds if stop == end else _NONE) | {"known"}, entity)
+    if found := names.familiar_at(text, start, limit) or _stored_name(clause, start, limit, kinds, names):
+        stop, entity = found
+        if stop >= end:
+            return Word(start, stop, text[start:stop], (kinds if stop == end else _NONE) | {"known"}, entity)
     if end == start + 1 and _inside_noun(clause, start):
         kinds -= STOPS
     return Word(start, end, text[start:end], kinds)
+
+
+def _stored_name(clause: Clause, start: int, limit: int, kinds: frozenset[str], names: Names) -> tuple[int, Name] | None:
+    """An entity from further back. Asking is slow, so only runs of whole tokens are tried."""
+    text = clause.text
+    if start not in clause.token_starts or (kinds & STOPS and clause.tags[start] not in ("NN", "NR")):
+        return None
+    run = _NAME_RUN.match(text, start, limit)
+    for stop in range(run.end() if run else 0, start + 1, -1):
+        if (stop == len(text) or stop in clause.token_starts) and (entity := names.stored(text[start:stop])):
+            return None if inside_latin_word(text, stop) else (stop, entity)
+    return None
+
+
+def inside_latin_word(text: str, at: int) -> bool:
+    return at < len(text) and bool(_LATIN.fullmatch(text, at - 1, at + 1))
 
 
 def _inside_noun(clause: Clause, at: int) -> bool:

@@ -17,7 +17,7 @@ _OLD_ONE = re.compile("(?:原来|之前|以前|原先|旧|老)的?(?:那[个套�
 _GENERAL = {
     "vehicle": re.compile("(?<![开停打火骑坐堵租])车(?![位票站库队间])"),
     "animal": re.compile("猫|狗|它"),
-    "club": re.compile("合唱团|乐队|乐团|跑团|球队|社团|俱乐部|协会|读书会"),
+    "club": re.compile("合唱团|乐队|乐团|跑团|球队|社团|俱乐部|协会|读书会|^[团队]|退[团队会社]"),
 }
 
 
@@ -126,6 +126,12 @@ def _end_topic(scene: Scene, clause: Clause, relations: list[str]) -> None:
         if scene.drafts_of(earlier):
             break
         earlier = scene.before(earlier)
+    if not scene.drafts:
+        asked = [fact for name in scene.earlier_names[:4] for fact in scene.facts(None, object=name) if fact.holds]
+        facts = [fact for fact in dict.fromkeys(asked) if clause.find(f"endings.{fact.relation}") and same(fact.subject, scene.speaker)]
+        for fact in facts if len(facts) == 1 else ():
+            scene.add(Draft(clause, fact.subject, fact.relation, fact.object, "ends"))
+        return
     for draft in scene.drafts[-1:]:
         if draft.kind in ("holds", "starts") and clause.find(f"endings.{draft.relation}"):
             scene.add(Draft(clause, draft.subject, draft.relation, draft.object, "ends"))

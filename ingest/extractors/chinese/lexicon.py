@@ -37,17 +37,21 @@ def _kinds() -> dict[str, frozenset[str]]:
         for kind, words in table.items():
             for word in words.split():
                 kinds[word].add(kind)
-    for kind, words in (("tie", TIES), ("purpose", PURPOSES)):
+    for kind, words in (("tie", TIES), ("purpose", PURPOSES), ("tool", TOOLS), ("ending", _LONG_ENDINGS)):
         for word in words:
             kinds[word].add(kind)
     return {word: frozenset(found) for word, found in kinds.items()}
 
 
+def _listed(words: str) -> list[str]:
+    return [word.replace("_", " ") for word in words.split()]
+
+
 def _cues() -> dict[str, list[str]]:
     cues = data("cues")
     lists = {name: words.split() for name, words in cues["cues"].items()}
-    for table in ("endings", "endings_alone", "asks"):
-        lists |= {f"{table}.{name}": words.split() for name, words in cues[table].items()}
+    for table in ("endings", "endings_alone", "changes", "asks"):
+        lists |= {f"{table}.{name}": _listed(words) for name, words in cues[table].items()}
     return lists | {"animal": data("nouns")["names"]["animal"].split(), "purpose": list(PURPOSES)}
 
 
@@ -67,9 +71,11 @@ ENDINGS = {
     sort: tuple(sorted(words.split(), key=len, reverse=True))
     for sort, words in data("nouns")["endings"].items()
 }
+TOOLS = _inverted(data("nouns")["tools"])
+_LONG_ENDINGS = [ending for endings in ENDINGS.values() for ending in endings if len(ending) > 1]
 KINDS = _kinds()
 LISTS = _cues()
 CUES = {name: any_of(words) for name, words in LISTS.items()}
 SKIPPED = frozenset(data("grammar")["skipped"]) | {"time"}
 STOPS = frozenset(data("grammar")["stops"]) | SKIPPED | {"count", "mark"}
-NAMED = frozenset(data("nouns")["names"])
+NAMED = frozenset(data("nouns")["names"]) | {"tool"}

@@ -1,9 +1,12 @@
 """When each claim held: the dates in its clause, those beside it, and its place in a story."""
 
+from dataclasses import replace
+
 from dateutil.relativedelta import relativedelta
 
 from graphmem.dates import TimePhrase
 from graphmem.ingest.extractors.chinese.clauses import Clause
+from graphmem.ingest.extractors.chinese.lexicon import NAMED
 from graphmem.ingest.extractors.chinese.scene import Draft, Scene, same
 from graphmem.times import EARLIEST, Window
 
@@ -11,18 +14,18 @@ _CAREER = ("works_at", "has_role")
 # A date beside one of these says when something else happened: 我女朋友苏晴下周过生日.
 _TIMELESS = frozenset({"sibling_of", "parent_of", "friend_of", "did", "has_rule"})
 _FILLERS = frozenset("有 是 的 从 到 开始 起 那 这 干 做 待 呆 住 学 用 读 养 快 都 在 过 来 去 搬 走 算".split())
-_EFFECTIVE = ("生效", "入职", "报到", "开始", "上任", "到岗", "搬", "开学", "入学", "过去", "的事", "就", "动身", "出发", "第一天", "到家", "接回", "进的", "来的", "切", "上线", "签的", "领的", "办的", "入住")
+_EFFECTIVE = ("生效", "买的", "提的", "养的", "学的", "换的", "去的", "加入", "走的", "办完", "入职", "报到", "开始", "上任", "到岗", "搬", "开学", "入学", "过去", "的事", "就", "动身", "出发", "第一天", "到家", "接回", "进的", "来的", "切", "上线", "签的", "领的", "办的", "入住")
 
 
 def date_claims(scene: Scene) -> None:
     for clause in scene.clauses:
+        if clause.times and all(draft.relation == "did" for draft in scene.drafts_of(clause)) and _date_previous(scene, clause):
+            scene.drafts[:] = [draft for draft in scene.drafts if draft.clause is not clause]
         drafts = [draft for draft in scene.drafts_of(clause) if draft.relation not in _TIMELESS]
         for draft in drafts:
             for time in _own_times(draft, drafts) or _borrowed_times(scene, draft):
                 _apply(scene, draft, time)
             _mark_past(draft)
-        if not scene.drafts_of(clause) and clause.real and clause.times:
-            _date_previous(scene, clause)
     _close_periods(scene)
     _chain(scene)
 
@@ -38,7 +41,7 @@ def _own_times(draft: Draft, drafts: list[Draft]) -> list[TimePhrase]:
 def _borrowed_times(scene: Scene, draft: Draft) -> list[TimePhrase]:
     """A date that an earlier clause gave: on its own, or for another part of the same change."""
     clause, earlier = draft.clause, scene.before(draft.clause)
-    if clause.find("present") or clause.find("former") or clause.find("still"):
+    if clause.find("present") or clause.find("former") or clause.find("still") or clause.find("meantime"):
         return []
     for _ in range(3):
         if earlier is None or (earlier.sentence != clause.sentence and not clause.find("meanwhile")):
@@ -76,6 +79,8 @@ def _is_only_a_date(clause: Clause) -> bool:
 
 def _apply(scene: Scene, draft: Draft, time: TimePhrase) -> None:
     clause = draft.clause
+    if time.end and time.role in ("between", "until") and clause.find("present", *time.span):
+        time = replace(time, role="since", start=time.start or draft.start, end=None)
     if time.role == "duration":
         draft.length = time.length
         if draft.kind == "ends" and any(other.role == "at" for other in clause.times):
@@ -125,25 +130,29 @@ def _is_finished(clause: Clause) -> bool:
 def _mark_past(draft: Draft) -> None:
     clause = draft.clause
     if draft.kind in ("holds", "starts") and not draft.start and not draft.end:
-        former = clause.find("former", 0, draft.position + 1) and not clause.find("present", 0, draft.position)
+        until_then = clause.find("meantime") and (clause.find("still") or "仍" in clause.text)
+        former = clause.find("former", 0, draft.position + 1) and not until_then and not clause.find("present", 0, draft.position)
         told = any(word in clause.text for word in ("说过", "提过", "说的", "讲过", "就", "一直都"))
         studied = draft.relation == "studies_at" and clause.text.endswith(("读的", "念的", "上的"))
-        draft.past |= bool((former and not told) or (_is_finished(clause) and not told) or studied or clause.find("meanwhile"))
+        draft.past |= bool((former and not told) or (_is_finished(clause) and not told) or studied or (clause.find("meanwhile") and draft.kind == "holds"))
 
 
-def _date_previous(scene: Scene, clause: Clause) -> None:
+def _date_previous(scene: Scene, clause: Clause) -> bool:
     """A clause that only dates the claim before it: 三年了, 一直干到2020年, 下个月生效."""
     index = scene.clauses.index(clause)
     last = next((other for other in reversed(scene.clauses[max(index - 3, 0) : index]) if scene.drafts_of(other)), None)
-    if last is None:
-        return
+    if last is None or not clause.real:
+        return False
     lasting = all(time.role in ("until", "between", "since", "duration") for time in clause.times)
-    brief = sum(not word.stops for word in clause.each_word()) <= 2
+    brief = sum(not word.stops for word in clause.each_word()) <= 2 or any(word.text in ("住", "干", "待", "读", "用", "学") for word in clause.each_word())
     effective = any(word in clause.text for word in _EFFECTIVE) and sum(not word.stops for word in clause.each_word()) <= 4
+    if clause.has("known") or any(word.kinds & NAMED for word in clause.each_word()) or any(time.length and time.length.hours + time.length.minutes for time in clause.times):
+        return False
+    effective &= not clause.references and not clause.has("relayed")
     if not (_is_only_a_date(clause) or (lasting and brief) or effective):
-        return
+        return False
     if _is_only_a_date(clause) and (last.times and not lasting or last.sentence != clause.sentence and index + 1 < len(scene.clauses)):
-        return
+        return False
     for draft in scene.drafts_of(last):
         for time in clause.times if draft.relation not in _TIMELESS else ():
             if (time.role == "until" and not draft.end) or (time.length and not draft.length) or not (draft.start or draft.end):
@@ -154,6 +163,7 @@ def _date_previous(scene: Scene, clause: Clause) -> None:
                 _apply(scene, draft, time)
                 draft.past &= not (draft.start or draft.end)
                 draft.quoted_to = clause.span[1]
+    return True
 
 
 def _close_periods(scene: Scene) -> None:

@@ -1,21 +1,25 @@
 """Where a name begins and ends, and what sort of thing it names."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from graphmem.ingest.extractors.base import Name
+from graphmem.ingest.extractors.base import Alias, Name
 from graphmem.ingest.extractors.chinese.clauses import Clause, Word
-from graphmem.ingest.extractors.chinese.lexicon import ENDINGS, KINDS, NAMED, data
+from graphmem.ingest.extractors.chinese.lexicon import ENDINGS, KINDS, LISTS, NAMED, data
 from graphmem.ingest.extractors.chinese.scene import Scene
 from graphmem.ingest.extractors.chinese.script import is_han
 
 _PEOPLE = data("people")
-_SURNAMES = frozenset(_PEOPLE["surnames"]) - {"\n"}
+SURNAMES = frozenset(_PEOPLE["surnames"]) - {"\n"}
 _GIVEN, _NEVER = frozenset(_PEOPLE["given"]), frozenset(_PEOPLE["never"])
 _DOUBLE_SURNAMES, _PREFIXES, _TITLES = (
     tuple(_PEOPLE[key].split()) for key in ("double_surnames", "prefixes", "titles")
 )
 _PLACES = frozenset({"region", "city", "district"})
+_NAME_ENDINGS = tuple(end for sort in ("company", "project", "club", "school") for end in ENDINGS[sort] if len(end) > 1)
+_TRADING = frozenset(word for cue in ("clients", "vendors", "rivals", "allies") for word in LISTS[cue])
+_VERSIONED = re.compile(r"(.+?) ?v?\d[\d.]*")
 _LONGEST_NAME = 14
 _LONGEST_GUESS = 8
 
@@ -32,6 +36,7 @@ _SORTS: dict[str, tuple[str, set[str]]] = {
     "label": ("project", {"project", "latin", "proper"}),
     "tool": ("tool", {"tool", "latin"}),
     "skill": ("thing", {"skill", "tool", "latin"}),
+    "subject": ("thing", {"skill"}),
     "diet": ("thing", {"diet"}),
     "pet": ("animal", {"animal"}),
     "belonging": ("thing", {"vehicle", "device", "brand", "model"}),
@@ -64,11 +69,16 @@ def phrases(scene: Scene, clause: Clause, start: int, sort: str, *, guess: bool 
         if sort == "person":
             yield from _people(scene, clause, at, guess)
             continue
+        if sort == "company" and (ours := _our_company(scene, clause, at)):
+            yield ours
         ends = _ends(clause, at)
         wanted = _SORTS.get(sort, (sort, {sort}))[1]
         typed = [end for end in ends if wanted & sorts(scene, clause, at, end)]
         if sort == "thing" and guess:
             typed = []
+            word = clause.words[at]
+            if "verb" in word.kinds and len(word.text) > 1 and clause.skip(word.end) == len(clause.text):
+                yield _phrase(scene, clause, at, word.end, sort)
         for end in typed:
             if not _is_modifier(clause, end, sort) and (end == ends[0] or sort not in ("belonging", "pet")):
                 yield _phrase(scene, clause, at, end, sort)
@@ -77,22 +87,32 @@ def phrases(scene: Scene, clause: Clause, start: int, sort: str, *, guess: bool 
                 yield _phrase(scene, clause, at, end, sort)
 
 
+def _our_company(scene: Scene, clause: Clause, start: int) -> Phrase | None:
+    for reference in clause.references:
+        if reference.start == start and reference.name and clause.text.startswith(("我们", "咱", "我司", "他们"), start):
+            name = scene.employer() if reference.name == scene.speaker else reference.name
+            return Phrase(start, reference.end, name) if name.type == "organization" else None
+    return None
+
+
 def _heads(clause: Clause, start: int, sort: str) -> list[int]:
     """Where the name itself may begin, after 一辆, 新 or 上海的. The last such place is the likeliest."""
     heads, text = [start], clause.text
     while (at := heads[-1]) < len(text):
         word = clause.words[at]
         ends = _ends(clause, at)
-        if word.start == at and (word.kinds & {"count", "modifier"} or word.text in ("这个", "那个", "叫")):
+        if word.text in _TRADING and word.end < len(text):
+            heads.append(word.end)
+        elif word.start == at and (word.kinds & {"count", "modifier"} or word.text in ("这个", "那个", "叫")):
             heads.append(word.end + text.startswith("的", word.end))
-        elif text[at] in "个只条辆台部套家名位款" and not word.kinds & NAMED and len(word.text) == 1:
+        elif text[at] in "个只条辆台部套家名位款" and not word.kinds & NAMED and word.end == at + 1:
             heads.append(at + 1)
         elif word.kinds & _PLACES and sort in ("employer", "school", "company", "club", "job") and (
             text.startswith(("的", "一家", "一所"), word.end)
         ):
             heads.append(word.end + (text[word.end] == "的"))
         elif ends and text.startswith("的", ends[0]) and sort in ("club", "belonging", "pet", "project"):
-            heads.append(ends[0] + 1)
+            return [at, *_heads(clause, ends[0] + 1, sort)]
         else:
             break
     heads = [at for at in heads if at < len(text) and clause.is_edge(at)]
@@ -110,7 +130,8 @@ def _ends(clause: Clause, start: int) -> list[int]:
     size = 0
     for word in clause.each_word(start):
         size += 1 if "latin" in word.kinds else len(word.text)
-        if size > _LONGEST_NAME or (word.stops and not word.entity and not _is_within_name(clause, word, start)):
+        small = word.start == start and word.text in ("别", "不", "没", "让", "给")
+        if small or size > _LONGEST_NAME or (word.stops and not word.entity and not _is_within_name(clause, word, start)):
             break
         if word.text != " " and not (word.stops and not word.entity):
             ends.append(word.end)
@@ -119,9 +140,11 @@ def _ends(clause: Clause, start: int) -> list[int]:
 
 def _is_within_name(clause: Clause, word: Word, start: int) -> bool:
     """Whether a small word is the second or so character of a name such as 云起科技."""
-    if len(word.text) > 1 or word.start - start != 1 or word.text in "的了是在和跟与我你他她也都就去":
+    if len(word.text) > 1 or word.start - start > 1 or word.text in "的了是在跟与我你他她也就去":
         return False
-    return clause.text.startswith(ENDINGS["company"] + ENDINGS["project"] + ENDINGS["club"], word.end)
+    if word.start == start:
+        return word.text in "好新大一学远真优" and clause.text.startswith(_NAME_ENDINGS, word.end + 1)
+    return clause.text.startswith(_NAME_ENDINGS, word.end) and clause.text[start] not in "家你我"
 
 
 def _guesses(clause: Clause, start: int, ends: list[int]) -> list[int]:
@@ -141,7 +164,7 @@ def _is_modifier(clause: Clause, end: int, sort: str) -> bool:
         return False
     after = clause.words[end]
     if sort == "job":
-        return not after.stops and after.text not in ("岗", "岗位", "一", " ") and clause.tags[end] == "NN"
+        return not after.stops and clause.text[end] not in SURNAMES and after.text not in ("岗", "岗位", "一", " ") and clause.tags[end] == "NN"
     return after.text in ("时间", "菜", "话", "餐厅", "馆")
 
 
@@ -155,7 +178,9 @@ def _is_plausible(scene: Scene, clause: Clause, start: int, end: int, sort: str)
     if sort == "thing":
         return len(text) > 1 or "food" in found or "animal" in found
     if sort == "pet":
-        return len(text) <= 4 or text.isascii()
+        called = clause.text[start - 1 : start] in ("叫", "名", "是", "和", "、") or start == 0
+        noun = clause.tags[start] in ("NN", "NR") or text[0] == text[-1]
+        return (len(text) <= 4 or text.isascii()) and (called or (noun and len(text) > 1))
     if sort == "place" and ("company" in found or "school" in found or words[-1].kinds & {"vague"}):
         return False
     return len(text) > 1 and not found & _SURE and "place" not in sorts(scene, clause, start, end - 1)
@@ -174,7 +199,7 @@ def sorts(scene: Scene, clause: Clause, start: int, end: int) -> set[str]:
         found.add("workplace")
     if len(words) == 1 and first.entity:
         found |= _known_sorts(scene, first.entity)
-    if scene.ontology.category(text):
+    if scene.category(text):
         found.add("tool")
     if not found and not all(word.kinds & {"vague", "modifier"} for word in words):
         found |= _sorts_by_shape(clause, text, words)
@@ -192,8 +217,12 @@ def _sorts_by_shape(clause: Clause, text: str, words: list[Word]) -> set[str]:
             found.add(sort)
     if text.endswith(("开会", "机会", "聚会", "年会", "排队", "团队", "集团", "出版社", "旅行社", "杂志社", "会议")):
         found.discard("club")
+    if all(word.kinds & {"job", "purpose", "vague", "verb", "ending", "plain", "modifier"} for word in words):
+        found -= {"company", "trade", "project"}
     if "job" in words[-1].kinds:
         found.add("job")
+    if "job" in found and text[0] == "一":
+        found.discard("job")
     if "job" in found and (words[0].kinds & {"company", "school"} or _starts_with_company(text)):
         found.discard("job")
     if words[0].kinds & _PLACES and words[-1].kinds & {"company", "school"} and len(words) == 2:
@@ -232,8 +261,12 @@ def _phrase(scene: Scene, clause: Clause, start: int, end: int, sort: str) -> Ph
         if len(places) == 2 and "region" in places[0].kinds and "city" in places[1].kinds:
             places.pop(0)
         text = "".join(clause.written(word.start, word.end) for word in places) or text
+    if sort == "tool" and (bare := _VERSIONED.fullmatch(text)) and scene.category(bare[1]):
+        text = bare[1]
     if sort in ("project", "label") and len(text) > 3:
-        text = text.removesuffix("项目").removesuffix("項目").strip()
+        full, text = text, text.removesuffix("项目").removesuffix("項目").strip()
+        if full != text and (alias := Alias(Name(text, "project"), full)) not in scene.aliases:
+            scene.aliases.append(alias)
     return Phrase(start, end, scene.known(text.lower()) or Name(text, _SORTS.get(sort, (sort,))[0]))
 
 
@@ -257,7 +290,7 @@ def person_at(scene: Scene, clause: Clause, start: int, *, expected: bool) -> Ph
     if "latin" in word.kinds:
         capital = clause.written(start, start + 1).isupper()
         end = max(end for end in _ends(clause, start) or [word.end] if clause.text[start:end].isascii())
-        named = word.kinds == {"latin"} and word.text.isalpha() and not scene.ontology.category(word.text)
+        named = word.kinds == {"latin"} and word.text.isalpha() and not scene.category(word.text)
         return Phrase(start, end, Name(clause.written(start, end), "person")) if named and (capital or expected) else None
     size = _name_size(clause, start, expected)
     if not size:
@@ -271,31 +304,37 @@ def _name_size(clause: Clause, start: int, expected: bool) -> int:
     room = 0
     for word in clause.each_word(start):
         listed = len(word.text) > 1 and not (word.start > start and word.text in _TITLES)
-        never = word.text in _NEVER and not (room == 0 and word.text in _SURNAMES)
+        never = word.text in _NEVER and not (room == 0 and word.text in SURNAMES)
         if listed or never or not is_han(word.text[0]):
             break
         room += len(word.text)
     if room < 2:
         return 0
-    if text[0] in _SURNAMES and (title := next((t for t in _TITLES if text.startswith(t, 1)), None)):
+    if text[0] in SURNAMES and (title := next((t for t in _TITLES if text.startswith(t, 1)), None)):
         return 1 + len(title)
     if text.startswith(_DOUBLE_SURNAMES):
         return min(room, 4)
     usual = [text[at] in _GIVEN for at in range(1, min(room, 3))]
-    if text[0] in _SURNAMES and room > 2 and usual[1] and (usual[0] or expected or room == 3):
+    if text[0] in SURNAMES and room > 2 and usual[1] and not _begins_word(clause, start + 2) and (usual[0] or expected or room == 3):
         return 3
-    if text[0] in _PREFIXES and (expected or text[1] in _SURNAMES or usual[0]):
+    if text[0] in _PREFIXES and (expected or text[1] in SURNAMES or usual[0]):
         return 3 if expected and room == 3 and start + 2 not in clause.token_starts else 2
-    if expected and (text[0] in _SURNAMES or text[0] == text[1] or text[0] in _GIVEN and usual[0] or room <= 3 and clause.tags[start] == "NR"):
+    if expected and (text[0] in SURNAMES or text[0] == text[1] or text[0] in _GIVEN and usual[0] or room <= 3 and clause.tags[start] == "NR"):
         return 3 if room == 3 and (start + 2 not in clause.token_starts or clause.tags[start + 2] in ("NN", "NR")) else 2
     common_word = clause.tags[start] != "NR" and start + 1 not in clause.token_starts
-    return 2 if text[0] in _SURNAMES and (usual[0] and not (common_word and room > 2) or clause.tags[start] == "NR" and room == 2) else 0
+    return 2 if text[0] in SURNAMES and (usual[0] and not (common_word and room > 2) or clause.tags[start] == "NR" and room == 2) else 0
+
+
+def _begins_word(clause: Clause, at: int) -> bool:
+    """Whether spaCy takes this character and the next for a word that is no name."""
+    joined = at in clause.token_starts and at + 1 not in clause.token_starts and at + 1 < len(clause.text)
+    return joined and clause.tags[at] in ("AD", "VV", "NT", "VA") and clause.text[at + 1] not in _NEVER
 
 
 def _by_surname(scene: Scene, text: str) -> Name | None:
     """The one known person whom 老韩, 小周 or 王总 can mean."""
     surname = text[1] if text[0] in _PREFIXES else text[0] if text[1:] in _TITLES else None
-    if surname not in _SURNAMES:
+    if surname not in SURNAMES:
         return None
     names = [*scene.named, *scene.earlier_names, *(side for fact in scene.latest for side in (fact.subject, fact.object))]
     people = {

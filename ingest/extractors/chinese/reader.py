@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING
 
 from graphmem.ingest.extractors.base import Context, Name, Reading
-from graphmem.ingest.extractors.chinese import endings, periods, revisions, script, values
+from graphmem.ingest.extractors.chinese import changes, endings, periods, revisions, script, values
 from graphmem.ingest.extractors.chinese.claims import read_wordings
-from graphmem.ingest.extractors.chinese.clauses import Clause, cut_words, split
+from graphmem.ingest.extractors.chinese.clauses import Clause, split
 from graphmem.ingest.extractors.chinese.lexicon import CUES
 from graphmem.ingest.extractors.chinese.phrases import phrases
 from graphmem.ingest.extractors.chinese.references import find_references, subjects_at
@@ -37,9 +37,11 @@ class Chinese:
         _mark_moods(scene)
         self._read_clauses(scene)
         read_reply(scene, lambda question: self._reread(question, scene))
+        changes.read_scattered_changes(scene)
         periods.date_claims(scene)
         revisions.read_corrections(scene)
         revisions.read_changed_plans(scene)
+        changes.tidy(scene)
         endings.end_roles_with_jobs(scene)
         values.update_attributes(scene)
         _give_reasons(scene)
@@ -47,17 +49,15 @@ class Chinese:
         return Reading(list(statements), _mentions(scene), scene.aliases)
 
     def _read_clauses(self, scene: Scene) -> None:
-        planning = scene.says("settled")
         subject: Name | None = scene.speaker
-        for index, clause in enumerate(scene.clauses):
-            # One clause ahead, since a name may stand alone after the words that introduce it.
-            for ahead in scene.clauses[index : index + 2]:
-                cut_words(ahead, scene.known, scene.message.time, planning)
+        for clause in scene.clauses:
+            scene.cut(clause)
             clause.subject = subject
             find_references(scene, clause)
             if clause.real:
                 read_wordings(scene, clause, self._wordings)
                 endings.read_endings(scene, clause)
+                changes.read_returns(scene, clause)
                 values.read_values(scene, clause)
             subject = _next_subject(scene, clause)
 
@@ -66,7 +66,7 @@ class Chinese:
         scene = Scene(reply.message, reply.context, self._ontology, split(text, script.prepare(text)))
         scene.speaker, scene.listener = reply.person(question.speaker), reply.speaker
         for clause in scene.clauses:
-            clause.asks = _asks(clause)
+            clause.asks = _asks(clause) or clause.text.endswith("呢")
         self._read_clauses(scene)
         return scene
 
@@ -139,7 +139,7 @@ def _mentions(scene: Scene) -> list[Name]:
             word = clause.words[position]
             name, end = word.entity, word.end
             if not name and not word.stops and position not in clause.taken and (position == 0 or clause.words[position - 1].stops or word.kinds):
-                sort = "place" if word.kinds & {"city", "region"} else "tool" if scene.ontology.category(word.text) else "company"
+                sort = "place" if word.kinds & {"city", "region"} else "tool" if scene.category(word.text) else "company"
                 phrase = next(phrases(scene, clause, position, sort), None)
                 if phrase and _is_proper(clause, phrase.start, phrase.end):
                     name, end = phrase.name, phrase.end

@@ -5,7 +5,7 @@ import re
 from graphmem.ingest.extractors.base import PROJECT, Alias, Name
 from graphmem.ingest.extractors.chinese.clauses import Clause, Reference, Word
 from graphmem.ingest.extractors.chinese.lexicon import LISTS, TIES, Tie, any_of, data
-from graphmem.ingest.extractors.chinese.phrases import Phrase, person_at, phrases
+from graphmem.ingest.extractors.chinese.phrases import SURNAMES, Phrase, person_at, phrases
 from graphmem.ingest.extractors.chinese.scene import Draft, Scene, same, text_of
 
 _I = frozenset(["我", "俺", "本人", "咱"])
@@ -21,6 +21,9 @@ _THE_PROJECT = re.compile(
 _NICKNAME = re.compile("(?:叫|喊|称|管)[他她我](?:叫|为)?|(?:外号|绰号|昵称|小名|花名|英文名|人称|简称)[叫是]?")
 _MY_NAME = re.compile("我的?(?:名字[叫是]|叫|名叫)")
 _QUALIFIERS = {"sibling_of": "sibling", "reports_to": "work"}
+_OF_A_PERSON = re.compile("出任|升任|接任|担任|调任|入职|离职|跳槽|汇报|改?[向跟].{2,4}汇报|搬[到去回]|住在|是我|在.{2,10}(?:上班|工作|读|住|做|当)|留在|讨厌|喜欢|对.{1,5}过敏|养了|升职|的?(?:领导|老婆|老公)")
+_PREDICATE = re.compile("[在是住用]|总部|搬|跳")
+_OF_A_PROJECT = re.compile("的?(?:前端|后端|技术栈|数据库|代码|仓库|缓存|消息队列)|这个(?:项目|服务|系统)")
 _INTRODUCING = re.compile("(?:介绍一?下|这是|这位是|欢迎|恭喜)")
 
 
@@ -34,8 +37,13 @@ def find_references(scene: Scene, clause: Clause) -> None:
             clause.references.append(reference)
             if reference.name and not same(reference.name, scene.speaker):
                 scene.remember(reference.name)
+        elif entity := clause.words[position].entity:
+            scene.named.append(entity)
         position = reference.end if reference else clause.words[position].end
     _read_ties_after_names(scene, clause)
+    addressed = [ref.name for ref in clause.references if ref.start == 0 and ref.end == len(clause.text)]
+    if addressed and addressed[0] and addressed[0].type == "person" and "你" in scene.text and clause is scene.clauses[0]:
+        scene.listener = addressed[0]
     _read_other_names(scene, clause)
 
 
@@ -49,48 +57,86 @@ def _reference_at(scene: Scene, clause: Clause, start: int) -> Reference | None:
         return _with_name(scene, clause, Reference(start, found.end(), scene.project()), "label")
     if "pronoun" in word.kinds:
         return Reference(start, word.end, _pronoun(scene, word.text))
-    if word.entity and word.entity.type in ("person", "animal"):
+    if word.entity and not word.kinds & {"tie"} and word.entity.type in ("person", "animal"):
         return Reference(start, word.end, word.entity)
     if "somebody" in word.kinds:
         return Reference(start, word.end, None)
     if "tie" in word.kinds and len(word.text) > 1:
         return _relative(scene, clause, start, start, scene.speaker)
+    if (member := _member(scene, clause, start)) is not None:
+        return member
     opens = start == clause.skip(0) or _INTRODUCING.fullmatch(clause.text, 0, start)
     joins = clause.references and clause.text[clause.references[-1].end : start] in ("和", "跟", "与", "、")
-    return _named_subject(scene, clause, start) if opens or (joins and clause.references[-1].name != scene.speaker) else None
+    if opens or (joins and clause.references[-1].name != scene.speaker):
+        return _named_subject(scene, clause, start)
+    if start and (clause.words[start - 1].stops or clause.text[start - 1] == "叫" or clause.words[start - 1].kinds & {"vague"}) and not word.stops and "latin" not in word.kinds:
+        if clause.words[start - 1].text == "的" or clause.words[start - 1].kinds & {"vague"}:
+            reference = _named_subject(scene, clause, start)
+            if reference and _PREDICATE.match(clause.text, clause.skip(reference.end)):
+                return reference
+        called = clause.text[start - 1] == "叫" and not clause.has("animal") and clause.text[start] in SURNAMES
+        person = person_at(scene, clause, start, expected=called)
+        if person and (called or clause.tags[start] == "NR") and not next(phrases(scene, clause, start, "employer"), None):
+            return Reference(start, person.end, person.name)
+    return None
+
+
+def _member(scene: Scene, clause: Clause, start: int) -> Reference | None:
+    """海尔的柴进, or 恒通物流的采购总监范志明."""
+    if "的" not in clause.text[start + 2 : start + 12] or clause.words[start].stops or not clause.real:
+        return None
+    company = next(phrases(scene, clause, start, "company"), None)
+    if not company or not clause.text.startswith("的", company.end):
+        return None
+    job = next(phrases(scene, clause, company.end + 1, "job"), None)
+    person = person_at(scene, clause, job.end if job else company.end + 1, expected=True)
+    if not person or clause.text[person.start] not in SURNAMES and not person.name.id and not person.name.text.isascii():
+        return None
+    if person.name.text.isascii() and not job or not (job or person_at(scene, clause, person.start, expected=False) or clause.words[min(person.end, len(clause.text) - 1)].stops or person.end == len(clause.text)):
+        return None
+    scene.add(Draft(clause, person.name, "works_at", company.name))
+    if job:
+        scene.add(Draft(clause, person.name, "has_role", job.name))
+    clause.taken.update(range(start, person.end))
+    return Reference(start, person.end, person.name)
 
 
 def _named_subject(scene: Scene, clause: Clause, start: int) -> Reference | None:
     """A name that opens a clause. One that is the topic of the speaker's own fact is no subject."""
     word = clause.words[start]
     for sort in ("project", "company"):
-        if (phrase := next(phrases(scene, clause, start, sort), None)) and not scene.ontology.category(phrase.name.text):
+        if (phrase := next(phrases(scene, clause, start, sort), None)) and not scene.category(phrase.name.text):
             return Reference(start, phrase.end, phrase.name) if "tool" not in word.kinds else None
     following = clause.text[clause.skip(word.end) :]
-    if word.kinds == {"latin"} and not scene.ontology.category(word.text):
+    if word.kinds == {"latin"} and not scene.category(word.text):
         if re.match("的?(?:用|使用|基于|跑在|部署|后端|前端|数据库|技术栈|项目|仓库|服务|这个|[从把][a-z])", following):
             return Reference(start, word.end, Name(clause.written(start, word.end), "project"))
         if not re.match("[在是住跟和对也喜养从向]|搬|跳|入职|离职|升|去|负责|汇报|的?领导|$", following):
             return None
-    if person := person_at(scene, clause, start, expected=False):
+    person = person_at(scene, clause, start, expected=False)
+    if not person and (person := person_at(scene, clause, start, expected=True)):
+        person = person if _OF_A_PERSON.match(clause.text, clause.skip(person.end)) and clause.text[start] in SURNAMES else None
+    if person:
         return Reference(start, person.end, person.name)
     for phrase in phrases(scene, clause, start, "company", guess=True):
         after = clause.text[clause.skip(phrase.end) :]
         if re.match("的?(?:总部|是我们|是咱们|的客户|的供应商|的竞|的合作)", after):
             return Reference(start, phrase.end, phrase.name)
+        if _OF_A_PROJECT.match(after) and not any(other.kinds & {"purpose", "job", "vague", "tool"} for other in clause.each_word(start, phrase.end)):
+            return Reference(start, phrase.end, Name(phrase.name.text, "project"))
     return None
 
 
 def _with_name(scene: Scene, clause: Clause, reference: Reference, sort: str) -> Reference:
     """Read the name in 我们项目叫Tidepool or 我们公司青禾科技."""
-    called = re.compile("名字?[叫是]|名?叫做?|代号[是叫]?" + ("|是(?=[a-z]+$)" if sort == "label" else "")).match(clause.text, reference.end)
+    called = re.compile("名字?[叫是]|名?叫做?|代号[是叫]?" + ("|是(?=[a-z]+$)" if sort == "label" else "|是(?![做搞个一在]|.*的)")).match(clause.text, reference.end)
     start = called.end() if called else reference.end
     for phrase in phrases(scene, clause, start, sort, guess=bool(called)):
-        if scene.ontology.category(phrase.name.text) or clause.words[start].kinds & {"purpose", "tool"}:
+        if scene.category(phrase.name.text) or clause.words[start].kinds & {"purpose", "tool"}:
             break
         if reference.name is PROJECT or (reference.name and same(reference.name, PROJECT)):
             scene.aliases.append(Alias(PROJECT, phrase.name.text, preferred=True))
-        if clause.text[reference.start] not in "你贵":
+        if clause.text[reference.start] not in "你贵" and clause.real:
             scene.add(Draft(clause, scene.speaker, "works_on" if sort == "label" else "works_at", phrase.name))
         clause.taken.update(range(phrase.start, phrase.end))
         return Reference(reference.start, phrase.end, phrase.name)
@@ -133,11 +179,15 @@ def _tie_after(clause: Clause, position: int) -> Word | None:
 def _relative(scene: Scene, clause: Clause, start: int, position: int, owner: Name | None) -> Reference | None:
     """Read 我姐, 他老婆顾盼 or 我领导是柳岩松, and claim the tie if the person has a name."""
     word = _tie_after(clause, position)
+    if word and start == position and TIES[word.text].relation == "reports_to" and scene.subjects:
+        owner = scene.subjects[-1] if scene.subjects[-1].type == "person" else owner
     if not word or (owner and owner.type != "person"):
         return None
     if owner is None:
         return Reference(start, word.end, None)
     tie = TIES[word.text]
+    if "job" in word.kinds and (start == position or re.search("个|位|是", clause.text[position : word.start]) or not clause.text.startswith(("是", "叫"), clause.skip(word.end)) and not person_at(scene, clause, word.end, expected=False)):
+        return None
     if tie.relation == "reports_to" and re.match("换|改|变|从|由|调整", clause.text[clause.skip(word.end) :]):
         return None
     called = next(filter(None, (_CALLED.match(clause.text, at) for at in clause.steps(word.end))), None)
@@ -164,7 +214,9 @@ def _relative(scene: Scene, clause: Clause, start: int, position: int, owner: Na
 
 def _named_next(scene: Scene, clause: Clause) -> Phrase | None:
     """The name in 新同事：方远."""
-    following = scene.clauses[scene.clauses.index(clause) + 1 :]
+    following = scene.clauses[scene.clauses.index(clause) + 1 :][:1]
+    for ahead in following:
+        scene.cut(ahead)
     person = person_at(scene, following[0], 0, expected=clause.mark == ":") if following else None
     return person if person and person.end == len(following[0].text) else None
 
@@ -180,6 +232,8 @@ def _introduce(scene: Scene, clause: Clause, owner: Name, tie: Tie, person: Name
     if tie.relation and clause.real and not clause.has("negation", 0, 1):
         subject, other = (person, owner) if tie.reversed else (owner, person)
         scene.add(Draft(clause, subject, tie.relation, other, past=tie.past))
+    if tie.word == "同事" and not same(owner, scene.speaker) and (employer := scene.current_name(owner, "works_at")):
+        scene.add(Draft(clause, person, "works_at", employer, loose=True))
     title = _title(owner, tie)
     if title and tie.relation not in ("partner_of", "reports_to", "friend_of") and not scene.known(text_of(title)):
         scene.aliases.append(Alias(person, title))
@@ -222,14 +276,14 @@ def _read_other_names(scene: Scene, clause: Clause) -> None:
     if (found := _MY_NAME.search(clause.text)) and (name := person_at(scene, clause, found.end(), expected=True)):
         if clause.skip(name.end) == len(clause.text):
             scene.aliases.append(Alias(scene.speaker, name.name.text, preferred=True))
-            scene.local_names[text_of(name.name)] = scene.speaker
+            scene.call(scene.speaker, name.name.text)
     elif found := _NICKNAME.search(clause.text):
         owner = scene.speaker if "我" in found[0] else scene.last_named("person", "organization", "project")
         nickname = re.sub("(?:就行|就好|就可以|好了|[了啦吧啊呀哈])+$", "", clause.text[found.end() :])
         words = list(clause.each_word(found.end(), found.end() + len(nickname)))
         if owner and len(nickname) >= 2 and len(words) <= 4 and not any(word.kinds & {"verb", "negation", "preposition"} for word in words):
             scene.aliases.append(Alias(owner, clause.written(found.end(), found.end() + len(nickname))))
-            scene.local_names[nickname] = owner
+            scene.call(owner, nickname)
 
 
 def subjects_at(scene: Scene, clause: Clause, position: int) -> tuple[list[Name | None], int]:

@@ -16,8 +16,8 @@ from graphmem.values import Message
 
 _ASKED = tuple(data("cues")["asks"])
 _OPEN = re.compile("哪|什么|啥|谁|几|多少|还是")
-_HOW_LONG = re.compile("多久|几年|多长时间|什么时候|啥时候|哪年|哪一年|几月")
-_AND_YOU = re.compile("(?:那)?(.{1,8})呢")
+_MAY_ASK = re.compile("[?？吗嗎呢哪啥谁誰]|什么|什麼|多久|[不没]$")
+_AND_YOU = re.compile("那?(?:.{1,8}呢|你?(?:现在)?[在去]了?哪[儿里]?了?)")
 _LEAD_IN = re.compile("(?:我们|我|他|她)?(?:就是|是|在|叫|用的是|用的|用|做|当|跟|对|只有|有|换成|改成|换|去了|去|到)?")
 _NOT_NOW = re.compile("想|打算|准备|计划|希望|要去|去哪玩|旅游|出差|老家|以前|之前|推荐|酒店")
 _WHAT_FOLLOWS = re.compile("$|[、和跟的/+]|那边|这边|附近|啊|吧|做|当|一个|还有")
@@ -57,15 +57,16 @@ def _questions(scene: Scene, reread: Reread) -> list[Question]:
     recent = list(scene.context.recent)
     others = [index for index, said in enumerate(recent) if said.speaker != scene.message.speaker]
     for index in reversed(others[-3:]):
-        if not re.search("[?？吗嗎呢哪啥谁誰]|什么|什麼|多久", recent[index].text):
+        if not _MAY_ASK.search(recent[index].text):
             continue
         answered = sum(said.speaker == scene.message.speaker for said in recent[index:])
         if answered > (index == others[-1]):
             return []
         asked = reread(recent[index])
         questions = [question for clause in asked.clauses if clause.asks for question in _question(scene, asked, clause)]
-        if not questions and index and _AND_YOU.fullmatch(asked.clauses[-1].text if asked.clauses else ""):
-            return _same_again(scene, asked, reread(recent[index - 1]))
+        if not questions and index and asked.clauses and _AND_YOU.fullmatch(asked.clauses[-1].text):
+            asking = next((said for said in reversed(recent[:index]) if _MAY_ASK.search(said.text)), recent[index - 1])
+            return _same_again(scene, asked, reread(asking))
         return questions
     return []
 
@@ -76,6 +77,7 @@ def _same_again(scene: Scene, asked: Scene, before: Scene) -> list[Question]:
     earlier = [q for clause in before.clauses if clause.asks for q in _question(scene, before, clause)]
     relations = [relation for question in earlier for relation in question.relations]
     relations += [draft.relation for draft in asked.drafts]
+    relations = relations or ["lives_in", "works_at"] * ("哪" in asked.text)
     return [Question(subject if asked.clauses[-1].references and subject else scene.speaker, tuple(dict.fromkeys(relations)))]
 
 
@@ -90,12 +92,12 @@ def _question(scene: Scene, asked: Scene, clause: Clause) -> list[Question]:
     if not supposed:
         facts = [fact for fact in named_facts(asked, clause) if fact.holds and same(fact.subject, subject)]
         supposed = [Draft(clause, fact.subject, fact.relation, fact.object) for fact in facts]
-    if _HOW_LONG.search(clause.text):
+    if clause.find("how_long"):
         return [Question(subject, (), tuple(supposed), how_long=True)]
     if supposed and not _OPEN.search(clause.text):
         return [Question(supposed[0].subject, tuple(draft.relation for draft in supposed), tuple(supposed))]
     relations = [relation for relation in _ASKED if CUES[f"asks.{relation}"].search(clause.text)]
-    if not relations and re.search("在哪", clause.text):
+    if not relations and re.search("在哪", clause.text) and not _AND_YOU.fullmatch(clause.text):
         relations = ["located_in"] if subject.type == "organization" else ["works_at"]
     return [Question(subject, tuple(relations[:2]))] if relations else []
 
@@ -114,10 +116,11 @@ def _answer_yes_or_no(scene: Scene, question: Question, opening: Clause) -> None
         ending = next((c for c in scene.clauses[:3] if c.find(f"endings.{draft.relation}") or c.find("endings.any")), None)
         if question.how_long:
             dated = next((clause for clause in scene.clauses[:2] if clause.times), None)
-            if dated and not scene.drafts_of(dated):
+            if dated and all(other.relation == "did" for other in scene.drafts_of(dated)):
+                scene.drafts[:] = [other for other in scene.drafts if other.clause is not dated]
                 draft.clause, draft.kind = dated, "holds" if dated.times[0].length else "starts"
                 scene.drafts.insert(0, draft)
-        elif word in LISTS["yes"] or opening.text in LISTS["yes"]:
+        elif word in LISTS["yes"] or opening.text in LISTS["yes"] or opening.text[opening.skip(0) :].rstrip("啊呀的") in LISTS["yes"]:
             if not ending and not told:
                 draft.start = next((time.start for time in supposed.clause.times), None)
                 scene.drafts.insert(0, draft)
@@ -137,7 +140,8 @@ def _answer_with_names(scene: Scene, clause: Clause, wanted: list[tuple[Question
             answered = any(draft.relation == relation and draft.kind != "ends" for draft in scene.drafts)
             if answered and (guess or scene.ontology.relation(relation).one):
                 continue
-            if guess and (scene.drafts_of(clause) or scene.clauses.index(clause) > len(wanted) - (not question.supposed)):
+            denied = scene.clauses[0].text in LISTS["no"]
+            if guess and ((question.supposed and not denied) or scene.drafts_of(clause) or scene.clauses.index(clause) > len(wanted) - (not question.supposed)):
                 continue
             while phrase := _answer(scene, clause, position, relation, guess):
                 draft = Draft(clause, _asked_of(scene, question, relation), relation, phrase.name, position=phrase.start)

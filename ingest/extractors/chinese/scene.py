@@ -1,13 +1,14 @@
 """What is known while one message is read: who is talked about, and what has been claimed so far."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from dateutil.relativedelta import relativedelta
 
 from graphmem.ingest.extractors.base import PROJECT, Alias, Context, Known, Name, Statement
-from graphmem.ingest.extractors.chinese.clauses import Clause
-from graphmem.ingest.extractors.chinese.lexicon import CUES, ENDINGS, FULL_NAMES, KINDS
+from graphmem.ingest.extractors.chinese.clauses import Clause, cut_words, inside_latin_word
+from graphmem.ingest.extractors.chinese.lexicon import CUES, ENDINGS, FULL_NAMES, KINDS, TOOLS
 from graphmem.ingest.extractors.chinese.script import fold, is_han
 from graphmem.ontology import Ontology
 from graphmem.records import ClaimKind
@@ -15,6 +16,7 @@ from graphmem.times import Window
 from graphmem.values import Message
 
 OUR_COMPANY = Name("our company", "organization")
+_DISTINCTIVE = frozenset({"company", "school", "vehicle", "device"})
 
 
 @dataclass(slots=True, eq=False)
@@ -40,6 +42,13 @@ class Draft:
     position: int = 0
     """Where in the clause its object is."""
     quoted_to: int = 0
+    loose: bool = False
+
+    @property
+    def generic(self) -> bool:
+        """Whether its object is only a sort of thing, such as 猫 or 车."""
+        text = text_of(self.object)
+        return "animal" in KINDS.get(text, ()) or text in ("车", "车子", "汽车", "手机", "电脑", "相机", "房子")
 
     def statement(self) -> Statement:
         start, end = self.clause.span
@@ -72,6 +81,7 @@ def same(one: Name | str | None, other: Name | str | None) -> bool:
     return text_of(one) == text_of(other)
 
 
+@lru_cache(maxsize=4096)
 def short_forms(name: Name) -> list[str]:
     """What a name is shortened to: 青禾 for 青禾科技, 浩然 for 孙浩然, 招行 for 招商银行."""
     text = fold(name.text)
@@ -83,6 +93,8 @@ def short_forms(name: Name) -> list[str]:
         stem = next((text.removesuffix(end) for end in ENDINGS[sort] if text.endswith(end)), "")
         if len(stem) >= 2 and (stem not in KINDS or KINDS[stem] & {sort, "skill"} or sort == "place"):
             forms.append(stem)
+    parts = [part for size in range(2, min(len(text), 6)) for part in (text[:size], text[-size:])]
+    forms += [part for part in parts if not _DISTINCTIVE.isdisjoint(KINDS.get(part, ()))]
     return forms
 
 
@@ -108,6 +120,21 @@ class Scene:
     @cached_property
     def text(self) -> str:
         return ",".join(clause.text for clause in self.clauses)
+
+    def category(self, name: str) -> str | None:
+        return self.ontology.category(name) or TOOLS.get(fold(name))
+
+    def near(self, clause: Clause, cue: str) -> bool:
+        """Whether the cue is in this clause, or in one beside it."""
+        index = self.clauses.index(clause)
+        return any(CUES[cue].search(other.text) for other in self.clauses[max(index - 1, 0) : index + 2])
+
+    def cut(self, clause: Clause) -> None:
+        cut_words(clause, self, self.message.time, self._planning)
+
+    @cached_property
+    def _planning(self) -> bool:
+        return self.says("settled")
 
     def says(self, cue: str) -> bool:
         return bool(CUES[cue].search(self.text))
@@ -142,10 +169,32 @@ class Scene:
         """The entity that folded text names, in full or in short."""
         return self.local_names.get(text) or self._familiar.get(text) or self.context.entity(text)
 
+    def familiar_at(self, text: str, start: int, limit: int) -> tuple[int, Name] | None:
+        """The longest name here of those lately spoken of, and where it ends."""
+        for form in sorted(self._forms[text[start]], key=len, reverse=True):
+            end = start + len(form)
+            if len(form) > 1 and text.startswith(form, start, limit) and not inside_latin_word(text, end):
+                return end, self.local_names.get(form) or self._familiar[form]
+        return None
+
+    @cached_property
+    def _forms(self) -> dict[str, set[str]]:
+        forms = defaultdict(set)
+        for form in self._familiar:
+            forms[form[:1]].add(form)
+        return forms
+
+    def stored(self, text: str) -> Name | None:
+        return self.context.entity(text)
+
+    def call(self, name: Name, text: str) -> None:
+        self.local_names[fold(text)] = name
+        self._forms[fold(text)[:1]].add(fold(text))
+
     def remember(self, name: Name, *other_names: str) -> None:
         self.named.append(name)
         for text in (*short_forms(name), name.text, *other_names):
-            self.local_names[fold(text)] = name
+            self.call(name, text)
 
     def facts(self, subject: Name | None, relation: str | None = None, object: Name | None = None) -> list[Known]:
         if (subject, object) not in self._facts:

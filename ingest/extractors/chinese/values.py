@@ -57,6 +57,8 @@ def _read_attribute(scene: Scene, clause: Clause, subject: Name) -> bool:
             attribute = ATTRIBUTES[found[0]]
             if value := _value_after(scene, clause, found.end(), attribute):
                 owner = subjects_at(scene, clause, start)[0][0] or subject
+                if attribute.endswith("_command"):  # a command is no tool's name
+                    scene.drafts[:] = [draft for draft in scene.drafts if draft.clause is not clause or " " not in text_of(draft.object)]
                 scene.add(Draft(clause, _owner(scene, owner, attribute), attribute, value))
                 return True
     for reference in clause.references:
@@ -83,7 +85,7 @@ def _value_after(scene: Scene, clause: Clause, position: int, attribute: str) ->
 
 
 def _read_version(scene: Scene, clause: Clause, subject: Name) -> None:
-    found = next((m for m in _VERSION.finditer(clause.text) if scene.ontology.category(m[1]) or scene.known(m[1])), None)
+    found = next((m for m in _VERSION.finditer(clause.text) if scene.category(m[1]) or scene.known(m[1])), None)
     upgrade = _UPGRADE.search(clause.text)
     if not (found or upgrade) or clause.has("negation") or not is_asserted(scene, clause, len(clause.text)):
         return

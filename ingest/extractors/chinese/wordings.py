@@ -15,7 +15,8 @@ from graphmem.records import ClaimKind
 
 SORTS: dict[str, str] = data("wordings")["sorts"]
 _SLOT = re.compile(r"\{([-<]?)(\w+)(?::(\w+))?(\*?)\}")
-_AND = re.compile("、|以及|还有|加上|[和跟与及加+/]")
+_AND = re.compile("另?一[只个]叫|小的叫|、|以及|还有|加上|[和跟与及加+/]")
+_TAIL = re.compile("(?:那边|这边)?有?(?:多久|几年|多长时间)?的?[了啦]?[吗么不没吧啊呀]?")
 _GAP = 8
 _SORT_OF_TYPE = {"organization": "company", "animal": "pet", None: "thing"}
 
@@ -47,6 +48,10 @@ class Wording:
     """Its obligatory words. Looking for these first rules out nearly every wording at once."""
     kind: ClaimKind = "holds"
     switches: bool = False
+    loose: bool = False
+    """It is weak evidence: never enough to displace a value, or to speak for somebody else."""
+    subject: str | None = None
+    """The type that its subject must have."""
     needs: str | None = None
     unless: str | None = None
 
@@ -106,13 +111,18 @@ def fits(scene: Scene, clause: Clause, wordings: list[Wording]) -> Iterator[Fit]
 
 
 def _applies(scene: Scene, clause: Clause, wording: Wording) -> bool:
-    if wording.unless and scene.says(wording.unless):
+    if wording.unless and scene.near(clause, wording.unless):
         return False
     if wording.needs == "period":
         lasting = any(time.role != "at" or (time.start and time.start.precision == "year") for time in clause.times)
         brief = any(time.length and not time.length.years and time.length.months < 3 for time in clause.times)
         listed = any(draft.start or draft.end or draft.length for draft in scene.drafts[-2:])
+        lasting |= bool(clause.find("former"))
+        lasting |= clause.asks and bool(clause.find("how_long"))
         return (lasting or (listed and bool(clause.find("present") or clause.find("later")))) and not brief
+    if wording.needs == "pets_before":
+        last = scene.drafts[-1] if scene.drafts else None
+        return bool(last and last.generic and last.clause is scene.before(clause) and last.clause.find("animal") and _AND.search(clause.text))
     if wording.needs == "time":
         return bool(clause.times)
     return wording.needs is None or bool(clause.find(wording.needs))
@@ -178,7 +188,7 @@ def _match_part(scene: Scene, clause: Clause, part: Part, position: int, first: 
             if end > position and "negation" in clause.words[end - 1].kinds:
                 return
             yield end, ()
-    elif starts[-1] == len(text) or text[starts[-1] :] in ("的", "吗", "么", "那边", "这边"):
+    elif starts[-1] == len(text) or _TAIL.fullmatch(text, starts[-1]):
         yield len(text), ()
 
 
