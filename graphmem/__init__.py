@@ -13,13 +13,17 @@ from graphmem.errors import (
 )
 from graphmem.memory import Memory
 from graphmem.queries.context import Context
+from graphmem.queries.graph import Change, Connection, Entity, Node, Results, Subgraph
 from graphmem.queries.search import Hit
 from graphmem.values import Backlog, Evidence, Explanation, Fact, Failure, Message, Report, Usage
 
 __all__ = [
     "AmbiguousNameError",
     "Backlog",
+    "Change",
+    "Connection",
     "Context",
+    "Entity",
     "Evidence",
     "Explanation",
     "Fact",
@@ -31,10 +35,13 @@ __all__ = [
     "Memory",
     "Message",
     "ModelError",
+    "Node",
     "NotFoundError",
     "Report",
+    "Results",
     "StoreError",
     "StoreUnavailableError",
     "StoreVersionError",
+    "Subgraph",
     "Usage",
 ]

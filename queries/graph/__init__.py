@@ -1,0 +1,5 @@
+"""Questions about the graph: what changed, what is connected, and which entities there are."""
+
+from graphmem.queries.graph.values import Change, Connection, Entity, Node, Results, Subgraph
+
+__all__ = ["Change", "Connection", "Entity", "Node", "Results", "Subgraph"]
