@@ -1,0 +1,73 @@
+"""The `serve` command."""
+
+import logging
+import socket
+from contextlib import suppress
+
+import click
+
+from graphmem import InputError, StoreUnavailableError
+from graphmem.cli.common import llm_option, ontology_option, url_option
+
+_POSITIVE = click.IntRange(min=1)
+
+
+@click.command(context_settings={"show_default": True})
+@url_option
+@click.option("--host", default="127.0.0.1", help="Any address but loopback needs API keys.")
+@click.option("--port", default=8000, type=click.IntRange(0, 65535), help="0 takes a free one.")
+@click.option(
+    "--keys",
+    "keys_file",
+    envvar="GRAPHMEM_KEYS",
+    metavar="FILE",
+    help="Limited API keys. GRAPHMEM_API_KEY is one key for everything. [default: GRAPHMEM_KEYS]",
+)
+@click.option("--max-body", default=10, type=_POSITIVE, metavar="MB", help="The largest JSON body.")
+@click.option("--max-upload", default=1000, type=_POSITIVE, metavar="MB", help="The largest file.")
+@click.option("--max-backlog", default=10_000, type=_POSITIVE, help="Pending messages in one scope.")
+@llm_option
+@ontology_option
+def serve(
+    url: str | None,
+    host: str,
+    port: int,
+    keys_file: str | None,
+    max_body: int,
+    max_upload: int,
+    max_backlog: int,
+    **options: str | None,
+) -> None:
+    """Serve the HTTP API and the explorer."""
+    import uvicorn
+
+    from graphmem.server.app import create_app
+    from graphmem.server.guard import MEGABYTE, Limits, is_loopback
+    from graphmem.server.keys import Keys
+
+    keys = Keys.load(keys_file)
+    if not keys and not is_loopback(host):
+        raise InputError(f"serving on {host!r} needs API keys: set GRAPHMEM_API_KEY, or give --keys FILE")
+    limits = Limits(max_body * MEGABYTE, max_upload * MEGABYTE, max_backlog)
+    app = create_app(url, keys=keys, limits=limits, pace=None, **options)
+    with suppress(StoreUnavailableError):  # it may come up later, whereas a wrong password stays wrong
+        app.state.service.store.check()
+    listener = _listen(host, port)
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("graphmem.server").setLevel(logging.INFO)
+    address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+    click.echo(f"Serving {app.state.service.store.name} at {address} (API reference: /docs)", err=True)
+    config = uvicorn.Config(app, log_config=None, access_log=False, ws="none", timeout_graceful_shutdown=20)
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except OSError as error:
+        raise InputError(f"cannot listen on {host}, port {port}: {error.strerror}") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # else each answer waits 40 ms for an ack
+    return listener

@@ -1,0 +1,1 @@
+"""The HTTP API. `app` puts it together, and `graphmem serve` runs it."""

@@ -1,0 +1,172 @@
+"""Who gets the workshop next. The queue itself is in the store: nothing here needs to survive a kill."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
+from typing import TypeVar
+from weakref import WeakValueDictionary
+
+from anyio import CapacityLimiter, to_thread
+
+from graphmem.errors import GraphmemError, ModelError, StoreError, StoreUnavailableError
+from graphmem.memory import Memory
+from graphmem.server.monitoring import Metrics, log, log_fault
+from graphmem.server.workshop import ChildWorkshop, Task, Workshop
+from graphmem.stores import Store
+from graphmem.values import Report
+
+T = TypeVar("T")
+
+_LONG_TASKS = 16
+_LONGEST_PAUSE = 30
+_LONGEST_LINGER = 6
+"""In lingers: a scope that never falls quiet is still extracted."""
+
+
+@dataclass(frozen=True)
+class Pace:
+    workers: int
+    linger: float
+    """Seconds of quiet before a scope's messages are extracted, so that they share a call to the LLM."""
+    lease: timedelta
+    """How long the batch of a killed server waits for another."""
+    batch: int = 32
+    poll: float = 1
+
+
+LOCAL_PACE = Pace(workers=2, linger=0, lease=timedelta(seconds=20))
+LLM_PACE = Pace(workers=8, linger=5, lease=timedelta(minutes=5))
+
+
+class Dispatcher:
+    """Each busy scope queues for a worker once per batch, first come first served, so scopes take turns."""
+
+    def __init__(
+        self, store: Store, workshop: Workshop | ChildWorkshop, pace: Pace, metrics: Metrics
+    ) -> None:
+        self._store, self._workshop, self._pace, self._metrics = store, workshop, pace, metrics
+        self._workers = CapacityLimiter(pace.workers)
+        self._long_tasks = CapacityLimiter(_LONG_TASKS)
+        self._serving: dict[str, asyncio.Task[None]] = {}
+        self._last_arrival: dict[str, float] = {}
+        self._turn_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._long_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        polling = asyncio.create_task(self._poll())
+        try:
+            yield
+        finally:
+            tasks = [polling, *self._serving.values()]
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+            await to_thread.run_sync(self._workshop.close)
+
+    def notify(self, scope: str) -> None:
+        """Messages have just been queued."""
+        self._last_arrival[scope] = time.monotonic()
+        if scope not in self._serving:
+            self._serving[scope] = asyncio.create_task(self._serve(scope))
+
+    async def after(self, pending: int, scope: str, task: Task[T]) -> T:
+        """Run a short task in a turn of its own, once the scope's `pending` messages have had theirs."""
+        async with _lock(self._turn_locks, scope):
+            for _ in range(0, pending, self._pace.batch):
+                if not await self._extract(scope):
+                    break
+            return await self._run(scope, task, self._workers)
+
+    async def long(self, scope: str, task: Task[T]) -> T:
+        """Run an import or the like beside the workers, one at a time in a scope."""
+        async with _lock(self._long_locks, scope):
+            return await self._run(scope, task, self._long_tasks)
+
+    async def _poll(self) -> None:
+        """Find the work that another server, or an earlier run of this one, has left."""
+        alone, was_up = CapacityLimiter(1), True
+        while True:
+            try:
+                scopes = await to_thread.run_sync(partial(self._store.scopes, pending=True), limiter=alone)
+            except Exception as error:
+                if was_up:
+                    _log_problem("the store is down", error)
+                was_up = False
+            else:
+                if not was_up:
+                    log.info("the store is up")
+                was_up = True
+                self._metrics.pending.set(len(scopes))
+                for scope in scopes:
+                    if scope not in self._serving:
+                        self.notify(scope)
+            self._metrics.store_up.set(was_up)
+            await asyncio.sleep(self._pace.poll)
+
+    async def _serve(self, scope: str) -> None:
+        try:
+            while scope in self._last_arrival:
+                await self._linger(scope)
+                del self._last_arrival[scope]
+                await self._work_off(scope)
+        finally:
+            del self._serving[scope]
+
+    async def _linger(self, scope: str) -> None:
+        latest = time.monotonic() + _LONGEST_LINGER * self._pace.linger
+        while (left := min(self._last_arrival[scope] + self._pace.linger, latest) - time.monotonic()) > 0:
+            await asyncio.sleep(left)
+
+    async def _work_off(self, scope: str) -> None:
+        pause = self._pace.poll
+        while True:
+            try:
+                async with _lock(self._turn_locks, scope):
+                    if not await self._extract(scope):
+                        return
+            except Exception as error:
+                self._metrics.faults.inc()
+                _log_problem(f"extraction in scope {scope!r} is put off", error)
+                await asyncio.sleep(pause)
+                pause = min(2 * pause, _LONGEST_PAUSE)
+
+    async def _extract(self, scope: str) -> bool:
+        """One batch. False if there is none to be had now."""
+        if _lock(self._long_locks, scope).locked():  # an import extracts its own messages
+            return False
+        task = partial(_work, limit=self._pace.batch, lease=self._pace.lease)
+        report, seconds = await self._run(scope, task, self._workers)
+        if report:
+            self._metrics.count(report)
+            self._metrics.turns.observe(seconds)
+            if report.warnings:
+                log.warning("extraction in scope %r had %d warnings", scope, len(report.warnings))
+        return report is not None
+
+    async def _run(self, scope: str, task: Task[T], limiter: CapacityLimiter) -> T:
+        result = await to_thread.run_sync(self._workshop.run, scope, task, limiter=limiter)
+        self._metrics.count(result)
+        return result
+
+
+def _work(memory: Memory, limit: int, lease: timedelta) -> tuple[Report | None, float]:
+    start = time.perf_counter()
+    return memory._pipeline.work(limit=limit, lease=lease), time.perf_counter() - start
+
+
+def _lock(locks: WeakValueDictionary[str, asyncio.Lock], scope: str) -> asyncio.Lock:
+    return locks.setdefault(scope, asyncio.Lock())
+
+
+def _log_problem(what: str, error: Exception) -> None:
+    if type(error) in (StoreUnavailableError, ModelError, GraphmemError):
+        log.warning("%s: %s", what, error)
+    elif isinstance(error, StoreError):  # a database's complaint may quote what it was given
+        log.warning("%s: %s", what, type(error).__name__)
+    else:
+        log_fault(what, error)

@@ -1,0 +1,95 @@
+"""Arguments, pages and responses that routes share."""
+
+import shutil
+import tempfile
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Generic, TypeVar
+
+import msgspec
+from fastapi import APIRouter, Response, Security, UploadFile
+from fastapi.security import HTTPBearer
+from pydantic import BaseModel, ConfigDict, Field
+
+from graphmem.server.errors import DOCUMENTED
+from graphmem.server.service import Desk
+
+T = TypeVar("T")
+
+LARGEST_PAGE = 10_000
+
+Time = Annotated[str, Field(description="An ISO 8601 date or time.", examples=["2024-07-01"])]
+Count = Annotated[int, Field(ge=0, le=LARGEST_PAGE)]
+
+
+def api_router(tag: str, prefix: str = "/v1/scopes/{scope:quoted}") -> APIRouter:
+    bearer = Security(HTTPBearer(auto_error=False))  # for the schema: the guard has checked the key
+    return APIRouter(prefix=prefix, tags=[tag], responses=DOCUMENTED, dependencies=[bearer])
+
+
+class Json(Response):
+    """Encoded as `--json` does it. A route's `response_model` only describes this."""
+
+    media_type = "application/json"
+
+    def render(self, content: object) -> bytes:
+        return msgspec.json.encode(content)
+
+
+class Arguments(BaseModel):
+    """A misspelt clock that was ignored would give a wrong answer, so unknown fields are refused."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    def given(self, *but: str) -> dict[str, Any]:
+        """What is left out keeps the library's default."""
+        return self.model_dump(exclude_none=True, exclude=set(but))
+
+
+@dataclass(frozen=True)
+class Page(Generic[T]):
+    """`next_offset` is the `offset` of the next page, or null on the last."""
+
+    items: list[T]
+    next_offset: int | None
+
+
+class Paging(Arguments):
+    limit: int = Field(100, ge=1, le=LARGEST_PAGE)
+    offset: int = Field(0, ge=0, le=10**9)
+
+    def given(self, *but: str) -> dict[str, Any]:
+        return super().given("limit", "offset", *but)
+
+    def page(self, items: Sequence[object]) -> Json:
+        return self.page_from(items[self.offset :])
+
+    def page_from(self, rest: Sequence[object]) -> Json:
+        """`rest` starts at the offset."""
+        more = len(rest) > self.limit
+        return Json(Page(list(rest[: self.limit]), self.offset + self.limit if more else None))
+
+
+def whole(items: Sequence[object]) -> Json:
+    return Json(Page(list(items), None))
+
+
+class Knowledge(Arguments):
+    known_at: Time | None = None
+    recorded_at: Time | None = None
+
+
+class Clocks(Knowledge):
+    at: Time | None = None
+
+
+@asynccontextmanager
+async def saved(desk: Desk, upload: UploadFile) -> AsyncIterator[Path]:
+    """The upload in a private file, which the workshop's process can open."""
+    with tempfile.TemporaryDirectory(prefix="graphmem-") as folder:
+        path = Path(folder, "upload")
+        with path.open("wb") as copy:
+            await desk.aside(lambda: shutil.copyfileobj(upload.file, copy))
+        yield path

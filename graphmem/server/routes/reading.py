@@ -1,0 +1,87 @@
+"""Facts, timelines and messages."""
+
+from typing import Annotated
+
+from fastapi import Query
+from pydantic import Field
+
+from graphmem.server.routes.common import (
+    Arguments,
+    Clocks,
+    Count,
+    Json,
+    Knowledge,
+    Page,
+    Paging,
+    Time,
+    api_router,
+    whole,
+)
+from graphmem.server.service import Reads
+from graphmem.values import Backlog, Explanation, Fact, Message
+
+router = api_router("reading")
+
+
+class TimelineQuery(Paging, Clocks):
+    subject: str | None = None
+    relation: str | None = None
+    object: str | None = None
+
+
+class FactsQuery(TimelineQuery):
+    since: Time | None = None
+    until: Time | None = None
+
+
+class WhyQuery(Knowledge):
+    fact: str = Field(description="A fact's id.")
+
+
+class MessagesQuery(Paging):
+    session: str | None = None
+    speaker: str | None = None
+    since: Time | None = None
+    until: Time | None = None
+
+
+class ConversationQuery(Arguments):
+    message_id: str
+    around: Count = 3
+
+
+@router.get("/facts", response_model=Page[Fact])
+def facts(memory: Reads, query: Annotated[FactsQuery, Query()]) -> Json:
+    """The facts that are true `at` a time, by default now, or at any time from `since` to `until`."""
+    during = None if query.since is None and query.until is None else (query.since, query.until)
+    return query.page(memory.facts(**query.given("since", "until"), during=during))
+
+
+@router.get("/timeline", response_model=Page[Fact])
+def timeline(memory: Reads, query: Annotated[TimelineQuery, Query()]) -> Json:
+    """Facts of every status, in time order."""
+    return query.page(memory.timeline(**query.given()))
+
+
+@router.get("/why", response_model=Explanation)
+def why(memory: Reads, query: Annotated[WhyQuery, Query()]) -> Json:
+    """The quotes behind a fact, and the claim and rule that ended it."""
+    return Json(memory.why(**query.given()))
+
+
+@router.get("/messages", response_model=Page[Message])
+def messages(memory: Reads, query: Annotated[MessagesQuery, Query()]) -> Json:
+    """Stored messages, oldest first."""
+    return query.page_from(memory.messages(**query.given(), offset=query.offset, limit=query.limit + 1))
+
+
+@router.get("/conversation", response_model=Page[Message])
+def conversation(memory: Reads, query: Annotated[ConversationQuery, Query()]) -> Json:
+    """A message, with up to `around` others of its session on each side."""
+    return whole(memory.conversation(**query.given()))
+
+
+@router.get("/backlog", response_model=Backlog)
+def backlog(memory: Reads) -> Json:
+    """How many messages wait for extraction, and which ones failed."""
+    return Json(memory.backlog())

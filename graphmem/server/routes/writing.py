@@ -1,0 +1,130 @@
+"""Messages, transcripts and exact facts."""
+
+from functools import partial
+from operator import methodcaller
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from fastapi import Query, UploadFile
+from pydantic import BaseModel, Field, StrictBool, StrictInt
+
+from graphmem.ingest.readers.report import IngestReport
+from graphmem.memory import Memory
+from graphmem.server.routes.common import Arguments, Json, Time, api_router, saved
+from graphmem.server.service import Writes
+from graphmem.values import Report
+
+router = api_router("writing")
+
+
+class NewMessage(BaseModel):
+    """Only `text` or `content` is required. Other fields of a chat API's message are ignored."""
+
+    text: str | None = Field(None, examples=["I moved to Lisbon last week."])
+    content: str | list[dict[str, Any] | str] | None = None
+    speaker: str | None = None
+    name: str | None = Field(None, description="Stands for `speaker`.")
+    role: str | None = None
+    time: Time | None = None
+    id: str | StrictInt | None = None
+    session: str | StrictInt | None = None
+
+
+class NewMessages(Arguments):
+    messages: list[NewMessage | str]
+    session: str | None = None
+
+
+class Waiting(Arguments):
+    wait: bool = Field(False, description="Answer only when the facts can be queried.")
+
+
+class IngestQuery(Arguments):
+    time: Time | None = None
+    tz: str | None = None
+    format: str | None = None
+    me: str | None = None
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    dry_run: bool = False
+    estimate: bool = False
+
+
+class Statement(Arguments):
+    subject: str
+    relation: str
+    object: str | None = None
+    value: str | StrictBool | StrictInt | float | None = None
+    said_at: Time | None = None
+    reason: str | None = None
+
+
+class NewFact(Statement):
+    valid_from: Time | None = None
+    valid_to: Time | None = None
+    alongside: bool = False
+
+
+class Correction(Statement):
+    at: Time | None = None
+
+
+class ProcessQuery(Arguments):
+    retry: bool = False
+
+
+class ReextractQuery(Arguments):
+    session: str | None = None
+
+
+@router.post(
+    "/messages",
+    status_code=202,
+    response_model=Report,
+    responses={200: {"model": Report, "description": "Extracted, with `wait`"}},
+)
+async def add(desk: Writes, body: NewMessages, query: Annotated[Waiting, Query()]) -> Json:
+    """Store messages, all or none. Answers once they are durable, and extracts in the background."""
+    messages = body.model_dump(exclude_unset=True)["messages"]
+    return Json(await desk.add(messages, body.session, wait=query.wait), 200 if query.wait else 202)
+
+
+@router.post("/ingest", response_model=IngestReport)
+async def ingest(desk: Writes, file: UploadFile, query: Annotated[IngestQuery, Query()]) -> Json:
+    """Add what is new in a transcript or a zip of them."""
+    async with saved(desk, file) as path:
+        return Json(await desk.long(partial(_ingest, path=path, name=file.filename, **query.given())))
+
+
+def _ingest(memory: Memory, path: Path, **options: Any) -> IngestReport:
+    with path.open("rb") as stream:
+        return memory.ingest(stream, **{**options, "name": options["name"] or "upload"})
+
+
+@router.post("/facts", response_model=Report)
+async def add_fact(desk: Writes, body: NewFact) -> Json:
+    """State a fact about an `object`, which is an entity, or a plain `value`."""
+    return Json(await desk.write(methodcaller("add_fact", **body.given())))
+
+
+@router.post("/facts/end", response_model=Report)
+async def end_fact(desk: Writes, body: Correction) -> Json:
+    """Say that a fact stopped being true, at `at` or else now."""
+    return Json(await desk.write(methodcaller("end_fact", **body.given())))
+
+
+@router.post("/facts/retract", response_model=Report)
+async def retract_fact(desk: Writes, body: Correction) -> Json:
+    """Say that a fact was never true: its period that contains `at`, or else its latest."""
+    return Json(await desk.write(methodcaller("retract_fact", **body.given())))
+
+
+@router.post("/process", response_model=Report)
+async def process(desk: Writes, query: Annotated[ProcessQuery, Query()]) -> Json:
+    """Extract the pending messages now, and with `retry` also those whose extraction failed."""
+    return Json(await desk.long(methodcaller("process", **query.given())))
+
+
+@router.post("/reextract", response_model=Report)
+async def reextract(desk: Writes, query: Annotated[ReextractQuery, Query()]) -> Json:
+    """Read the stored messages again with today's extractor."""
+    return Json(await desk.long(methodcaller("reextract", **query.given())))

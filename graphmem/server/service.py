@@ -1,0 +1,105 @@
+"""What the routes share: one store, one set of models, and the caller's view of one scope."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from operator import methodcaller
+from typing import Annotated, Any, TypeVar
+
+from anyio import CapacityLimiter, to_thread
+from fastapi import Depends, HTTPException, Path, Request
+
+from graphmem.errors import LimitError
+from graphmem.memory import Memory
+from graphmem.records import Job
+from graphmem.server.dispatcher import LLM_PACE, LOCAL_PACE, Dispatcher, Pace
+from graphmem.server.guard import Limits
+from graphmem.server.monitoring import Metrics
+from graphmem.server.workshop import ChildWorkshop, Task, Workshop
+from graphmem.settings import Settings
+from graphmem.stores import open_store
+from graphmem.values import Report
+
+T = TypeVar("T")
+
+_WRITERS = 16
+
+
+class Service:
+    def __init__(self, url: str | None, options: dict[str, Any], limits: Limits, pace: Pace | None) -> None:
+        self.settings, self.limits, self.metrics = Settings.load(**options), limits, Metrics()
+        self.store = open_store(url)
+        shared = self.store.name != "memory://"
+        workshop = ChildWorkshop(url, options) if shared else Workshop(self.store, self.settings)
+        pace = pace or (LLM_PACE if self.settings.model else LOCAL_PACE)
+        self.dispatcher = Dispatcher(self.store, workshop, pace, self.metrics)
+        self.writers = CapacityLimiter(_WRITERS)
+        """Writes wait for locks, so they have threads of their own and never use up those of reads."""
+
+
+@dataclass(frozen=True)
+class Desk:
+    """One scope, for work that must not run on the threads of reads."""
+
+    service: Service
+    memory: Memory
+
+    async def write(self, task: Task[T]) -> T:
+        result = await self.aside(partial(task, self.memory))
+        self.service.metrics.count(result)
+        return result
+
+    async def aside(self, work: Callable[[], T]) -> T:
+        return await to_thread.run_sync(work, limiter=self.service.writers)
+
+    async def long(self, task: Task[T]) -> T:
+        return await self.service.dispatcher.long(self.memory.scope, task)
+
+    async def add(self, messages: list[dict[str, Any]], session: str | None, *, wait: bool) -> Report:
+        task: Task[Report] = methodcaller("add", messages, session=session, wait=wait)
+        pending = await self.require_room(len(messages))
+        if wait:
+            return await self.service.dispatcher.after(pending, self.memory.scope, task)
+        report = await self.write(task)
+        self.service.dispatcher.notify(self.memory.scope)
+        return report
+
+    async def require_room(self, messages: int) -> int:
+        """Returns how many are pending. Requests that arrive together may pass the limit together."""
+        limit, reader = self.service.limits.backlog, self.service.store.reader(self.memory.scope)
+        if messages > limit:
+            raise LimitError(f"{messages:,} messages are more than a scope's backlog of {limit:,}")
+        pending = await self.aside(partial(reader.count, Job, state="pending"))
+        if pending + messages > limit:
+            raise HTTPException(429, f"{pending:,} messages wait for extraction, of at most {limit:,}")
+        return pending
+
+
+async def _service(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+async def _readable(request: Request, scope: Annotated[str, Path(examples=["maya"])]) -> Memory:
+    if not request.state.grant.covers(scope):
+        raise HTTPException(403, "this key is not for this scope")
+    service = await _service(request)
+    return Memory._over(service.store, scope, service.settings)
+
+
+Shared = Annotated[Service, Depends(_service)]
+Reads = Annotated[Memory, Depends(_readable)]
+
+
+async def _read_desk(service: Shared, memory: Reads) -> Desk:
+    return Desk(service, memory)
+
+
+async def _write_desk(request: Request, service: Shared, memory: Reads) -> Desk:
+    if not request.state.grant.writes:
+        raise HTTPException(403, "this key may only read")
+    return Desk(service, memory)
+
+
+ReadsLong = Annotated[Desk, Depends(_read_desk)]
+Writes = Annotated[Desk, Depends(_write_desk)]
