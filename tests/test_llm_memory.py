@@ -47,3 +47,19 @@ def test_when_the_model_fails_the_message_is_kept_and_read_locally(memory, llm_s
     report = memory.add([LISBON])
     assert homes(memory) == [("Lisbon", "2024-06-10", "open")]
     assert any("another try" in warning and "wrong key" in warning for warning in report.warnings)
+
+    llm_server.script({"claims": [claim("moved to Lisbon", "lives_in", "Lisbon", kind="starts")]})
+    assert memory.process(retry=True).usage.calls == 1
+    assert homes(memory) == [("Lisbon", "2024-06-17", "open")]
+
+
+def test_an_estimate_an_assistant_and_a_spent_budget_call_no_model(llm_server, tmp_path):
+    path = tmp_path / "chat.jsonl"
+    path.write_text(json.dumps(LISBON))
+    with Memory("memory://", llm=llm_server.model) as memory:
+        assert memory.ingest(path, estimate=True).usage.calls == 1
+        memory.add([{"role": "assistant", "text": "I live in Paris."}])
+    with Memory("memory://", llm=llm_server.model, daily_tokens=100) as memory:
+        assert any("budget" in warning for warning in memory.add([LISBON]).warnings)
+        assert homes(memory) == [("Lisbon", "2024-06-10", "open")]
+    assert llm_server.requests == []
