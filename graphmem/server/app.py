@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from fastapi import FastAPI
-from fastapi.responses import FileResponse
+from fastapi.responses import FileResponse, HTMLResponse
 from fastapi.staticfiles import StaticFiles
 
 from graphmem.server.dispatcher import Pace
@@ -15,7 +15,8 @@ from graphmem.server.errors import handle_errors
 from graphmem.server.guard import Guard, Limits
 from graphmem.server.keys import Keys
 from graphmem.server.monitoring import Monitor
-from graphmem.server.routes import operations, reading, recall, writing
+from graphmem.server.reference import reference_page
+from graphmem.server.routes import exploring, operations, reading, recall, writing
 from graphmem.server.service import Service
 
 _STATIC = Path(__file__).with_name("static")
@@ -45,11 +46,12 @@ def create_app(
         lifespan=lifespan,
         docs_url=None,
         redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service
-    for family in (reading, recall, writing, operations):
+    for family in (writing, reading, recall, exploring, operations):
         app.include_router(family.router)
     app.include_router(operations.probes)
     _add_pages(app)
@@ -63,5 +65,9 @@ def _add_pages(app: FastAPI) -> None:
     @app.get("/", include_in_schema=False)
     async def explorer() -> FileResponse:
         return FileResponse(_STATIC / "index.html")
+
+    @app.get("/docs", include_in_schema=False)
+    def reference() -> HTMLResponse:
+        return HTMLResponse(reference_page(app.openapi()))
 
     app.mount("/static", StaticFiles(directory=_STATIC, check_dir=False))

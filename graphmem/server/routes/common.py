@@ -85,6 +85,16 @@ class Clocks(Knowledge):
     at: Time | None = None
 
 
+class Period(Arguments):
+    since: Time | None = None
+    until: Time | None = None
+
+    def given_during(self) -> dict[str, Any]:
+        """For methods that take the period as the pair `during`."""
+        unbounded = self.since is None and self.until is None
+        return {**self.given("since", "until"), "during": None if unbounded else (self.since, self.until)}
+
+
 @asynccontextmanager
 async def saved(desk: Desk, upload: UploadFile) -> AsyncIterator[Path]:
     """The upload in a private file, which the workshop's process can open."""

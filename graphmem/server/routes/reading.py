@@ -13,7 +13,7 @@ from graphmem.server.routes.common import (
     Knowledge,
     Page,
     Paging,
-    Time,
+    Period,
     api_router,
     whole,
 )
@@ -29,20 +29,17 @@ class TimelineQuery(Paging, Clocks):
     object: str | None = None
 
 
-class FactsQuery(TimelineQuery):
-    since: Time | None = None
-    until: Time | None = None
+class FactsQuery(TimelineQuery, Period):
+    pass
 
 
 class WhyQuery(Knowledge):
     fact: str = Field(description="A fact's id.")
 
 
-class MessagesQuery(Paging):
+class MessagesQuery(Paging, Period):
     session: str | None = None
     speaker: str | None = None
-    since: Time | None = None
-    until: Time | None = None
 
 
 class ConversationQuery(Arguments):
@@ -53,8 +50,7 @@ class ConversationQuery(Arguments):
 @router.get("/facts", response_model=Page[Fact])
 def facts(memory: Reads, query: Annotated[FactsQuery, Query()]) -> Json:
     """The facts that are true `at` a time, by default now, or at any time from `since` to `until`."""
-    during = None if query.since is None and query.until is None else (query.since, query.until)
-    return query.page(memory.facts(**query.given("since", "until"), during=during))
+    return query.page(memory.facts(**query.given_during()))
 
 
 @router.get("/timeline", response_model=Page[Fact])
