@@ -39,6 +39,11 @@ services:
       GRAPHMEM_API_KEY: ${GRAPHMEM_API_KEY:-graphmem-local-api-key}
     ports:
       - 127.0.0.1:8000:8000
+    healthcheck:
+      test: ["CMD", "python", "-c", "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/healthz')"]
+      interval: 15s
+      timeout: 10s
+      start_period: 60s
     restart: unless-stopped
 
 volumes:
