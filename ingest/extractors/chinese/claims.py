@@ -3,7 +3,7 @@
 from graphmem.ingest.extractors.base import Name
 from graphmem.ingest.extractors.chinese.clauses import Clause
 from graphmem.ingest.extractors.chinese.lexicon import PURPOSES
-from graphmem.ingest.extractors.chinese.phrases import Phrase
+from graphmem.ingest.extractors.chinese.phrases import Phrase, sorts
 from graphmem.ingest.extractors.chinese.references import is_plural, subjects_at
 from graphmem.ingest.extractors.chinese.scene import Draft, Scene, same, text_of
 from graphmem.ingest.extractors.chinese.wordings import Fit, Slot, Wording, fits
@@ -62,6 +62,12 @@ def _claim(
         relation = "located_in"
     if relation == "dislikes" and "不" in clause.text[fit.start : phrase.start] and clause.text.endswith(("了", "啦")):
         relation, kind = "likes", "ends"
+    if relation == "works_at" and subject and _is_schooling(scene, clause, subject, phrase):
+        relation = "studies_at"
+    if relation == "uses" and kind == "starts" and "gadget" in sorts(scene, clause, phrase.start, phrase.end):
+        relation = "owns" if subject and scene.current(subject, "owns") and not scene.current(subject, "uses") else relation
+    if fit.wording.needs == "value" and not (subject and scene.current(subject, relation)):
+        return False
     subject = _fitting_subject(scene, clause, fit, relation, subject, old or (value if kind != "holds" else None))
     if subject is None or same(subject, value):
         return False
@@ -83,10 +89,17 @@ def _claim(
     return True
 
 
+def _is_schooling(scene: Scene, clause: Clause, subject: Name, phrase: Phrase) -> bool:
+    """Going to a school is studying there, unless something speaks of work."""
+    at_work = scene.says("work") or scene.says("teaching") or any(draft.relation == "has_role" for draft in scene.drafts)
+    teaches = any(text_of(role).endswith(("师", "授", "长")) for role in scene.current(subject, "has_role"))
+    return "school" in sorts(scene, clause, phrase.start, phrase.end) and not (at_work or teaches or clause.has("job") or clause.find("serve"))
+
+
 def _may_infer(scene: Scene, clause: Clause, subject: Name, relation: str) -> bool:
     if any(reference.name is None or reference.name == scene.listener for reference in clause.references):
         return False
-    if clause.has("wish") or clause.has("relayed") or clause.find("hearsay") or any(draft.relation == relation for draft in scene.drafts_of(clause)):
+    if clause.has("negation", 0, len(clause.text) // 2 + 2) and relation == "learning" or clause.find(f"endings.{relation}") or clause.has("wish") or clause.has("relayed") or clause.find("hearsay") or any(draft.relation == relation for draft in scene.drafts_of(clause)):
         return False
     one = scene.ontology.relation(relation).one
     return not (one and scene.current(subject, relation)) or bool(clause.times and clause.find("arriving"))

@@ -29,6 +29,8 @@ _RUN_ON = re.compile(
 )
 _SPACE_AS_COMMA = re.compile(r"(?<=[\u3400-\u9fff])[a-z0-9.+#]{1,30}( )(?=[\u3400-\u9fff])")
 _NAMING = re.compile("[一大小]?[只个的]?叫(?![我你他她了])|名字[叫是]|名叫|[取起]名|小名")
+_LISTING = re.compile("(?:[两三四][家个门]|是|有)$")
+_LIST = re.compile(r"[^,。我]{2,12}[和、跟]")
 _SILENT = frozenset(" \t\r\"'`“”「」『』《》")
 _LATIN = re.compile(r"[a-z0-9_$@][a-z0-9_.+#\-@&=]*")
 _COUNT = re.compile("[一两二三四五六七八九十几这那俩0-9]{0,3}[个只条辆台部套家名位款把架门所间份支块]")
@@ -159,7 +161,7 @@ def _stretches(text: str) -> Iterator[tuple[list[int], str]]:
     """The positions of each clause, and the punctuation after it. A name stays with what it names."""
     start, held = 0, []
     for found in _BREAK.finditer(text + "\n"):
-        if found[0] == "," and _NAMING.match(text, found.end()):
+        if found[0] in ",:" and (_NAMING.match(text, found.end()) or _LISTING.search(text, max(found.start() - 8, start), found.start()) and _LIST.match(text, found.end())):
             held += range(start, found.start())
         else:
             for joint in _RUN_ON.finditer(text, start + 3, found.start()):
@@ -236,7 +238,7 @@ def _stored_name(clause: Clause, start: int, limit: int, kinds: frozenset[str], 
         return None
     run = _NAME_RUN.match(text, start, limit)
     for stop in range(run.end() if run else 0, start + 1, -1):
-        if (stop == len(text) or stop in clause.token_starts) and (entity := names.stored(text[start:stop])):
+        if (stop == len(text) or stop in clause.token_starts or stop - start <= 3) and (entity := names.stored(text[start:stop])):
             return None if inside_latin_word(text, stop) else (stop, entity)
     return None
 
@@ -248,4 +250,4 @@ def inside_latin_word(text: str, at: int) -> bool:
 def _inside_noun(clause: Clause, at: int) -> bool:
     """Whether a character that is also a small word is here part of a noun, like 都 in 都市."""
     alone = at in clause.token_starts and (at + 1 in clause.token_starts or at + 1 == len(clause.text))
-    return not alone and clause.tags[at] in ("NN", "NR") and clause.text[at] not in _IN_NO_NAME | set("在也和跟")
+    return not alone and is_han(clause.text[at + 1 : at + 2] or "字") and clause.tags[at] in ("NN", "NR") and clause.text[at] not in _IN_NO_NAME | set("在也和跟")

@@ -1,5 +1,6 @@
 """When each claim held: the dates in its clause, those beside it, and its place in a story."""
 
+import re
 from dataclasses import replace
 
 from dateutil.relativedelta import relativedelta
@@ -35,6 +36,15 @@ def _own_times(draft: Draft, drafts: list[Draft]) -> list[TimePhrase]:
     rivals = [other for other in drafts if other.relation == draft.relation]
     if len(times) > 1 and len(rivals) > 1 and len(times) == len(rivals):
         return [times[rivals.index(draft)]]
+    return _as_period(times) if re.search("[出走离]", draft.clause.text) and draft.kind != "ends" else times
+
+
+def _as_period(times: list[TimePhrase]) -> list[TimePhrase]:
+    """16年7月进20年7月出."""
+    if len(times) == 2 and all(time.role == "at" for time in times):
+        start, end = times[0].start, times[1].end
+        if start and end and start.end <= end.start:
+            return [TimePhrase((times[0].span[0], times[1].span[1]), "between", start, end)]
     return times
 
 
@@ -50,7 +60,7 @@ def _borrowed_times(scene: Scene, draft: Draft) -> list[TimePhrase]:
         if earlier.times:
             together = any(_is_one_change(draft, other) for other in others)
             change = draft.kind != "holds" and not others and all(time.role in ("at", "since") for time in earlier.times)
-            if together or change or clause.find("meanwhile") or (not others and _is_only_a_date(earlier) and not _follows_claim(scene, earlier)):
+            if together or change or clause.find("meanwhile") or (not others and draft.relation == "lives_in" and scene.is_future(earlier.times[0].start) and clause.text.startswith("以后")) or (not others and _is_only_a_date(earlier) and not _follows_claim(scene, earlier)):
                 return earlier.times
             break
         earlier = scene.before(earlier)
@@ -143,7 +153,8 @@ def _date_previous(scene: Scene, clause: Clause) -> bool:
     last = next((other for other in reversed(scene.clauses[max(index - 3, 0) : index]) if scene.drafts_of(other)), None)
     if last is None or not clause.real:
         return False
-    lasting = all(time.role in ("until", "between", "since", "duration") for time in clause.times)
+    times = _as_period(clause.times)
+    lasting = all(time.role in ("until", "between", "since", "duration") for time in times)
     brief = sum(not word.stops for word in clause.each_word()) <= 2 or any(word.text in ("住", "干", "待", "读", "用", "学") for word in clause.each_word())
     effective = any(word in clause.text for word in _EFFECTIVE) and sum(not word.stops for word in clause.each_word()) <= 4
     if clause.has("known") or any(word.kinds & NAMED for word in clause.each_word()) or any(time.length and time.length.hours + time.length.minutes for time in clause.times):
@@ -154,8 +165,8 @@ def _date_previous(scene: Scene, clause: Clause) -> bool:
     if _is_only_a_date(clause) and (last.times and not lasting or last.sentence != clause.sentence and index + 1 < len(scene.clauses)):
         return False
     for draft in scene.drafts_of(last):
-        for time in clause.times if draft.relation not in _TIMELESS else ():
-            if (time.role == "until" and not draft.end) or (time.length and not draft.length) or not (draft.start or draft.end):
+        for time in times if draft.relation not in _TIMELESS else ():
+            if time.role == "between" or (time.role == "until" and not draft.end) or (time.length and not draft.length) or not (draft.start or draft.end):
                 if time.role == "at" and draft.kind == "holds":
                     draft.kind = "starts"
                 if time.role == "until" and draft.kind == "starts":

@@ -20,6 +20,7 @@ _PLACES = frozenset({"region", "city", "district"})
 _NAME_ENDINGS = tuple(end for sort in ("company", "project", "club", "school") for end in ENDINGS[sort] if len(end) > 1)
 _TRADING = frozenset(word for cue in ("clients", "vendors", "rivals", "allies") for word in LISTS[cue])
 _VERSIONED = re.compile(r"(.+?) ?v?\d[\d.]*")
+_THERE = re.compile("[这那][儿里边]")
 _LONGEST_NAME = 14
 _LONGEST_GUESS = 8
 
@@ -34,7 +35,7 @@ _SORTS: dict[str, tuple[str, set[str]]] = {
     "person": ("person", {"person"}),
     "project": ("project", {"project"}),
     "label": ("project", {"project", "latin", "proper"}),
-    "tool": ("tool", {"tool", "latin"}),
+    "tool": ("tool", {"tool", "latin", "gadget"}),
     "skill": ("thing", {"skill", "tool", "latin"}),
     "subject": ("thing", {"skill"}),
     "diet": ("thing", {"diet"}),
@@ -69,6 +70,8 @@ def phrases(scene: Scene, clause: Clause, start: int, sort: str, *, guess: bool 
         if sort == "person":
             yield from _people(scene, clause, at, guess)
             continue
+        if sort == "place" and (there := _THERE.match(clause.text, at)) and (place := scene.last_named("place")):
+            yield Phrase(at, there.end(), place)
         if sort == "company" and (ours := _our_company(scene, clause, at)):
             yield ours
         ends = _ends(clause, at)
@@ -203,8 +206,10 @@ def sorts(scene: Scene, clause: Clause, start: int, end: int) -> set[str]:
         found.add("tool")
     if not found and not all(word.kinds & {"vague", "modifier"} for word in words):
         found |= _sorts_by_shape(clause, text, words)
-    if first.kinds & {"vehicle", "device"} or last.kinds & {"vehicle", "device"}:
+    if first.kinds & {"vehicle", "device"} or (last.kinds & {"vehicle", "device"} and last.start - start != 1):
         found.add("model")
+    if "phone" in first.kinds and text not in ("手机", "电脑"):
+        found |= {"gadget", "model"}
     return found | {"animal"} if last.kinds & {"animal"} and len(text) <= 5 else found
 
 
@@ -220,6 +225,8 @@ def _sorts_by_shape(clause: Clause, text: str, words: list[Word]) -> set[str]:
     if all(word.kinds & {"job", "purpose", "vague", "verb", "ending", "plain", "modifier"} for word in words):
         found -= {"company", "trade", "project"}
     if "job" in words[-1].kinds:
+        found.add("job")
+    if len(text) in (3, 4) and text[-1] in "工长" and not text.endswith(("员工", "打工", "开工", "成长", "家长", "时长", "增长", "擅长", "手工", "分工", "加工", "理工")) and "company" not in found:
         found.add("job")
     if "job" in found and text[0] == "一":
         found.discard("job")
@@ -319,7 +326,8 @@ def _name_size(clause: Clause, start: int, expected: bool) -> int:
         return 3
     if text[0] in _PREFIXES and (expected or text[1] in SURNAMES or usual[0]):
         return 3 if expected and room == 3 and start + 2 not in clause.token_starts else 2
-    if expected and (text[0] in SURNAMES or text[0] == text[1] or text[0] in _GIVEN and usual[0] or room <= 3 and clause.tags[start] == "NR"):
+    ends_cleanly = room <= 3 and start + 1 in clause.token_starts or room == 3 and start + 2 in clause.token_starts
+    if expected and (text[0] in SURNAMES or ends_cleanly and usual[-1] or text[0] == text[1] or text[0] in _GIVEN and usual[0] or room <= 3 and clause.tags[start] == "NR"):
         return 3 if room == 3 and (start + 2 not in clause.token_starts or clause.tags[start + 2] in ("NN", "NR")) else 2
     common_word = clause.tags[start] != "NR" and start + 1 not in clause.token_starts
     return 2 if text[0] in SURNAMES and (usual[0] and not (common_word and room > 2) or clause.tags[start] == "NR" and room == 2) else 0

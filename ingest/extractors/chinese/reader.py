@@ -106,6 +106,8 @@ def _next_subject(scene: Scene, clause: Clause) -> Name | None:
     aside = "tie" in first.kinds or "somebody" in first.kinds or first.text in ("你", "您", "你们")
     drafts = scene.drafts_of(clause)
     name = names[0]
+    if name and "的" in name.text and not drafts and any(same(ref.name, scene.speaker) for ref in clause.references[1:]):
+        return scene.speaker
     if (aside or not opens) and not any(same(name, side) for draft in drafts for side in (draft.subject, draft.object)):
         opening = clause.references[0]
         is_topic = name and name.type in ("organization", "project", "person") and not aside and first.text != "我" and end == len(clause.text)

@@ -22,6 +22,7 @@ _NICKNAME = re.compile("(?:叫|喊|称|管)[他她我](?:叫|为)?|(?:外号|绰
 _MY_NAME = re.compile("我的?(?:名字[叫是]|叫|名叫)")
 _QUALIFIERS = {"sibling_of": "sibling", "reports_to": "work"}
 _OF_A_PERSON = re.compile("出任|升任|接任|担任|调任|入职|离职|跳槽|汇报|改?[向跟].{2,4}汇报|搬[到去回]|住在|是我|在.{2,10}(?:上班|工作|读|住|做|当)|留在|讨厌|喜欢|对.{1,5}过敏|养了|升职|的?(?:领导|老婆|老公)")
+_COMPANY_OF_OURS = re.compile("[^的了是在用和跟]{2,6}的(?:主要|最大的?)?(?:对手|竞|客户|供应商|合作|总部)")
 _PREDICATE = re.compile("[在是住用]|总部|搬|跳")
 _OF_A_PROJECT = re.compile("的?(?:前端|后端|技术栈|数据库|代码|仓库|缓存|消息队列)|这个(?:项目|服务|系统)")
 _INTRODUCING = re.compile("(?:介绍一?下|这是|这位是|欢迎|恭喜)")
@@ -39,6 +40,8 @@ def find_references(scene: Scene, clause: Clause) -> None:
                 scene.remember(reference.name)
         elif entity := clause.words[position].entity:
             scene.named.append(entity)
+        elif "city" in clause.words[position].kinds:
+            scene.named.append(Name(clause.written(position, clause.words[position].end), "place"))
         position = reference.end if reference else clause.words[position].end
     _read_ties_after_names(scene, clause)
     addressed = [ref.name for ref in clause.references if ref.start == 0 and ref.end == len(clause.text)]
@@ -56,7 +59,8 @@ def _reference_at(scene: Scene, clause: Clause, start: int) -> Reference | None:
     if (found := _THE_PROJECT.match(clause.text, start)) and (len(found[0]) > 2 or start == clause.skip(0)):
         return _with_name(scene, clause, Reference(start, found.end(), scene.project()), "label")
     if "pronoun" in word.kinds:
-        return Reference(start, word.end, _pronoun(scene, word.text))
+        reference = Reference(start, word.end, _pronoun(scene, word.text, _stated_before(clause, start)))
+        return _with_name(scene, clause, reference, "company") if word.text in _WE and _COMPANY_OF_OURS.match(clause.text, word.end) else reference
     if word.entity and not word.kinds & {"tie"} and word.entity.type in ("person", "animal"):
         return Reference(start, word.end, word.entity)
     if "somebody" in word.kinds:
@@ -131,7 +135,7 @@ def _with_name(scene: Scene, clause: Clause, reference: Reference, sort: str) ->
     """Read the name in 我们项目叫Tidepool or 我们公司青禾科技."""
     called = re.compile("名字?[叫是]|名?叫做?|代号[是叫]?" + ("|是(?=[a-z]+$)" if sort == "label" else "|是(?![做搞个一在]|.*的)")).match(clause.text, reference.end)
     start = called.end() if called else reference.end
-    for phrase in phrases(scene, clause, start, sort, guess=bool(called)):
+    for phrase in phrases(scene, clause, start, sort, guess=bool(called) or reference.name == scene.speaker):
         if scene.category(phrase.name.text) or clause.words[start].kinds & {"purpose", "tool"}:
             break
         if reference.name is PROJECT or (reference.name and same(reference.name, PROJECT)):
@@ -143,20 +147,25 @@ def _with_name(scene: Scene, clause: Clause, reference: Reference, sort: str) ->
     return reference
 
 
-def _pronoun(scene: Scene, word: str) -> Name | None:
+def _stated_before(clause: Clause, position: int) -> Name | None:
+    """The subject in 舒桐是他姐, whom the pronoun cannot mean."""
+    return clause.references[-1].name if clause.references and clause.text[position - 1] in "是跟和给" else None
+
+
+def _pronoun(scene: Scene, word: str, but: Name | None = None) -> Name | None:
     if word in _I or word in _WE:
         return scene.speaker
     if word[0] in "你您":
         return scene.listener
     names = [*reversed(scene.subjects), *reversed(scene.named), *scene.earlier_names]
-    others = [name for name in names if not same(name, scene.speaker)]
+    others = [name for name in names if not same(name, scene.speaker) and not same(name, but)]
     if word == "它":
         return next((name for name in others if name.type in ("animal", "project", "organization")), None)
     if word in _THEY:
         return next((name for name in others if name.type in ("organization", "person")), None)
     remembered = [side for fact in scene.latest[:12] for side in (fact.subject, fact.object) if isinstance(side, Name)]
     people = [name for name in others if name.type == "person"]
-    people = people or [name for name in remembered if name.type == "person" and not same(name, scene.speaker)][:1]
+    people = people or [name for name in remembered if name.type == "person" and not same(name, scene.speaker) and not same(name, but)][:1]
     person = next((name for name in people if scene.sexes.get(name.text, word) == word), None)
     if person:
         scene.sexes[person.text] = word
@@ -264,7 +273,7 @@ def _read_ties_after_names(scene: Scene, clause: Clause) -> None:
         ties = [word for word in clause.each_word(second.start, second.end) if "tie" in word.kinds]
         if first.name and first.name.type == "person" and between in ("是", "成了", "当") and len(ties) == 1:
             word = clause.words[second.start]
-            owner = word.entity or (_pronoun(scene, word.text) if "pronoun" in word.kinds else scene.speaker)
+            owner = word.entity or (_pronoun(scene, word.text, first.name) if "pronoun" in word.kinds else scene.speaker)
             if owner and clause.skip(second.end) == len(clause.text):
                 second.name = _introduce(scene, clause, owner, TIES[ties[0].text], first.name)
                 scene.remember(second.name)

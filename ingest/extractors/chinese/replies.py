@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from graphmem.ingest.extractors.base import Name
 from graphmem.ingest.extractors.chinese.clauses import Clause
 from graphmem.ingest.extractors.chinese.endings import named_facts
-from graphmem.ingest.extractors.chinese.lexicon import CUES, LISTS, data
+from graphmem.ingest.extractors.chinese.lexicon import CUES, LISTS, TIES, data
 from graphmem.ingest.extractors.chinese.phrases import Phrase, phrases
 from graphmem.ingest.extractors.chinese.references import subjects_at
 from graphmem.ingest.extractors.chinese.scene import Draft, Scene, same
@@ -73,7 +73,7 @@ def _questions(scene: Scene, reread: Reread) -> list[Question]:
 
 def _same_again(scene: Scene, asked: Scene, before: Scene) -> list[Question]:
     """你呢 asks what was last asked, or last said."""
-    subject = subjects_at(asked, asked.clauses[-1], len(asked.clauses[-1].text))[0][0]
+    subject = None if "你" in asked.clauses[-1].text else subjects_at(asked, asked.clauses[-1], len(asked.clauses[-1].text))[0][0]
     earlier = [q for clause in before.clauses if clause.asks for q in _question(scene, before, clause)]
     relations = [relation for question in earlier for relation in question.relations]
     relations += [draft.relation for draft in asked.drafts]
@@ -85,7 +85,10 @@ def _question(scene: Scene, asked: Scene, clause: Clause) -> list[Question]:
     if _NOT_NOW.search(clause.text):
         return []
     found = subjects_at(asked, clause, len(clause.text) - 1)[0][0]
-    subject = scene.speaker if found is None or same(found, asked.speaker) else found
+    ties = [TIES[word.text].relation for word in clause.each_word() if "tie" in word.kinds]
+    asks_for_tie = re.search("谁|叫什么|叫啥|哪位|是$", clause.text) and {"reports_to", "partner_of"} & set(ties)
+    addresses = found and found.text.startswith(f"{asked.speaker.text}的") and "我" not in clause.text
+    subject = scene.speaker if found is None or same(found, asked.speaker) or addresses or (asks_for_tie and not re.search("[他她]", clause.text)) else found
     supposed = [draft for draft in asked.drafts_of(clause) if draft.kind in ("holds", "starts")]
     for draft in supposed:
         draft.subject = scene.speaker if same(draft.subject, asked.speaker) else draft.subject
@@ -124,6 +127,8 @@ def _answer_yes_or_no(scene: Scene, question: Question, opening: Clause) -> None
             if not ending and not told:
                 draft.start = next((time.start for time in supposed.clause.times), None)
                 scene.drafts.insert(0, draft)
+        elif not held and not ending and word not in LISTS["no"] and not opening.has("negation") and opening.times and not scene.drafts_of(opening):
+            scene.drafts.insert(0, draft)
         elif held and (ending or (word in LISTS["no"] and "还" in supposed.clause.text and not told)):
             if not any(other.relation == draft.relation and other.kind == "ends" for other in scene.drafts):
                 draft.clause, draft.kind = ending or opening, "ends"

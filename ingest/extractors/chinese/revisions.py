@@ -1,6 +1,7 @@
 """Taking things back: corrections of what was said, and plans that are put off or called off."""
 
 import re
+from datetime import timedelta
 
 from graphmem.ingest.extractors.base import Known, Name
 from graphmem.ingest.extractors.chinese.clauses import Clause
@@ -10,7 +11,9 @@ from graphmem.ingest.extractors.chinese.scene import Draft, Scene, same
 from graphmem.ingest.extractors.chinese.wordings import SORTS
 
 _DENIAL = re.compile("(?:不是|不在|并非|而非|不叫|没在|[说写记打听填看当]成了?)[在对用]?")
-_AFFIRMATION = re.compile(r"(?<!不)(?:是|应为|改成|改为)[在对]?|^\*|^在|^对")
+_NEWS = timedelta(days=40)
+"""A value that began this lately is a change, whatever else the message apologises for."""
+_AFFIRMATION = re.compile(r"(?<!不)(?:是|叫|应为|改成|改为)[在对]?|^\*|^在|^对")
 
 
 def read_corrections(scene: Scene) -> None:
@@ -24,10 +27,22 @@ def read_corrections(scene: Scene) -> None:
             scene.add(Draft(scene.clauses[0], mistake.subject, mistake.relation, mistake.object, "never"))
     if denied:
         return
+    if any(_deny_tie(scene, clause) for clause in scene.clauses):
+        return
     named = [fact for clause in scene.clauses for fact in named_facts(scene, clause)]
     corrected = [_correct_unnamed(scene, draft, named, admitted) for draft in list(scene.drafts)]
     if admitted and not any(corrected):
         _correct_by_name(scene, [fact for fact in (*named, *scene.latest[:8]) if fact.status == "open"], guess=False)
+
+
+def _deny_tie(scene: Scene, clause: Clause) -> bool:
+    """他俩从来不是一对."""
+    couples = [fact for fact in scene.latest if fact.relation == "partner_of" and fact.holds]
+    named = [fact for fact in couples if any(same(side, name) for side in (fact.subject, fact.object) for name in scene.named)]
+    for fact in named[:1] if clause.find("no_couple") else ():
+        scene.add(Draft(clause, fact.subject, fact.relation, fact.object, "never"))
+        return True
+    return False
 
 
 def _denied(scene: Scene) -> list[Known]:
@@ -70,7 +85,8 @@ def _replace(scene: Scene, draft: Draft, mistake: Known) -> None:
 
 def _correct_unnamed(scene: Scene, draft: Draft, named: list[Known], admitted: bool) -> bool:
     """A claim in a message that owns up to a mistake corrects the value that it contradicts."""
-    if not _asserts(draft) or draft.replaces or not (admitted or draft.clause.find("all_along")):
+    recent = draft.start is not None and scene.message.time - draft.start.start < _NEWS
+    if (recent and not named) or not _asserts(draft) or draft.replaces or not (admitted or draft.clause.find("all_along")):
         return False
     if not draft.clause.references and not scene.subjects and not scene.facts(draft.subject, draft.relation):
         draft.subject = next((fact.subject for fact in scene.latest if fact.relation == draft.relation), draft.subject)

@@ -125,7 +125,7 @@ def _applies(scene: Scene, clause: Clause, wording: Wording) -> bool:
         return bool(last and last.generic and last.clause is scene.before(clause) and last.clause.find("animal") and _AND.search(clause.text))
     if wording.needs == "time":
         return bool(clause.times)
-    return wording.needs is None or bool(clause.find(wording.needs))
+    return wording.needs in (None, "value") or bool(clause.find(wording.needs))
 
 
 def _fits_of(scene: Scene, clause: Clause, wording: Wording) -> Iterator[Fit]:
