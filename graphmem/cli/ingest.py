@@ -52,7 +52,7 @@ def ingest(
 
     The exit status is 1 if a record or a file could not be read. The rest is stored.
     """
-    sources = [click.get_binary_stream("stdin") if path == "-" else path for path in paths]
+    sources = [sys.stdin.buffer if path == "-" else path for path in paths]
     if options["dry_run"] and not options["estimate"]:
         url, llm = "memory://", None  # looking at a file should neither need a store nor create one
     with (

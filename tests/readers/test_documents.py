@@ -35,7 +35,10 @@ def test_subtitles_without_names_are_not_the_users_words(read):
         "2\n00:00:02,000 --> 00:00:03,000\nSo here is the thing: no.\n",
         me="Maya",
     )
-    assert result.said == [("Unknown speaker", "10:30 Meeting: budget So here is the thing: no.")]
+    assert result.said == [
+        ("Unknown speaker", "10:30 Meeting: budget"),
+        ("Unknown speaker", "So here is the thing: no."),
+    ]
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,8 @@ def read(transcript: Transcript) -> Iterator[Event]:
                 yield Skip(NOTICE)
                 continue
             speaker = speaker or (held.speaker if held and not labelled else UNKNOWN)
-            if held and held.speaker == speaker and not _is_full(held.text):
+            # Two unnamed cues may be two people, so only the lines of one cue are joined.
+            if held and held.speaker == speaker and (held.line == cue.line or _goes_on(held)):
                 gap = "" if held.text[-1] >= "\u3000" and "\u3000" <= text[0] < "\uac00" else " "
                 held = replace(held, text=held.text + gap + text)
             else:
@@ -73,8 +74,9 @@ def read(transcript: Transcript) -> Iterator[Event]:
     yield from [held] if held else []
 
 
-def _is_full(text: str) -> bool:
-    return len(text) > _TURN_CHARACTERS * (1 if text[-1] in ".!?。！？" else 2)
+def _goes_on(turn: Turn) -> bool:
+    room = _TURN_CHARACTERS * (1 if turn.text[-1] in ".!?。！？" else 2)
+    return turn.speaker != UNKNOWN and len(turn.text) <= room
 
 
 def _header_date(transcript: Transcript) -> Stamp | None:
