@@ -1,27 +1,30 @@
 """Choose what goes into a context block, and in which words."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 from itertools import chain, zip_longest
 
 from graphmem import times
-from graphmem.names import fold
 from graphmem.ontology import Ontology
 from graphmem.queries.context import Block, Line
+from graphmem.queries.notes import notes
+from graphmem.queries.profile import standing_facts
 from graphmem.queries.search.hits import Hit, period_text
-from graphmem.queries.search.outdated import is_over
 from graphmem.queries.search.ranking import Ranked
 from graphmem.queries.search.searcher import Searcher
 from graphmem.queries.search.terms import terms
-from graphmem.records import AliasRow, Claim, FactRow, MessageRow, Support
+from graphmem.records import Claim, FactRow, Support
 from graphmem.sentences import fact_sentence
-from graphmem.stores.base import Range, Reader
+from graphmem.stores.base import Reader
 
 FACTS_WITH_QUOTES = 3
 EXCERPT = 360
-RELATIVE_FLOOR = 0.6
-"""What scores less than this share of the best hit is not worth its tokens."""
+SHORTEST_LINE = 8  # tokens
+# What scores less than this share of the best hit is not worth its tokens.
+MESSAGE_FLOOR = 0.6
+FACT_FLOOR = 0.75
 
 _SENTENCE_START = re.compile(r"(?<=[.!?]\s)|(?<=[。！？\n])")
 
@@ -30,17 +33,22 @@ def recollect(searcher: Searcher, query: str, block: Block, now: datetime | None
     """Standing facts come first, from the store alone, so that a short deadline still has them."""
     moment, ontology = now or times.now(), searcher.ontology
     read = searcher.store.read
-    standing = read(searcher.scope, lambda reader: _standing(reader, ontology, moment))
-    block.fill("standing", standing, 0.5)
+    standing, noted = read(
+        searcher.scope, lambda reader: (_standing(reader, ontology, moment, block.budget), _notes(reader))
+    )
+    block.fill("standing", standing, 0.4)
+    block.fill("notes", noted, 0.5)
     if query.strip():
         limit = min(max(block.budget // 50, 10), 100)
         ranking = searcher.rank(query, ("fact", "message"), limit, moment, now)
-        worthy = {ranked.id for ranked in _worthy([ranked for ranked, _ in ranking.facts])}
+        worthy = {ranked.id for ranked in _worthy([ranked for ranked, _ in ranking.facts], FACT_FLOOR)}
         rows = [row for _, row in ranking.facts if row.id in worthy]
 
         def details(reader: Reader) -> tuple[list[Line], list[Hit]]:
             quoted = _latest_evidence(reader, rows[:FACTS_WITH_QUOTES])
-            mixed = filter(None, chain.from_iterable(zip_longest(_worthy(ranking.messages), quoted)))
+            mixed = filter(
+                None, chain.from_iterable(zip_longest(_worthy(ranking.messages, MESSAGE_FLOOR), quoted))
+            )
             said = list({ranked.id: ranked for ranked in mixed}.values())
             return _fact_lines(reader, ontology, rows), searcher.message_hits(reader, said, moment)
 
@@ -48,47 +56,66 @@ def recollect(searcher: Searcher, query: str, block: Block, now: datetime | None
         block.fill("facts", facts, 0.5)
         block.fill("messages", _message_lines(hits, query))
         block.fill("facts", facts)
+    block.fill("notes", noted)
     block.fill("standing", standing)
 
 
-def _worthy(found: list[Ranked]) -> list[Ranked]:
+def _worthy(found: list[Ranked], floor: float) -> list[Ranked]:
     """A reply or a root cause may share nothing with the query, so a close follower of a real match stays."""
     best = next((ranked.score for ranked in found if ranked.related), None)
-    return [] if best is None else [ranked for ranked in found if ranked.score >= RELATIVE_FLOOR * best]
+    return [] if best is None else [ranked for ranked in found if ranked.score >= floor * best]
 
 
-def _standing(reader: Reader, ontology: Ontology, moment: datetime) -> list[Line]:
-    recent = reader.page(MessageRow, Range("position", limit=30, descending=True))
-    user = next((row.speaker for row in recent if row.role == "user"), "user")
-    groups = []
-    for name in ("the project", user):
-        aliases = reader.find(AliasRow, {"folded": fold(name)})
-        rows = [
-            row
-            for row in reader.find(FactRow, *({"subject_id": alias.entity_id} for alias in aliases))
-            if not ontology.relation(row.relation).event
-            and not is_over(row, ontology, moment)
-            and (row.valid_from or moment) <= moment
-        ]
-        groups.append(sorted(rows, key=lambda row: (not ontology.relation(row.relation).one, row.id))[:50])
-    return _fact_lines(reader, ontology, list(filter(None, chain.from_iterable(zip_longest(*groups)))))
+def _standing(reader: Reader, ontology: Ontology, moment: datetime, budget: int) -> list[Line]:
+    """Subjects take turns, so that a talkative user does not crowd out the project."""
+    by_subject: dict[str, list[FactRow]] = defaultdict(list)
+    for row in standing_facts(reader, ontology, moment):
+        by_subject[row.subject_id].append(row)
+    rows = list(filter(None, chain.from_iterable(zip_longest(*by_subject.values()))))
+    return _fact_lines(reader, ontology, rows[: budget // SHORTEST_LINE])
+
+
+def _notes(reader: Reader) -> list[Line]:
+    return [
+        Line(f"{note.name} {number}", entry if note.name == "general" else f"{note.name}: {entry}")
+        for note in notes(reader)
+        for number, entry in enumerate(note.entries)
+    ]
 
 
 def _fact_lines(reader: Reader, ontology: Ontology, rows: list[FactRow]) -> list[Line]:
-    """Each with its dates, and with the value that ended as it began."""
-    slots = ({"subject_id": row.subject_id, "relation": row.relation} for row in rows if row.valid_from)
-    replaced = {
-        (other.subject_id, other.relation, other.valid_to): other.object
-        for other in sorted(reader.find(FactRow, *slots), key=lambda other: other.id)
-        if other.status == "ended" and other.valid_to and not ontology.relation(other.relation).event
-    }
-    lines = []
+    replaced, lines = _replaced(reader, ontology, rows), []
     for row in rows:
-        before = replaced.get((row.subject_id, row.relation, row.valid_from)) if row.valid_from else None
+        before = replaced.get(row.id)
         remarks = period_text(row, ontology) + (f"; replaced {before}" if before else "")
         remarks += "; inferred" if row.inferred else ""
         lines.append(Line(row.id, f"{_excerpt(fact_sentence(row, ontology), set())} ({remarks})"))
     return lines
+
+
+def _replaced(reader: Reader, ontology: Ontology, rows: list[FactRow]) -> dict[str, str]:
+    """The value that ended as each fact began. Among many values, only if one claim did both."""
+    began = {(row.subject_id, row.relation, row.valid_from) for row in rows if row.valid_from}
+    slots = (
+        {"subject_id": subject, "relation": relation}
+        for subject, relation, _ in began
+        if not ontology.relation(relation).event
+    )
+    ended = [
+        old
+        for old in sorted(reader.find(FactRow, *slots), key=lambda old: old.id)
+        if old.status == "ended" and (old.subject_id, old.relation, old.valid_to) in began
+    ]
+    enders = reader.find(Claim, *({"id": old.ended_by} for old in ended if old.ended_by))
+    successor = {claim.id: claim.object_id for claim in enders}
+    return {
+        row.id: old.object
+        for row in rows
+        for old in ended
+        if (old.subject_id, old.relation, old.valid_to) == (row.subject_id, row.relation, row.valid_from)
+        and old.object_id != row.object_id
+        and (ontology.relation(row.relation).one or successor.get(old.ended_by or "") == row.object_id)
+    }
 
 
 def _latest_evidence(reader: Reader, rows: list[FactRow]) -> list[Ranked]:

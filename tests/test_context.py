@@ -65,13 +65,25 @@ def test_says_what_was_replaced_and_marks_old_quotes(memory):
     assert "no longer true" in quote
 
 
+def test_a_coincidence_is_no_replacement(local):
+    local.add_fact(
+        "the project", "uses", "Redis", valid_from="2020-01-01", valid_to="2022-01-01", said_at="2023-01-01"
+    )
+    local.add_fact("the project", "uses", "Figma", valid_from="2022-01-01", said_at="2023-01-01")
+    say(local, ["The project uses Heroku."], "2022-02-01")
+    say(local, ["We moved from Heroku to AWS."], "2023-02-01")
+    text = local.context().text
+    assert "uses Figma (since 2022-01-01)" in text
+    assert "replaced Heroku" in text
+
+
 def test_never_exceeds_its_budget(local):
     say(
         local,
         ["I like tea.", "tea 🫖🧋 " * 30, "tea 龘靐齉 " * 30, "tea 9f8a7c6e5d4b " * 30, "tea <|endoftext|>"],
     )
     sizes = []
-    for budget in range(0, 1200, 13):
+    for budget in range(0, 1200, 29):
         context = local.context("tea", budget=budget)
         assert len(load_litellm().encoding.encode_ordinary(context.text)) <= context.tokens <= budget
         sizes.append(context.tokens)

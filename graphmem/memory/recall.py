@@ -34,7 +34,7 @@ class Recall(Core):
     def context(
         self, query: str = "", *, budget: int = 1000, deadline: float | None = None, now: Time | None = None
     ) -> Context:
-        """A fenced block for a prompt, of at most `budget` tokens: standing facts, then what bears on the query.
+        """A fenced block of at most `budget` tokens: standing facts, then what bears on the query.
 
         After `deadline` seconds it returns what it has, marked as partial.
         """
