@@ -12,8 +12,10 @@ from graphmem.errors import (
     StoreVersionError,
 )
 from graphmem.memory import Memory
+from graphmem.notebook import Note
 from graphmem.queries.context import Context
 from graphmem.queries.graph import Change, Connection, Entity, Node, Results, Subgraph
+from graphmem.queries.profile import Profile
 from graphmem.queries.search import Hit
 from graphmem.values import Backlog, Evidence, Explanation, Fact, Failure, Message, Report, Usage
 
@@ -37,6 +39,8 @@ __all__ = [
     "ModelError",
     "Node",
     "NotFoundError",
+    "Note",
+    "Profile",
     "Report",
     "Results",
     "StoreError",

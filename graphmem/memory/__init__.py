@@ -1,12 +1,15 @@
 """The facade. Each module here adds one family of methods, and each method only delegates."""
 
 from graphmem.memory.exploring import Exploring
+from graphmem.memory.importing import Importing
 from graphmem.memory.reading import Reading
 from graphmem.memory.recall import Recall
+from graphmem.memory.standing import Standing
+from graphmem.memory.repairing import Repairing
 from graphmem.memory.writing import Writing
 
 
-class Memory(Writing, Reading, Exploring, Recall):
+class Memory(Writing, Importing, Reading, Exploring, Recall, Standing, Repairing):
     """One scope of a store. Safe to share between threads.
 
     `url` is a SQLite file's path, `neo4j://…`, `bolt://…` or `memory://`; by default `GRAPHMEM_URL`, else

@@ -1,0 +1,21 @@
+"""Notes, as they are or as they were."""
+
+from graphmem.names import checked_name, fold
+from graphmem.notebook import NOTE, PAST_NOTE, Note, read_note
+from graphmem.records import Item
+from graphmem.stores import Reader
+from graphmem.times import Time, optional_time
+
+
+def notes(reader: Reader, name: str | None = None, at: Time | None = None) -> list[Note]:
+    """By name. A note without entries is left out."""
+    moment = optional_time(at, "at")
+    named = {} if name is None else {"name": fold(checked_name(name, "a note's name"))}
+    kinds = [NOTE, PAST_NOTE] if moment else [NOTE]
+    versions = map(read_note, reader.find(Item, *({"kind": kind, **named} for kind in kinds)))
+    latest = {
+        note.name: note
+        for note in sorted(versions, key=lambda note: (note.name, note.updated_at))
+        if moment is None or note.updated_at <= moment
+    }
+    return [note for note in latest.values() if note.entries]
