@@ -12,7 +12,7 @@ from graphmem.ingest.readers.blocks import header_date
 from graphmem.ingest.readers.events import NOTICE
 from graphmem.ingest.readers.fields import elapsed
 from graphmem.ingest.readers.locales import unmarked
-from graphmem.ingest.readers.speakers import UNKNOWN, could_be_name, looks_like_name
+from graphmem.ingest.readers.speakers import UNKNOWN, clean_name, could_be_name, looks_like_name
 from graphmem.ingest.readers.stamps import Stamp, date_within
 
 _TIMING = re.compile(r"\s{0,8}([\d:.,]{4,16})\s{0,8}-->\s{0,8}[\d:.,]{4,16}")
@@ -61,7 +61,7 @@ def read(transcript: Transcript) -> Iterator[Event]:
             if _SOUND.fullmatch(text):
                 yield Skip(NOTICE)
                 continue
-            speaker = speaker or (held.speaker if held and not labelled else UNKNOWN)
+            speaker = clean_name(speaker or "") or (held.speaker if held and not labelled else UNKNOWN)
             # Two unnamed cues may be two people, so only the lines of one cue are joined.
             if held and held.speaker == speaker and (held.line == cue.line or _goes_on(held)):
                 gap = "" if held.text[-1] >= "\u3000" and "\u3000" <= text[0] < "\uac00" else " "

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 from graphmem.ingest.readers import Event, Reader, Skip, Transcript, Turn
 from graphmem.ingest.readers.events import DELETED, EMPTY, MEDIA, NOTICE
 from graphmem.ingest.readers.json_stream import Record, read_each, records
-from graphmem.ingest.readers.speakers import UNKNOWN
+from graphmem.ingest.readers.speakers import UNKNOWN, clean_name
 
 _SPEECH = (None, "thread_broadcast", "reply_broadcast", "file_share", "me_message", "bot_message")
 _TS = re.compile(r'"ts"\s*:\s*"?\d{9,10}\.\d')
@@ -69,7 +69,7 @@ def _message(
     if not text.strip():
         return Skip(MEDIA if message.get("files") or subtype == "file_share" else EMPTY)
     bot = _name(message.get("bot_profile") or {})
-    channel, thread = channel or message.get("channel_name"), message.get("thread_ts")
+    channel, thread = channel or clean_name(message.get("channel_name") or ""), message.get("thread_ts")
     return Turn(
         text=html.unescape(_MARKUP.sub(lambda found: _shown(found, users, channels), text)),
         speaker=users.get(user or "") or message.get("username") or bot or user or UNKNOWN,

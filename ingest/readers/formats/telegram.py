@@ -71,7 +71,7 @@ def _message(record: Record, chat: dict[str, Any]) -> Event:
     text = parts if isinstance(parts, str) else "".join(p if isinstance(p, str) else p["text"] for p in parts)
     if not text.strip():
         return Skip(MEDIA if message.keys() & {"photo", "file", "media_type", "poll"} else EMPTY)
-    sender, session = message.get("from_id"), chat.get("id")
+    sender, session = message.get("from_id"), _whole(chat.get("id"))
     speaker = message.get("from") or str(sender or "Deleted Account")
     return Turn(
         text=text,
@@ -79,11 +79,16 @@ def _message(record: Record, chat: dict[str, Any]) -> Event:
         speaker_id=str(sender) if sender else None,
         role="user",
         time=local_instant(message.get("date"), message.get("date_unixtime")),
-        id=f"{session}:{message['id']}" if session and "id" in message else None,
+        id=f"{session}:{_whole(message['id'])}" if session and "id" in message else None,
         session=str(session) if session else None,
         chat=str(chat.get("name")),
         line=record.line,
     )
+
+
+def _whole(number: object) -> str:
+    """An id, even after a program has saved 12 as 12.0."""
+    return "" if number is None else str(number).removesuffix(".0")
 
 
 READER = Reader(name="telegram", detect=detect, read=read, priority=80)
