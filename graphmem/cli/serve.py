@@ -1,6 +1,5 @@
 """The `serve` command."""
 
-import logging
 import socket
 from contextlib import suppress
 
@@ -26,6 +25,12 @@ _POSITIVE = click.IntRange(min=1)
 @click.option("--max-body", default=10, type=_POSITIVE, metavar="MB", help="The largest JSON body.")
 @click.option("--max-upload", default=1000, type=_POSITIVE, metavar="MB", help="The largest file.")
 @click.option("--max-backlog", default=10_000, type=_POSITIVE, help="Pending messages in one scope.")
+@click.option(
+    "--linger",
+    type=click.FloatRange(0, 3600),
+    metavar="SECONDS",
+    help="Extract once a scope has been quiet so long, to save calls. [default: 5 with an LLM, else 0]",
+)
 @llm_option
 @ontology_option
 def serve(
@@ -36,6 +41,7 @@ def serve(
     max_body: int,
     max_upload: int,
     max_backlog: int,
+    linger: float | None,
     **options: str | None,
 ) -> None:
     """Serve the HTTP API and the explorer."""
@@ -44,17 +50,19 @@ def serve(
     from graphmem.server.app import create_app
     from graphmem.server.guard import MEGABYTE, Limits, is_loopback
     from graphmem.server.keys import Keys
+    from graphmem.server.monitoring import start_logging
 
     keys = Keys.load(keys_file)
     if not keys and not is_loopback(host):
         raise InputError(f"serving on {host!r} needs API keys: set GRAPHMEM_API_KEY, or give --keys FILE")
     limits = Limits(max_body * MEGABYTE, max_upload * MEGABYTE, max_backlog)
-    app = create_app(url, keys=keys, limits=limits, pace=None, **options)
+    app = create_app(
+        url, keys=keys, limits=limits, pace=None if linger is None else {"linger": linger}, **options
+    )
     with suppress(StoreUnavailableError):  # it may come up later, whereas a wrong password stays wrong
         app.state.service.store.check()
     listener = _listen(host, port)
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("graphmem.server").setLevel(logging.INFO)
+    start_logging()
     address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
     click.echo(f"Serving {app.state.service.store.name} at {address} (API reference: /docs)", err=True)
     config = uvicorn.Config(app, log_config=None, access_log=False, ws="none", timeout_graceful_shutdown=20)

@@ -10,7 +10,6 @@ from fastapi import FastAPI
 from fastapi.responses import FileResponse, HTMLResponse
 from fastapi.staticfiles import StaticFiles
 
-from graphmem.server.dispatcher import Pace
 from graphmem.server.errors import handle_errors
 from graphmem.server.guard import Guard, Limits
 from graphmem.server.keys import Keys
@@ -27,11 +26,14 @@ def create_app(
     *,
     keys: Keys | None = None,
     limits: Limits | None = None,
-    pace: Pace | None = None,
+    pace: dict[str, Any] | None = None,
     **options: Any,
 ) -> FastAPI:
-    """`options` are those of `Memory`. Without keys, the app must listen on loopback only."""
-    service = Service(url, options, limits or Limits(), pace)
+    """`options` are those of `Memory`, and `pace` overrides fields of `Pace`.
+
+    Without keys, the app must listen on loopback only.
+    """
+    service = Service(url, options, limits or Limits(), pace or {})
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:

@@ -7,13 +7,14 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 from weakref import WeakValueDictionary
 
 from anyio import CapacityLimiter, to_thread
 
 from graphmem.errors import GraphmemError, ModelError, StoreError, StoreUnavailableError
 from graphmem.memory import Memory
+from graphmem.records import Job
 from graphmem.server.monitoring import Metrics, log, log_fault
 from graphmem.server.workshop import ChildWorkshop, Task, Workshop
 from graphmem.stores import Store
@@ -23,23 +24,31 @@ T = TypeVar("T")
 
 _LONG_TASKS = 16
 _LONGEST_PAUSE = 30
+_FAREWELL_SECONDS = 8
 _LONGEST_LINGER = 6
 """In lingers: a scope that never falls quiet is still extracted."""
 
 
 @dataclass(frozen=True)
 class Pace:
-    workers: int
-    linger: float
+    workers: int = 2
+    linger: float = 0
     """Seconds of quiet before a scope's messages are extracted, so that they share a call to the LLM."""
-    lease: timedelta
+    lease: timedelta = timedelta(seconds=20)
     """How long the batch of a killed server waits for another."""
     batch: int = 32
     poll: float = 1
 
 
-LOCAL_PACE = Pace(workers=2, linger=0, lease=timedelta(seconds=20))
 LLM_PACE = Pace(workers=8, linger=5, lease=timedelta(minutes=5))
+
+
+class _Turn(NamedTuple):
+    """There is no report if nothing was pending, or another worker has the scope."""
+
+    report: Report | None = None
+    seconds: float = 0
+    left: int = 0
 
 
 class Dispatcher:
@@ -51,6 +60,7 @@ class Dispatcher:
         self._store, self._workshop, self._pace, self._metrics = store, workshop, pace, metrics
         self._workers = CapacityLimiter(pace.workers)
         self._long_tasks = CapacityLimiter(_LONG_TASKS)
+        self._stopping = False
         self._serving: dict[str, asyncio.Task[None]] = {}
         self._last_arrival: dict[str, float] = {}
         self._turn_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
@@ -62,6 +72,7 @@ class Dispatcher:
         try:
             yield
         finally:
+            await self._let_batches_finish()
             tasks = [polling, *self._serving.values()]
             for task in tasks:
                 task.cancel()
@@ -74,13 +85,15 @@ class Dispatcher:
         if scope not in self._serving:
             self._serving[scope] = asyncio.create_task(self._serve(scope))
 
-    async def after(self, pending: int, scope: str, task: Task[T]) -> T:
-        """Run a short task in a turn of its own, once the scope's `pending` messages have had theirs."""
+    async def after(self, pending: int, scope: str, task: Task[T], size: int) -> T:
+        """Run a task that extracts `size` messages, once the scope's `pending` ones have had their turns."""
         async with _lock(self._turn_locks, scope):
             for _ in range(0, pending, self._pace.batch):
-                if not await self._extract(scope):
+                if not (await self._extract(scope)).left:
                     break
-            return await self._run(scope, task, self._workers)
+            return await self._run(
+                scope, task, self._workers if size <= self._pace.batch else self._long_tasks
+            )
 
     async def long(self, scope: str, task: Task[T]) -> T:
         """Run an import or the like beside the workers, one at a time in a scope."""
@@ -127,26 +140,38 @@ class Dispatcher:
         while True:
             try:
                 async with _lock(self._turn_locks, scope):
-                    if not await self._extract(scope):
-                        return
+                    turn = await self._extract(scope)
             except Exception as error:
                 self._metrics.faults.inc()
                 _log_problem(f"extraction in scope {scope!r} is put off", error)
                 await asyncio.sleep(pause)
                 pause = min(2 * pause, _LONGEST_PAUSE)
+                continue
+            if turn.left < self._pace.batch:
+                if turn.left:  # the start of a batch, which lingers like any other
+                    self.notify(scope)
+                return
 
-    async def _extract(self, scope: str) -> bool:
-        """One batch. False if there is none to be had now."""
-        if _lock(self._long_locks, scope).locked():  # an import extracts its own messages
-            return False
-        task = partial(_work, limit=self._pace.batch, lease=self._pace.lease)
-        report, seconds = await self._run(scope, task, self._workers)
-        if report:
-            self._metrics.count(report)
-            self._metrics.turns.observe(seconds)
-            if report.warnings:
-                log.warning("extraction in scope %r had %d warnings", scope, len(report.warnings))
-        return report is not None
+    async def _extract(self, scope: str) -> _Turn:
+        turn = await to_thread.run_sync(self._take_turn, scope, limiter=self._workers)
+        if turn.report:
+            self._metrics.count(turn.report)
+            self._metrics.turns.observe(turn.seconds)
+            if turn.report.warnings:
+                log.warning("extraction in scope %r gave warnings; its backlog lists any failures", scope)
+        return turn
+
+    def _take_turn(self, scope: str) -> _Turn:
+        importing = self._long_locks.get(scope)  # an import extracts its own messages
+        if self._stopping or (importing and importing.locked()):
+            return _Turn()
+        return self._workshop.run(scope, partial(_work, pace=self._pace))
+
+    async def _let_batches_finish(self) -> None:
+        """A batch that is cut off waits for its lease to run out."""
+        self._stopping, deadline = True, time.monotonic() + _FAREWELL_SECONDS
+        while self._workers.borrowed_tokens and time.monotonic() < deadline:
+            await asyncio.sleep(0.02)
 
     async def _run(self, scope: str, task: Task[T], limiter: CapacityLimiter) -> T:
         result = await to_thread.run_sync(self._workshop.run, scope, task, limiter=limiter)
@@ -154,9 +179,14 @@ class Dispatcher:
         return result
 
 
-def _work(memory: Memory, limit: int, lease: timedelta) -> tuple[Report | None, float]:
+def _work(memory: Memory, pace: Pace) -> _Turn:
     start = time.perf_counter()
-    return memory._pipeline.work(limit=limit, lease=lease), time.perf_counter() - start
+    report = memory._pipeline.work(limit=pace.batch, lease=pace.lease)
+    return _Turn(report, time.perf_counter() - start, pending_messages(memory)) if report else _Turn()
+
+
+def pending_messages(memory: Memory) -> int:
+    return memory._read(lambda reader: reader.count(Job, state="pending"))
 
 
 def _lock(locks: WeakValueDictionary[str, asyncio.Lock], scope: str) -> asyncio.Lock:

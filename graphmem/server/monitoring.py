@@ -44,6 +44,11 @@ class Metrics:
             self._tokens.inc(result.usage.prompt_tokens + result.usage.completion_tokens)
 
 
+def start_logging() -> None:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    log.setLevel(logging.INFO)
+
+
 def log_fault(what: str, error: BaseException) -> None:
     frames = "".join(traceback.format_tb(error.__traceback__))
     log.error("%s: %s\n%s", what, type(error).__name__, frames.rstrip())

@@ -1,7 +1,7 @@
 """What the routes share: one store, one set of models, and the caller's view of one scope."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from operator import methodcaller
 from typing import Annotated, Any, TypeVar
@@ -11,8 +11,7 @@ from fastapi import Depends, HTTPException, Path, Request
 
 from graphmem.errors import LimitError
 from graphmem.memory import Memory
-from graphmem.records import Job
-from graphmem.server.dispatcher import LLM_PACE, LOCAL_PACE, Dispatcher, Pace
+from graphmem.server.dispatcher import LLM_PACE, Dispatcher, Pace, pending_messages
 from graphmem.server.guard import Limits
 from graphmem.server.monitoring import Metrics
 from graphmem.server.workshop import ChildWorkshop, Task, Workshop
@@ -26,13 +25,15 @@ _WRITERS = 16
 
 
 class Service:
-    def __init__(self, url: str | None, options: dict[str, Any], limits: Limits, pace: Pace | None) -> None:
+    def __init__(
+        self, url: str | None, options: dict[str, Any], limits: Limits, pace: dict[str, Any]
+    ) -> None:
         self.settings, self.limits, self.metrics = Settings.load(**options), limits, Metrics()
         self.store = open_store(url)
         shared = self.store.name != "memory://"
         workshop = ChildWorkshop(url, options) if shared else Workshop(self.store, self.settings)
-        pace = pace or (LLM_PACE if self.settings.model else LOCAL_PACE)
-        self.dispatcher = Dispatcher(self.store, workshop, pace, self.metrics)
+        usual = LLM_PACE if self.settings.model else Pace()
+        self.dispatcher = Dispatcher(self.store, workshop, replace(usual, **pace), self.metrics)
         self.writers = CapacityLimiter(_WRITERS)
         """Writes wait for locks, so they have threads of their own and never use up those of reads."""
 
@@ -57,19 +58,19 @@ class Desk:
 
     async def add(self, messages: list[dict[str, Any]], session: str | None, *, wait: bool) -> Report:
         task: Task[Report] = methodcaller("add", messages, session=session, wait=wait)
-        pending = await self.require_room(len(messages))
+        pending = await self._require_room(len(messages))
         if wait:
-            return await self.service.dispatcher.after(pending, self.memory.scope, task)
+            return await self.service.dispatcher.after(pending, self.memory.scope, task, len(messages))
         report = await self.write(task)
         self.service.dispatcher.notify(self.memory.scope)
         return report
 
-    async def require_room(self, messages: int) -> int:
+    async def _require_room(self, messages: int) -> int:
         """Returns how many are pending. Requests that arrive together may pass the limit together."""
-        limit, reader = self.service.limits.backlog, self.service.store.reader(self.memory.scope)
+        limit = self.service.limits.backlog
         if messages > limit:
             raise LimitError(f"{messages:,} messages are more than a scope's backlog of {limit:,}")
-        pending = await self.aside(partial(reader.count, Job, state="pending"))
+        pending = await self.aside(partial(pending_messages, self.memory))
         if pending + messages > limit:
             raise HTTPException(429, f"{pending:,} messages wait for extraction, of at most {limit:,}")
         return pending

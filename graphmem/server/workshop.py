@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 from graphmem.errors import GraphmemError
 from graphmem.memory import Memory
-from graphmem.server.monitoring import log
+from graphmem.server.monitoring import log, log_fault, start_logging
 from graphmem.settings import Settings
 from graphmem.stores import Store, open_store
 
@@ -33,7 +33,13 @@ class Workshop:
         self._store, self._settings = store, settings
 
     def run(self, scope: str, task: Task[T]) -> T:
-        return task(Memory._over(self._store, scope, self._settings))
+        try:
+            return task(Memory._over(self._store, scope, self._settings))
+        except GraphmemError:
+            raise
+        except Exception as error:
+            log_fault("a task failed", error)  # the traceback does not cross to another process
+            raise RuntimeError("a task failed") from None
 
     def close(self) -> None:
         """The store is its opener's to close."""
@@ -94,6 +100,7 @@ _Manager.register("workshop", _open, exposed=["run"])
 
 def _prepare_child() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C, the server lets the batch in hand finish
+    start_logging()
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
