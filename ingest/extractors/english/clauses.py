@@ -86,8 +86,9 @@ def _sentences(words: list[Word], timed: dict[Word, Span]) -> Iterator[tuple[lis
 def _join_appositions(words: list[Word]) -> list[Word]:
     """Write "my sister, Ana," and "a cat called Miso" as "my sister Ana" and "a cat Miso"."""
     dropped: set[int] = set()
+    animals = {end for _, end in WORDS["animal"].spans(words)}
     for at, word in enumerate(words[:-2]):
-        if word.named or not any(WORDS[kind].has(word) for kind in ("tie", "animal", "project")):
+        if word.named or not (at + 1 in animals or WORDS["tie"].has(word) or WORDS["project"].has(word)):
             continue
         link = at + 1 + (words[at + 1].low == "," and words[at + 2].low in ("named", "called"))
         if link + 1 >= len(words):
@@ -109,6 +110,8 @@ def _pieces(words: list[Word], timed: dict[Word, Span]) -> Iterator[tuple[str, l
     for at, word in enumerate(words):
         if word in timed:
             piece.append(word)
+        elif word.low in (":", "=") and _is_label([other for other in piece if other not in timed]):
+            piece.append(word.saying("is", "VBZ"))
         elif _is_link(words, at, piece, timed):
             if piece:
                 yield link, piece
@@ -124,6 +127,11 @@ def _pieces(words: list[Word], timed: dict[Word, Span]) -> Iterator[tuple[str, l
         yield link, piece
 
 
+def _is_label(piece: list[Word]) -> bool:
+    """ "New manager: Ritu" reads as "new manager is Ritu"."""
+    return 0 < len(piece) < 4 and WORDS["label"].has(piece[-1]) and not any(w.is_function and w.low not in WORDS["possessive"] for w in piece)
+
+
 def _is_link(words: list[Word], at: int, piece: list[Word], timed: dict[Word, Span]) -> bool:
     word, after = words[at], words[at + 1 : at + 5]
     if word.named or not after:
@@ -131,6 +139,8 @@ def _is_link(words: list[Word], at: int, piece: list[Word], timed: dict[Word, Sp
     if word.low == "and":
         return not _joins_subjects([w for w in piece if w not in timed], after)
     if word.low in WORDS["link_before_subject"]:
+        if word.low == "that" and after[0] in timed:
+            return any(other.low in WORDS["nominative"] for other in words[at + 2 : at + 7])
         return after[0].low in WORDS["subject"] or after[0].token.dep_ in ("nsubj", "poss", "nsubjpass")
     if word.low == "so":
         return not piece or not (after[0].tag == "JJ" or after[0].low in ("much", "many", "far", "long", "that"))
@@ -172,6 +182,8 @@ def _clause(said: list[Word], link: str, sentence: int, timed: dict[Word, Span])
         if word not in timed and not groups:
             clause.words.append(word)
         at = end
+    if "again" in clause.asides and [word.tag for word in clause.words[1:2]] == ["VBG"] and clause.words[0].low == "to":
+        del clause.words[0]
     while clause.times and clause.words and clause.words[-1].low in WORDS["time_preposition"]:
         clause.words.pop()
     return clause
@@ -195,8 +207,9 @@ def _absorb(clauses: list[Clause]) -> list[Clause]:
     """Give a piece that is only a time or an aside to its neighbour."""
     kept: list[Clause] = []
     waiting: list[Clause] = []
-    for clause in clauses:
-        if not clause.words and (not kept or waiting or clause.link in ("and", "but", "then")):
+    for clause, following in zip(clauses, [*clauses[1:], None], strict=False):
+        leads = clause.link in ("and", "but", "then", "so", "that") or (following is not None and following.link == "")
+        if not clause.words and (not kept or waiting or leads):
             waiting.append(clause)
         elif not clause.words:
             _merge(kept[-1], clause, kept[-1].said + clause.said)
@@ -225,7 +238,9 @@ def _mark_questions(clauses: list[Clause], asked: bool) -> None:
         follows = at > 0 and clauses[at - 1].question and clause.link in ("", "or", "and", "that")
         told = at > 0 and clauses[at - 1].cued("telling")
         last = asked and at == len(clauses) - 1 and not (own or clause.link in WORDS["because"])
-        clause.question = inverted or wh or ((last or (follows and not own)) and not told)
+        tagged = clause.said[-1].low in ("right", "yeah") or (asked and at + 1 < len(clauses))
+        checking = tagged and bool(words) and words[0].low == "you"
+        clause.question = inverted or wh or checking or ((last or (follows and not own)) and not told)
 
 
 def _is_inverted(words: list[Word], asked: bool) -> bool:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from graphmem.ingest.extractors.english.clauses import Clause
-from graphmem.ingest.extractors.english.lexicon import CUES, WORDS
+from graphmem.ingest.extractors.english.lexicon import CUES, PROFILES, WORDS
+from graphmem.ingest.extractors.english.phrases import Phrase
 from graphmem.ingest.extractors.english.predicates import Predicate
 from graphmem.ingest.extractors.english.scene import Draft, Scene
 from graphmem.ingest.extractors.english.wordings import Match, Slot
@@ -24,10 +25,21 @@ def allows(scene: Scene, clause: Clause, words: Sequence[Word], match: Match, pr
         "state" in flags and bool(rest) and not rest[0].is_function,
         "again" in flags and "again" not in clause.asides,
         "progressive" in flags and not predicate.verb.low.endswith("ing") and "see" in predicate.verb.forms,
-        "article" in flags and not all(phrase.determiner in ("a", "an") and phrase.name for phrase in objects),
         "reflexive" in flags and not any(word.low.endswith("self") for word in clause.said),
         "promotion" in flags and predicate.verb.low != "made",
-        "weak" in flags and CUES["trip"].within(scene.sentence(clause)) and not _is_lasting(clause),
+        "weak" in flags and CUES["trip"].within(scene.sentence(clause)) and not any(w.low in ("since", "years", "still") for w in clause.said),
+        "lasting" in flags and not (_is_lasting(clause) or clause.asides & {"instead", "again"}),
+        "routine" in flags and (predicate.verb.low not in ("go", "goes") or bool(predicate.chain) or _is_errand(objects)),
+        "named" in flags and not all(phrase.name for phrase in objects),
+        "listed" in flags and not all(phrase.sorts - {"company"} for phrase in objects),
+        "allergy" in flags and not scene.says(PROFILES["allergic_to"].topic),
+        "for_good" in flags and not clause.cued("for_good"),
+        "pets" in flags and not scene.says(WORDS["animal"]),
+        "model" in flags and not all(p.determiner in ("a", "an") and p.name is p.head and not p.sorts for p in objects),
+        "ours" in flags and any(word.named for word in words[match.start : match.end]),
+        "told" in flags and not predicate.subjects and clause.before not in scene.subjects,
+        "alone" in flags and not (predicate.subjects or predicate.chain or clause.times or clause.asides or continues) and predicate.verb.low == "quit",
+        "known" in flags and "drop" in predicate.verb.forms and any(word.low in ("off", "at", "by") for word in rest[:1]),
         "lead" in flags and clause.after is None,
         "birth" in flags and "welcome" in predicate.verb.forms and not predicate.subjects,
         "job" in flags and not all(phrase.name for phrase in objects),
@@ -42,18 +54,31 @@ def _tells_story(scene: Scene, clause: Clause) -> bool:
 def _is_gerund_subject(predicate: Predicate, rest: Sequence[Word]) -> bool:
     """ "Living in Rome would be nice" is not "living in Rome these days"."""
     bare = not predicate.subjects and not predicate.chain and predicate.verb.low.endswith("ing")
-    return bare and any(word.low in WORDS["auxiliary"] or word.tag in ("VBZ", "VBD") for word in rest)
+    state = predicate.verb.low in ("living", "working", "being")
+    finite = [word for word in rest if word.low in WORDS["auxiliary"] or word.tag in ("VBZ", "VBD")]
+    return bare and bool(finite) and not (state and finite[0].tag == "VBZ" and finite[0].low not in ("sounds", "seems"))
 
 
 def _is_lasting(clause: Clause) -> bool:
-    return "still" in clause.asides or any(word.low in ("since", "years", "year") for word in clause.said)
+    return clause.cued("lasting") and bool(clause.times or clause.asides or len(clause.said) > len(clause.words))
+
+
+def _is_errand(objects: Sequence[Phrase]) -> bool:
+    return any(not phrase.name or phrase.determiner or phrase.sorts - {"school"} for phrase in objects)
 
 
 def kind_of(draft: Draft, slot: Slot, predicate: Predicate) -> None:
     asides, marks = draft.clause.asides, predicate.marks
     changes = slot.change in ("starts", "ends") or bool(marks & {"starts", "ends"})
     draft.tense = predicate.tense(changes)
-    if "ends" in marks or slot.change == "ends":
+    if "stays" in draft.flags and draft.tense == "future":
+        draft.tense = "present"
+    dropped_have = not predicate.subjects and predicate.verb.low == "had" and draft.clause.cued("ongoing")
+    dropped_be = not predicate.subjects and not predicate.chain and predicate.verb.low in WORDS["participle"]
+    draft.tense = "present" if dropped_have or (dropped_be and not changes) else draft.tense
+    if slot.inverse:
+        draft.flags.add("inverse")
+    if ("ends" in marks and slot.change != "starts") or slot.change == "ends":
         draft.kind = "ends"
     elif changes or draft.tense == "future":
         draft.kind = "starts"

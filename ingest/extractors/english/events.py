@@ -27,6 +27,8 @@ def _event(scene: Scene, clause: Clause, calendar: Calendar) -> list[Draft]:
     predicate = predicate_at(words, at)
     if predicate is None or predicate.marks - {"plain"} or any("be" in word.forms for word in predicate.chain):
         return []
+    if any(word.low in ("not", "never") for word in words):
+        return []
     if not _says_what(words[at + 1 :]) or any(phrase.pronoun in ("you", "they") for phrase in predicate.subjects):
         return []
     doers = [name for phrase in predicate.subjects for name in holders(scene, phrase, "")]

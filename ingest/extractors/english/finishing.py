@@ -37,6 +37,8 @@ def _is_redundant(scene: Scene, draft: Draft) -> bool:
     if isinstance(draft.object, Name) and draft.object.text.islower() and draft.relation in ("works_at", "studies_at", "member_of"):
         described = draft.object.text.split()[-1] in WORDS["company"] or draft.object.text.split()[-1] in WORDS["school"]
         return described and draft.kind == "holds" and len(scene.current(draft.subject, draft.relation)) > 1
+    if "pet" in draft.flags or draft.relation == "owns":
+        return any(d.clause is draft.clause and d.relation.endswith("_count") for d in scene.drafts) and isinstance(draft.object, Name) and draft.object.text.islower()
     if draft.relation == "likes" and draft.kind == "holds":
         return any(d.relation == "dislikes" and scene.same(d.object, draft.object) and scene.same(d.subject, draft.subject) and d.kind == "holds" and d.tense == draft.tense for d in scene.drafts)
     return False

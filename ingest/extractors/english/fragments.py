@@ -26,7 +26,7 @@ def item(clause: Clause) -> Phrase | None:
     if phrase is None or phrase.pronoun:
         return None
     rest = words[phrase.end :]
-    finite = any(word.low in WORDS["auxiliary"] or word.tag in ("VBZ", "VBD", "VBP") for word in rest[:3])
+    finite = any(word.low in WORDS["auxiliary"] or word.tag in ("VBZ", "VBD", "VBP") for word in rest)
     return None if rest and not rest[0].named and (finite or rest[0].is_verb) else phrase
 
 
@@ -37,7 +37,11 @@ def continue_list(scene: Scene, clause: Clause) -> list[Draft]:
     dated = bool(clause.times or clause.link == "then" or clause.asides & {"earlier", "later", "now", "again"})
     for parent in _parents(scene, clause, dated):
         slot = Slot((parent.relation,))
+        if parent.relation == "uses" and not phrase.name:  # "my notes in Evernote and my tasks in Todoist"
+            phrase = phrase_at(clause.words, phrase.end + 1) or phrase
         found = fit(scene, slot, phrase, parent.subject, parent.relation)
+        if found and "inverse" in parent.flags and phrase.name:
+            return [replace(parent, subject=found.name, clause=clause, parent=parent, flags=set(parent.flags))]
         if found and _is_sibling(scene, clause, phrase, parent, found, dated):
             draft = _like(scene, parent, found, clause, dated)
             return [draft, *tails(scene, draft, phrase)]
@@ -71,9 +75,11 @@ def _is_sibling(scene: Scene, clause: Clause, phrase: Phrase, parent: Draft, fou
     """Whether the phrase is one more value, and not a remark: "I live in Portland, Oregon"."""
     if phrase.owner and parent.relation not in ("owns", "member_of") or (phrase.tie and "tie" not in parent.flags):
         return False
+    if phrase.determiner in ("a", "an") and clause.link != "and" and not phrase.name and parent.relation != "owns":
+        return False  # "Beacon, an internal tool"
     like = found.evidence >= LISTED or (phrase.name is not None and not phrase.determiner)
     if dated or clause.words[0].low == "not":
-        return like and (found.evidence >= LISTED or not phrase.sorts and parent.relation != "has_role")
+        return like and ((found.evidence >= LISTED and (parent.relation != "has_role" or "job" in phrase.sorts)) or not phrase.sorts and parent.relation != "has_role")
     if scene.ontology.relation(parent.relation).one:
         return like and clause.link in ("and", "plus") and parent.relation in ("works_at", "has_role", "reports_to")
     if parent.relation in ("likes", "dislikes", "allergic_to", "learning"):
@@ -82,7 +88,9 @@ def _is_sibling(scene: Scene, clause: Clause, phrase: Phrase, parent: Draft, fou
         if parent.relation in ("likes", "dislikes") and phrase.name and not phrase.sorts & {"tool", "skill", "food"}:
             return clause.link == "and" and bare
         return bare and (found.evidence >= LISTED or clause.link in ("and", "or") or goes_on)
-    return like and not scene.is_present(found.name)
+    if parent.relation == "owns" and phrase.determiner in ("a", "an") and clause.link == "and":
+        return True
+    return like and not scene.is_present(found.name) and (phrase.determiner != "the" or phrase.name is not None)
 
 
 def _like(scene: Scene, parent: Draft, found: Fit, clause: Clause, dated: bool) -> Draft:
@@ -115,7 +123,7 @@ def _is_plain_list(clause: Clause) -> bool:
 def with_copula(scene: Scene, clause: Clause, wordings: Wordings) -> list[Draft]:
     """Read a clause that lacks its "am": "still at Acme", "allergic to nuts", "vegan since May"."""
     words: Sequence[Word] = clause.words
-    if not words or words[0].low in WORDS["auxiliary"]:
+    if not words or any(word.low in WORDS["auxiliary"] or word.tag == "VBZ" for word in words) or any(word.tag == "VBD" and word.low not in WORDS["participle"] for word in words):
         return []
     settled = bool(clause.times or clause.asides & {"still", "now", "again", "no_longer", "anymore"})
     first = phrase_at(words, 0)
@@ -125,6 +133,7 @@ def with_copula(scene: Scene, clause: Clause, wordings: Wordings) -> list[Draft]
         drafts = read_clause(scene, clause, [*words[:at], be, *words[at:]], wordings)
         leans = words[at].is_function or first is not None and first.end == len(words)
         continues = clause.before is not None and bool(scene.drafts_of(clause.before))
+        continues |= clause.before in scene.subjects and not clause.before.has_verb if clause.before else False
         if drafts and (settled or continues or not leans or len(drafts) > 1 or words[-1].low == "here"):
             return drafts
     return []
@@ -136,8 +145,10 @@ def dated_name(scene: Scene, clause: Clause) -> list[Draft]:
     timed = clause.times or (clause.after and clause.after.link == "until")
     if phrase is None or phrase.name is None or not timed:
         return []
-    for relation in ("lives_in", "works_at", "studies_at"):
-        if scene.says(PROFILES[relation].histories):
+    for relation in ("lives_in", "works_at", "studies_at", "owns"):
+        listed = bool(phrase.sorts & PROFILES[relation].sorts) or phrase.name.guess in PROFILES[relation].sorts
+        history = listed and sum(bool(other.times) for other in scene.clauses) > 2 and not scene.cued("trip")
+        if history or scene.says(PROFILES[relation].histories):
             subject = dropped_subject(scene, clause, relation, None)[0]
             if found := fit(scene, Slot((relation,)), phrase, subject, relation):
                 since = "now" in clause.asides or any(word.low == "since" for word in clause.said)

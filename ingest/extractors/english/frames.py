@@ -9,9 +9,9 @@ from graphmem.ingest.extractors.english.conditions import allows, kind_of
 from graphmem.ingest.extractors.english.lexicon import WORDS, Terms
 from graphmem.ingest.extractors.english.objects import KNOWN, Fit, fit
 from graphmem.ingest.extractors.english.phrases import Phrase, phrase_at, phrases
-from graphmem.ingest.extractors.english.predicates import Predicate, predicate_at
-from graphmem.ingest.extractors.english.references import FIRM_RELATIONS, described, group, holders
-from graphmem.ingest.extractors.english.scene import Draft, Scene
+from graphmem.ingest.extractors.english.predicates import Predicate, is_past, predicate_at
+from graphmem.ingest.extractors.english.references import FIRM_RELATIONS, described, group, holders, name_of
+from graphmem.ingest.extractors.english.scene import Draft, Scene, Tense
 from graphmem.ingest.extractors.english.wordings import (
     ANYTHING,
     HOLDER,
@@ -64,6 +64,9 @@ class Frame:
     def _holders(self, relation: str) -> list[Name]:
         scene, subjects, subject = self.scene, self.predicate.subjects, self.match.wording.subject
         given = next((phrase for slot, phrase in self.match.fillings if slot == HOLDER), None)
+        moved = next((phrase for slot, phrase in self.match.fillings if slot == ANYTHING and phrase), None)
+        if moved and moved.name and relation == "uses" and "tool" not in moved.sorts and len(moved.body) == 1:
+            return [name_of(scene, moved, "project")]
         if given and not self.match.wording.implied:
             return holders(scene, given, relation)
         if isinstance(subject, Terms) and subjects[0].owner:
@@ -72,7 +75,7 @@ class Frame:
             return holders(scene, replace(subjects[0], body=(subjects[0].name,)), relation)
         if subject is not None or not subjects:
             return dropped_subject(scene, self.clause, relation, None if subject else self.predicate)
-        if subjects[0].pronoun == "you" and self.clause.asserts:
+        if subjects[0].pronoun == "you" and self.clause.asserts and relation != "reports_to":
             return []
         return [name for phrase in subjects for name in holders(scene, phrase, relation)]
 
@@ -100,7 +103,7 @@ class Frame:
         if "firm" in self.flags:
             subjects = [name for name in subjects if self.scene.entity(name).type != "person"]
         for slot, phrase in fillings:
-            if slot.change == "ends" and self._is_loosely_held():
+            if slot.change == "ends" and (self._is_loosely_held() or (relation == "owns" and not subjects)):
                 subjects = self._true_holders(phrase, relation, subjects)
         if not subjects:
             return None
@@ -208,8 +211,8 @@ def dropped_subject(scene: Scene, clause: Clause, relation: str, predicate: Pred
     if first and first.low.endswith("s") and first.low != "was" and first.end > first.start:
         near = (r.name for r in scene.salient(first.start) if not scene.is_present(r.name))
         others = [name for name in last if not scene.same(name, scene.speaker)]
-        return others or [name for name in near if (name.type == "person") != corporate][:1]
-    if last and (corporate or all(name.type == "person" for name in last)):
+        return others or [name for name in near if name.type is None or (name.type == "person") != corporate][:1]
+    if last and (corporate or clause.link == "and" and predicate is not None or all(name.type in ("person", None) for name in last)):
         if predicate is not None or not corporate or last[0].type != "person":
             return last
     if corporate and (predicate is None or relation != "uses"):
@@ -260,7 +263,15 @@ def read_noun_phrases(scene: Scene, clause: Clause, wordings: Wordings, starts: 
             verb = clause.words[at].saying("be", "VBP")
             frame = Frame(scene, clause, clause.words, match, Predicate(verb, (), frozenset(), ()))
             if found := frame.drafts():
-                former = WORDS["former"].within(clause.words[at : match.end])
+                former = found[0].kind != "ends" and WORDS["former"].within(clause.words[at : match.end])
+                for draft in found:
+                    draft.tense = _tense_around(clause) if draft.kind != "holds" else draft.tense
                 drafts += [] if former else found + frame.tails(found[-1])
                 break
     return drafts
+
+
+def _tense_around(clause: Clause) -> Tense:
+    """ "My last day was Friday" and "my last day is Friday" mean different Fridays."""
+    verbs = [word for word in clause.words if word.is_verb]
+    return "past" if any(map(is_past, verbs)) else "future" if verbs and clause.times else "present"

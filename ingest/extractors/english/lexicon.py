@@ -142,5 +142,5 @@ def is_ordinary(word: str) -> bool:
     """Whether it is an everyday word, as opposed to a name."""
     if "-" in word.strip("-"):
         return all(is_ordinary(part) or len(part) < 3 for part in word.split("-"))
-    listed = any(word in terms.firsts for terms in (*WORDS.values(), *ASIDES.values()))
+    listed = any(word in terms.firsts for terms in (*WORDS.values(), *ASIDES.values(), *CUES.values()))
     return listed or any(stems(word, part) for part in ("noun", "verb", "adj", "adv"))

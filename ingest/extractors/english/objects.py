@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from graphmem.ingest.extractors.base import Name
-from graphmem.ingest.extractors.english.lexicon import OPEN_PROFILE, PROFILES, WORDS, Profile
+from graphmem.ingest.extractors.english.lexicon import OPEN_PROFILE, PROFILES, WORDS, Profile, is_ordinary
 from graphmem.ingest.extractors.english.phrases import Phrase, could_be_name
 from graphmem.ingest.extractors.english.references import antecedent, described, name_of, relative
 from graphmem.ingest.extractors.english.scene import Scene
@@ -29,6 +29,8 @@ def fit(scene: Scene, slot: Slot, phrase: Phrase, subject: Name, relation: str) 
     evidence = 0.0
     if name is None:
         name, evidence = _introduced(scene, phrase, relation, profile), _evidence(phrase, profile)
+        if slot.change == "ends" and phrase.name and not _names_the_thing(phrase, ""):
+            return None
     if name is None or scene.same(name, subject):
         return None
     if scene.relates(*((name, relation, subject) if slot.inverse else (subject, relation, name))):
@@ -37,9 +39,19 @@ def fit(scene: Scene, slot: Slot, phrase: Phrase, subject: Name, relation: str) 
         return None
     if phrase.pronoun and name.type == scene.ontology.relation(relation).object:
         evidence += SUGGESTED
+    evidence += _shape(phrase, subject, relation) if len(slot.relations) > 1 else 0
+    if slot.change == "starts" and len(slot.relations) > 1 and scene.known(subject, relation):
+        evidence += 0.75 * (evidence > 0 or not phrase.sorts)
     if scene.says(profile.topic) and (evidence or (phrase.name and not phrase.sorts)):
         evidence += SUGGESTED if relation not in ("lives_in", "has_role", "owns", "learning") else 0.5
     return None if slot.strict and evidence < SUGGESTED else Fit(relation, name, evidence)
+
+
+def _shape(phrase: Phrase, subject: Name, relation: str) -> float:
+    """What the look of unlisted names suggests: "the Ramblers" is a club, "Prairie Gold Mills" no person."""
+    if relation == "member_of" and phrase.name and not phrase.sorts:
+        return 1.5 * (phrase.determiner == "the" or phrase.name.low.endswith(("ers", "ists", "ans")))
+    return 0.8 * (relation == "located_in" and subject.type is None and " " in subject.text)
 
 
 def _suits_subject(scene: Scene, subject: Name, relation: str) -> bool:
@@ -58,7 +70,7 @@ def _referred(scene: Scene, slot: Slot, phrase: Phrase, subject: Name, relation:
         return antecedent(scene, phrase.body[0], relation)
     if phrase.tie and not phrase.name and scene.ontology.relation(relation).object == "person":
         return next((name for name in relative(scene, phrase) if "'s " not in name.text), None)
-    if slot.change == "ends" or (phrase.determiner == "the" and relation == "owns" and phrase.name):
+    if (slot.change == "ends" and (not phrase.name or _names_the_thing(phrase, ""))) or (phrase.determiner == "the" and relation == "owns" and phrase.name):
         for fact in described(scene, phrase):
             if fact.relation == relation and isinstance(fact.object, Name):
                 return fact.object
@@ -75,8 +87,7 @@ def _introduced(scene: Scene, phrase: Phrase, relation: str, profile: Profile) -
     if relation == "owns":
         return _belonging(scene, phrase, listed)
     if phrase.name and not (phrase.owner and phrase.owner.name and relation != "works_on"):
-        trailing = phrase.body[-1] is not phrase.name and not phrase.has("trailer")
-        return None if trailing and relation == "lives_in" else name_of(scene, phrase, type)
+        return name_of(scene, phrase, type) if _names_the_thing(phrase, relation) else None
     if listed and profile.common == "listed":
         specific = len(phrase.text.split()) > 1 or phrase.determiner in ("a", "an") or phrase.has("project_word")
         return Name(phrase.text, type) if specific and not WORDS["vague"].has(phrase.body[0]) else None
@@ -85,12 +96,24 @@ def _introduced(scene: Scene, phrase: Phrase, relation: str, profile: Profile) -
     return Name(phrase.text, type) if relation == "uses" and phrase.has("project_word") else None
 
 
+def _names_the_thing(phrase: Phrase, relation: str) -> bool:
+    """ "A Zoom call" is not Zoom."""
+    last = phrase.body[-1]
+    kinds = ("trailer", "belongs_with", "project", "layer") if relation in ("uses", "works_on") else ("belongs_with", "firm", "club", "company")
+    return last.named or not last.tag.startswith("NN") or any(WORDS[kind].has(last) for kind in kinds)
+
+
 def _description(phrase: Phrase, relation: str, listed: bool) -> Name | None:
     text = phrase.text
     if text.lower() in WORDS["vague"] or (WORDS["vague"].has(phrase.head) and not listed):
         return None
+    if relation == "allergic_to" and (WORDS["figurative"].has(phrase.head) or phrase.head.low in WORDS["figurative"]):
+        return None
+    if relation == "has_role" and phrase.name and not listed:
+        return None
     if relation == "follows_diet":
-        return Name(_SAME_DIET.get(text.lower(), text.lower()), "thing") if listed else None
+        diets = [" ".join(w.low for w in phrase.body[a:b]) for a, b in WORDS["diet"].spans(phrase.body)]
+        return Name(_SAME_DIET.get(diets[0], diets[0]), "thing") if listed and diets else None
     if relation == "has_role":
         return None if phrase.owner and phrase.owner.pronoun in ("my", "your") else Name(text, "thing")
     pointing = phrase.owner or phrase.determiner in ("this", "that", "these", "those", "a", "an", "another")
@@ -114,10 +137,12 @@ def _evidence(phrase: Phrase, profile: Profile) -> float:
     if phrase.sorts & profile.sorts:
         return LISTED
     guess = phrase.name.guess if phrase.name and not phrase.sorts else None
-    return 0.0 if guess not in profile.sorts else SUGGESTED if guess != "company" else 0.5
+    if guess not in profile.sorts:  # a town is seldom named with an everyday word
+        return -0.5 * ("place" in profile.sorts and is_ordinary(phrase.head.low))
+    return SUGGESTED if guess == "place" else 0.5 if guess == "company" else 0.0 if " " in phrase.head.low else SUGGESTED
 
 
 def _clashes(phrase: Phrase, profile: Profile) -> bool:
-    sorts = phrase.sorts - {"female", "male"} - ({"food", "animal", "belonging"} if phrase.name else set())
+    sorts = phrase.sorts & {"job", "diet", "tongue", "first_name"} | (phrase.name.sorts - {"man", "woman"} if phrase.name else set())
     fitting = profile.sorts | profile.tolerates
-    return bool(phrase.name and sorts and "any" not in fitting and not sorts & fitting)
+    return bool(phrase.name is phrase.head and sorts and "any" not in fitting and not sorts & fitting)

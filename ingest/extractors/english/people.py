@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from graphmem.ingest.extractors.base import PROJECT, Alias, Name
 from graphmem.ingest.extractors.english.clauses import Clause
-from graphmem.ingest.extractors.english.lexicon import NOUNS, TIES, WORDS, Tie
+from graphmem.ingest.extractors.english.lexicon import NOUNS, TIES, WORDS, Tie, is_ordinary
 from graphmem.ingest.extractors.english.phrases import Phrase, phrase_at, phrases
 from graphmem.ingest.extractors.english.references import holders, name_of, relative
 from graphmem.ingest.extractors.english.scene import Draft, Referent, Scene, sex_of
@@ -67,14 +67,23 @@ def _read_description(scene: Scene, clause: Clause, phrase: Phrase, name: Name) 
         name_project(scene, clause, owners[0], name)
     elif named_after and phrase.head.low in WORDS["firm"] and phrase.owner and phrase.head.low != "team":
         scene.add(Draft(owners[0], "works_at", replace(name, type="organization"), clause, flags={"granted"}))
-    elif phrase.owner and phrase.name and phrase.name.sorts & {"vehicle", "gadget"}:
+    elif phrase.owner and phrase.name and _is_a_model(phrase):
         scene.add(Draft(owners[0], "owns", Name(phrase.name.text, "thing"), clause, flags={"granted"}))
+
+
+def _is_a_model(phrase: Phrase) -> bool:
+    """ "My Corolla", and also "my Hilux", which no list has."""
+    name = phrase.name
+    unlisted = name is not None and not phrase.sorts and name is phrase.body[-1] and name.text.istitle() and not is_ordinary(name.low)
+    return bool(name and name.sorts & {"vehicle", "gadget"}) or (unlisted and len(phrase.body) == 1 and not name.known and phrase.owner is not None and phrase.owner.pronoun == "my")
 
 
 def _haver(scene: Scene, clause: Clause, phrase: Phrase) -> list[Name]:
     """The subject of "I have a sister, Ana"."""
     before = clause.words[: phrase.start]
     verbs = [word for word in before[-2:] if word.forms & {"have", "get", "welcome"}]
+    if phrase.determiner == "the" and phrase.head.low in ("missus", "wife", "husband"):
+        return [scene.speaker]
     if not phrase.tie or not verbs or any(word.low in ("not", "never") for word in before):
         return []
     subject = phrase_at(before, 0)
@@ -126,6 +135,10 @@ _COPULAS = (["is"], ["is", "called"], ["is", "named"], ["are"])
 def _read_naming(scene: Scene, clause: Clause, found: list[Phrase]) -> None:
     """ "My name is Maya", "her name's Miso", "everyone calls him Baz"."""
     words = clause.words
+    if len(words) > 1 and words[0].named and WORDS["nickname"].ends(words, 1) and len(scene.referents) > 1:
+        del scene.referents[-1]
+        scene.aliases.append(Alias(scene.referents[-1].name, words[0].text))
+        scene.read.add(clause)
     for start, end in WORDS["naming"].spans(words):
         given = phrase_at(words, end)
         if given is None or given.pronoun or given.determiner or given.owner or len(given.body) > 2:
@@ -168,9 +181,15 @@ def _rename(scene: Scene, clause: Clause, entity: Name, text: str, preferred: bo
 
 
 def _note_subject(scene: Scene, clause: Clause, found: list[Phrase]) -> None:
-    if not found or found[0].start > 0 or not clause.has_verb:
+    if not found or found[0].start > 0:
         return
     first = found[0]
+    if not clause.has_verb:  # "Monique Tran, procurement manager at Ironbark"
+        alone = first.name and first.end == len(clause.words) and clause.link in (".", ":", "-")
+        goes_on = clause.after is not None and not any(word.tag[:2] == "NN" or word.low == "i" for word in clause.after.words[:1] if clause.after.has_verb)
+        if alone and goes_on and not first.sorts & {"place", "tool", "job"} and not scene.is_present(name := name_of(scene, first)):
+            scene.subjects[clause] = [name]
+        return
     if first.pronoun in ("i", "we", "he", "she") or first.name or (first.tie and first.owner):
         names = [name for name in holders(scene, first, "") if name.type in ("person", "organization", "project")]
         if names:

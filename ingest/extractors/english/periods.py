@@ -7,8 +7,9 @@ from functools import cached_property
 from dateutil.relativedelta import relativedelta
 
 from graphmem.dates import TimePhrase, find_times
+from graphmem.ingest.extractors.base import Name
 from graphmem.ingest.extractors.english.clauses import Clause
-from graphmem.ingest.extractors.english.lexicon import CUES
+from graphmem.ingest.extractors.english.lexicon import CUES, PROFILES
 from graphmem.ingest.extractors.english.predicates import is_past
 from graphmem.ingest.extractors.english.scene import Draft, Scene, Tense
 from graphmem.times import Window
@@ -22,7 +23,14 @@ class Calendar:
 
     def __init__(self, text: str, now: datetime) -> None:
         self._text, self.now = text, now
-        self.past = find_times(text, now=now)
+        self.past = [phrase for phrase in find_times(text, now=now) if not self._recurs(phrase)]
+
+    def _recurs(self, phrase: TimePhrase) -> bool:
+        """ "Sunday mornings" and "Monday to Thursday" are no dates."""
+        start, end = phrase.span
+        said, after = self._text[start:end].lower(), self._text[end : end + 12].lower().lstrip()
+        habit = after.startswith(("mornings", "afternoons", "evenings", "nights", "shifts"))
+        return habit or (phrase.role == "between" and said.count("day") == 2 and "today" not in said)
 
     @cached_property
     def _future(self) -> list[TimePhrase]:
@@ -37,11 +45,14 @@ class Calendar:
         return [self._in_tense(phrase, tense) for phrase in found]
 
     def _in_tense(self, phrase: TimePhrase, tense: Tense) -> TimePhrase:
+        if phrase.role == "at" and self._text[: phrase.span[0]].lower().endswith(("up to ", "through ", "through to ", "thru ")):
+            phrase = self._in_tense(replace(phrase, role="until"), tense)
+            return replace(phrase, role="until", start=None)
         ahead = next((other for other in self._future if other.span[1] == phrase.span[1]), phrase)
         behind = next((other for other in self._bygone if other.span[1] == phrase.span[1]), phrase)
         words = self._text[phrase.span[0] : phrase.span[1]].lower()
         if tense == "future" or (tense == "present" and (phrase.role == "until" or words.startswith(("from", "start")))):
-            near = (window := behind.start or behind.end) and window.end > self.now - timedelta(days=1)
+            near = (window := behind.start or behind.end) and window.end > self.now - (timedelta(days=1) if phrase.role == "until" or window.precision == "day" and not any(map(str.isdigit, words)) else _A_STAY)
             return behind if words.startswith("since") or (near and tense == "present") else ahead
         if words.startswith(("effective", "start")) or (tense == "present" and not words.startswith(("since", "as of"))):
             return min(behind, ahead, key=self._distance)
@@ -55,7 +66,7 @@ class Calendar:
 def date_drafts(scene: Scene, calendar: Calendar) -> None:
     for draft in scene.drafts:
         if ("granted" not in draft.flags or draft.kind != "holds") and "undated" not in draft.flags:
-            for phrase in calendar.of(draft.clause, draft.tense):
+            for phrase in calendar.of(draft.clause, "past" if "perfect" in draft.flags else draft.tense):
                 _apply(draft, phrase, calendar.now)
     for clause in scene.clauses:
         if clause.times and clause.asserts and not _stated(scene, clause):
@@ -81,6 +92,9 @@ def _apply(draft: Draft, phrase: TimePhrase, now: datetime) -> None:
     if window is None or phrase.role == "before":
         return
     if phrase.role == "duration":
+        if any(word.low in ("next", "following", "first") for word in draft.clause.said) and draft.tense == "present":
+            draft.tense = "past"
+            draft.flags.add("sequel")
         if draft.kind == "holds" and draft.tense == "present":
             draft.start = draft.start or window
         draft.length = phrase.length
@@ -108,13 +122,15 @@ def _lend(scene: Scene, clause: Clause, calendar: Calendar) -> None:
     before = clause.before
     while before and not _stated(scene, before):
         before = before.before
-    after = clause.after if before is None and clause.after and _stated(scene, clause.after) else None
+    heading = len(clause.words) < 3 or clause.cued("starting")
+    after = clause.after if before is None and heading and clause.after and _stated(scene, clause.after) else None
     drafts = _stated(scene, before or after) if before or after else []
     verb = next((word for word in clause.words if word.is_verb), None)
     near = after is not None or before is clause.before
     for draft in drafts:
         bygone = any(word.is_verb and (is_past(word) or word.low == "been") for word in clause.words)
-        tense: Tense = "past" if bygone else "future" if verb else draft.tense
+        ahead = draft.tense == "future" or (verb is not None and (clause.cued("starting") or verb.low == "will"))
+        tense: Tense = "past" if bygone else "future" if ahead else "present" if verb else draft.tense
         for phrase in calendar.of(clause, "present" if verb and "be" in verb.forms and tense != "past" else tense):
             _lend_one(draft, clause, phrase, near, calendar.now)
 
@@ -217,8 +233,15 @@ def _settle(scene: Scene, draft: Draft) -> list[Draft]:
         return []
     if draft.kind == "never":
         return [draft]
+    if draft.start and draft.end and draft.end.end < draft.start.start:
+        draft.end = None
+    if _is_whereabouts(scene, draft):
+        return []
     if draft.tense == "future" and window is None:
         return [draft] if _is_under_way(draft) else []
+    if draft.kind == "ends" and draft.object and window and window.start > now and draft.relation != "uses":
+        if not scene.relates(draft.subject, draft.relation, draft.object) if isinstance(draft.object, Name) else False:
+            return [replace(draft, kind="holds", end=None, tense="present"), draft]  # who will leave is still there
     if draft.kind == "starts" and draft.end:
         draft.kind = "holds"
     if draft.kind == "holds" and draft.end is None and draft.tense == "past":
@@ -247,6 +270,20 @@ def _is_visit(draft: Draft, now: datetime) -> bool:
         return True
     brief = draft.end and draft.end.end - (draft.start.start if draft.start else now) < _A_STAY
     return bool(brief and draft.end and (draft.start or draft.end.end > now) and draft.relation == "lives_in" and "weak" in draft.flags)
+
+
+def _is_whereabouts(scene: Scene, draft: Draft) -> bool:
+    """ "I'm in Crete" does not unseat a known home, unless something says that it is for good."""
+    if "weak" not in draft.flags or draft.relation != "lives_in":
+        return False
+    if draft.kind == "ends":  # "left Bristol at six"
+        long_over = draft.end is not None and draft.end.precision in ("month", "season", "year")
+        return not (long_over or scene.cued("for_good") or scene.says(PROFILES["lives_in"].beginnings))
+    if draft.tense == "past":
+        return False
+    homes = [fact for fact in scene.known(draft.subject, "lives_in") if fact.holds]
+    lasting = scene.says(PROFILES["lives_in"].topic) or scene.cued("for_good") or "perfect" in draft.flags
+    return bool(homes) and not lasting and not any(scene.same(fact.object, draft.object) for fact in homes)
 
 
 def _bygone(scene: Scene, draft: Draft) -> list[Draft]:

@@ -40,7 +40,8 @@ class Phrase:
     @property
     def tie(self) -> Tie | None:
         head = self.head
-        return None if head.named else next((TIES[form] for form in sorted(head.forms) if form in TIES), None)
+        firm = self.owner is not None and self.owner.pronoun in ("our", "its") or self.body[0].low not in WORDS["padding"] and self.body[0] is not head
+        return None if head.named or ("partner" in head.forms and firm) else next((TIES[form] for form in sorted(head.forms) if form in TIES), None)
 
     @property
     def text(self) -> str:
@@ -76,6 +77,8 @@ def _is_one_of(sort: str, head: Word, body: Sequence[Word]) -> bool:
     if head.named and " " in head.low:
         last = head.low.split(" of ")[0].rsplit(" ", 1)[-1]
         return head.low.replace(" ", "_") in nouns or (sort in ("job", "food") and last in nouns)
+    if head.low.endswith(("ed", "ing")) and head.low not in nouns and len(body) == 1:
+        return False
     if nouns.has(head) or (sort == "job" and head.low.rsplit("-", 1)[-1] in nouns):
         return True
     return len(body) > 1 and any(end == len(body) for _, end in nouns.spans(body))
@@ -158,6 +161,6 @@ def could_be_name(phrase: Phrase) -> bool:
     """Whether ordinary words, in a place where a name is due, are one: "i work at boots"."""
     if phrase.pronoun or phrase.owner or phrase.determiner or len(phrase.body) > 3:
         return False
-    if any(WORDS["vague"].has(word) or word.low in WORDS["not_a_name"] for word in phrase.body):
+    if any(WORDS["vague"].has(word) or word.low in WORDS["not_a_name"] or word.tag == "CD" for word in phrase.body):
         return False
     return phrase.head.tag.startswith("NN") or phrase.head.text[0].isupper() or not is_ordinary(phrase.head.low)

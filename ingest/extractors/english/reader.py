@@ -61,6 +61,7 @@ class English:
         revisions.read_changed_plans(scene, calendar)
         if correcting:
             revisions.read_corrections(scene)
+        revisions.read_substitutions(scene)
         read_hints(scene)
         finishing.name_the_unnamed(scene)
         date_drafts(scene, calendar)
@@ -76,7 +77,7 @@ class English:
     def _question(self, message: Message, context: Context) -> list[Clause]:
         """The clauses at the end of an earlier message, where its questions are."""
         text = prepare(message.text[-_QUESTION_CHARACTERS:])
-        if "?" not in text and not any(word in WORDS["wh"] for word in text.lower().split()) and "me" not in text.split():
+        if "?" not in text and WORDS["asking"].entries.isdisjoint(text.lower().split()):
             return []
         doc = self._parses.pop(text, None) or load_pipeline("en")(text)
         self._parses[text] = doc
@@ -89,7 +90,7 @@ class English:
         if clause.unreal:
             return
         values = read_values(scene, clause)
-        open_to_reading = clause.asserts and clause not in scene.read and not any(d.relation == "has_rule" for d in values)
+        open_to_reading = clause.asserts and clause not in scene.read and not any(d.relation.endswith(("has_rule", "_command")) for d in values)
         drafts = self._stated(scene, clause, replies) if open_to_reading else []
         owners = [at for at, word in enumerate(clause.words) if word.low in WORDS["possessive"] or word.named]
         granted = read_noun_phrases(scene, clause, self._presupposed, owners)

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from graphmem.ingest.extractors.base import PROJECT, Known, Name
-from graphmem.ingest.extractors.english.lexicon import NOUNS, PROFILES, WORDS
+from graphmem.ingest.extractors.english.lexicon import NAMES, NOUNS, PROFILES, WORDS
 from graphmem.ingest.extractors.english.phrases import Phrase, could_be_name
-from graphmem.ingest.extractors.english.scene import Scene, sex_of
+from graphmem.ingest.extractors.english.scene import OUR_COMPANY, Scene, sex_of
 from graphmem.ingest.extractors.english.words import Word
 
 TYPES = {
@@ -46,10 +46,17 @@ def _longer_name(scene: Scene, word: Word) -> Name | None:
     found = {
         name.text: name
         for name in names
-        if name.type not in ("person", "place", "tool")
-        and (name.text.lower().startswith(f"{word.low} ") or name.text.lower() == f"project {word.low}")
+        if _shortens(scene, word, name)
     }
     return next(iter(found.values())) if len(found) == 1 and "place" not in word.sorts else None
+
+
+def _shortens(scene: Scene, word: Word, name: Name) -> bool:
+    whole = name.text.lower()
+    if name.type == "tool":  # Mongo and MongoDB, but not Java and JavaScript
+        alike = scene.ontology.category(whole) == scene.ontology.category(word.low) != "language"
+        return alike and len(word.low) > 4 and whole != word.low and (whole.startswith(word.low) or whole.endswith(f" {word.low}"))
+    return name.type not in ("person", "place") and (whole.startswith(f"{word.low} ") or whole == f"project {word.low}")
 
 
 def holders(scene: Scene, phrase: Phrase, relation: str) -> list[Name]:
@@ -62,7 +69,8 @@ def holders(scene: Scene, phrase: Phrase, relation: str) -> list[Name]:
         return relative(scene, phrase)
     if phrase.owner and "animal" in phrase.sorts:
         return [fact.object for fact in described(scene, phrase) if isinstance(fact.object, Name)][:1]
-    if phrase.owner or phrase.determiner in ("the", "this"):
+    bare_layer = relation == "uses" and WORDS["layer"].has(phrase.head) and not phrase.determiner
+    if phrase.owner or phrase.determiner in ("the", "this") or bare_layer:
         return _institution(scene, phrase, relation)
     if could_be_name(phrase) and len(phrase.body) == 1 and _is_used_as_name(phrase.head, relation):
         return [name_of(scene, phrase)]
@@ -74,13 +82,15 @@ def _is_used_as_name(word: Word, relation: str) -> bool:
     if word.known:
         return word.known.type not in (None, "thing")
     listed = any(nouns.has(word) for nouns in NOUNS.values()) or WORDS["layer"].has(word)
-    return not listed and relation in (*FIRM_RELATIONS, "uses", "works_at", "lives_in", "allergic_to")
+    return not listed and word.tag != "NNS" and relation in (*FIRM_RELATIONS, "uses", "works_at", "lives_in", "allergic_to")
 
 
 def _institution(scene: Scene, phrase: Phrase, relation: str) -> list[Name]:
     head, owner = phrase.head, phrase.owner
     if owner and owner.name:
         return [name_of(scene, owner)] if relation in ("uses", *FIRM_RELATIONS) else []
+    if WORDS["firm"].has(head) and not owner and _is_corporate(relation) and (firms := _bodies(scene, head.start)):
+        return firms[:1]
     if head.low in ("company", "firm", "employer", "business") and owner and owner.pronoun in ("my", "our"):
         return [scene.employer()]
     if relation == "uses" and (NOUNS["project"].has(head) or WORDS["layer"].has(head)):
@@ -99,8 +109,10 @@ def relative(scene: Scene, phrase: Phrase) -> list[Name]:
     if tie is None or not owners:
         return []
     sex = next((sex for sex in ("female", "male") if NOUNS[sex].has(noun)), None)
-    if tie.relation and not tie.inverse and not WORDS["former"].within(phrase.body):
-        known = [name for name in scene.current(owners[0], tie.relation) if sex_of(name) in (sex, None) or not sex]
+    if tie.relation and not WORDS["former"].within(phrase.body):
+        above = [fact.subject for fact in scene.known(None, tie.relation, owners[0])] if tie.inverse else []
+        known = above if tie.inverse else scene.current(owners[0], tie.relation)
+        known = [name for name in known if sex_of(name) in (sex, None) or not sex]
         if len(known) == 1 and tie.relation != "friend_of":
             return known
     if noun.low not in WORDS["tie"]:  # a plural
@@ -131,8 +143,12 @@ def addressee(scene: Scene) -> list[Name]:
 
 def _person(scene: Scene, sex: str, before: int) -> list[Name]:
     near = [r for r in scene.salient(before) if r.name.type in ("person", "animal", None)]
-    near = [r for r in near if (r.name.type or r.sex) and not scene.is_present(r.name)]
-    fitting = [referent.name for referent in near if referent.sex in (sex, None)]
+    near = [r for r in near if not scene.is_present(r.name)]
+    near = [r for r in near if r.name.type or r.sex] or [r for r in near[:1] if r.offset >= 0]
+    other = [referent.name for referent in near if referent.sex not in (sex, None)]
+    fitting = [referent.name for referent in near if referent.name not in other]
+    certain = [referent.name for referent in near[:3] if referent.sex == sex]
+    fitting = certain or fitting
     if not fitting and not any(referent.sex for referent in near):
         people = (name for name in scene.remembered() if name.type == "person" and not scene.is_present(name))
         fitting = [name for name in people if sex_of(name) in (sex, None)] if _opens_session(scene) else []
@@ -167,9 +183,10 @@ def _bodies(scene: Scene, before: int) -> list[Name]:
 def group(scene: Scene, relation: str, before: int) -> Name:
     """Who "we" is, where it is not a household."""
     if relation != "uses":
-        own = (scene.employer(), *(draft.subject for draft in scene.drafts if "ours" in draft.flags))
-        located = [fact.subject for fact in scene.known(relation=relation) if relation == "located_in"]
-        return located[0] if located and own[0].id is None else own[-1]
+        own = scene.employer()
+        if own is OUR_COMPANY and scene.context.entity(OUR_COMPANY.text) is None:
+            return _firm_under_discussion(scene, relation) or own
+        return own
     users = [draft.subject for draft in reversed(scene.drafts) if draft.relation == "uses"]
     named = [r.name for r in scene.referents if r.name.type == "project" and r.offset < before]
     earlier = [fact.subject for fact in scene.known(relation="uses")]
@@ -177,6 +194,20 @@ def group(scene: Scene, relation: str, before: int) -> Name:
     candidates = [*users, *named[::-1], *([] if project is PROJECT else [project]), *earlier]
     candidates = [name for name in candidates if name.type != "person" and not scene.same(name, scene.speaker)]
     return next(iter(candidates or scene.current(scene.speaker, "works_at")), PROJECT)
+
+
+def _firm_under_discussion(scene: Scene, relation: str) -> Name | None:
+    """With no employer known, "we" is the firm whose affairs have been told, not the one named now."""
+    kinds = ("located_in", "uses") if relation == "located_in" else ("competitor_of", "business_partner_of")
+    named = [referent.name for referent in scene.referents]
+    for fact in scene.known():
+        sides = (fact.subject, fact.object) if fact.relation != "uses" and relation != "located_in" else (fact.subject,)
+        if fact.relation in kinds and (relation == "located_in" or any(scene.same(s, n) for s in sides for n in named)):
+            others = [s for s in sides if isinstance(s, Name) and s.type != "person" and s.text != PROJECT.text]
+            others.sort(key=lambda side: any(scene.same(side, name) for name in named[:1]))
+            if others:
+                return others[0]
+    return None
 
 
 def described(scene: Scene, phrase: Phrase) -> list[Known]:
@@ -212,7 +243,8 @@ def _is_of_kind(scene: Scene, phrase: Phrase, fact: Known) -> bool:
         return False
     if fact.relation == "owns":
         pet = fact.object.type == "animal"
-        return "animal" in sorts if pet else "vehicle" in sorts or "gadget" in sorts
+        gadget = fact.object.text.lower().split()[0] in NAMES["gadget"]
+        return "animal" in sorts if pet else ("gadget" if gadget else "vehicle") in sorts
     if fact.relation == "uses":
         category = (scene.ontology.category(fact.object.text) or "").replace("_", " ")
         return bool(category) and any(category.endswith(form) for word in phrase.body for form in word.forms)
@@ -222,7 +254,7 @@ def _is_of_kind(scene: Scene, phrase: Phrase, fact: Known) -> bool:
 def antecedent(scene: Scene, word: Word, relation: str) -> Name | None:
     """What "it", "there" or "her" stands for as the object of a relation."""
     wanted = scene.ontology.relation(relation).object
-    if word.low in ("me", "you", "us", "him", "her"):
+    if word.low in ("me", "you", "us", "him", "her", "he", "she"):
         found = _pronoun(scene, word, relation)
         if found or word.low != "her":
             return found[0] if found and (wanted == "person" or found[0].type != "person") else None
@@ -230,9 +262,15 @@ def antecedent(scene: Scene, word: Word, relation: str) -> Name | None:
         return None
     if relation in ("likes", "dislikes"):
         tastes = [d.object for d in scene.drafts if d.relation in ("likes", "dislikes") and word.low != "there"]
-        return tastes[-1] if tastes and isinstance(tastes[-1], Name) and word.low == "them" else None
-    if word.low == "them" and wanted == "organization":
-        return next(iter(_bodies(scene, word.start)), None)
+        near = len(scene.clauses) < 12 and word.low in ("it", "them")
+        return tastes[-1] if tastes and isinstance(tastes[-1], Name) and near and tastes[-1] is scene.drafts[-1].object and scene.drafts[-1].subject != scene.speaker else None
+    if word.low == "them" and wanted:
+        return next(iter(_bodies(scene, word.start)), None) if wanted == "organization" else None
+    if relation in ("has_role", "follows_diet", "allergic_to") or (word.low in ("there", "here")) != (wanted in ("place", "organization")) and word.low != "it":
+        return None
+    if relation == "learning":
+        ended = [fact.object for fact in scene.known(scene.speaker, relation)]
+        return ended[0] if len(ended) == 1 and isinstance(ended[0], Name) else None
     fitting = (wanted, None) if wanted else ("thing", "animal", None)
     for distance, referent in enumerate(scene.salient(word.start)):
         firm = wanted == "organization" and referent.name.type == "tool"

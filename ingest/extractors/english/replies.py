@@ -17,7 +17,8 @@ from graphmem.ingest.extractors.english.words import Word
 from graphmem.values import Message
 
 _OTHER_SIDE = {"you": "i", "your": "my", "i": "you", "my": "your", "me": "you"}
-_TURNS_BACK = 4
+_PLACES = ("works_at", "lives_in", "studies_at")
+_TURNS_BACK = 6
 
 
 @dataclass(slots=True)
@@ -46,6 +47,7 @@ class Replies:
         if clause.sentence > 2 or not (verdict or phrase or same):
             return []
         drafts = self._confirm(clause, verdict) if verdict else []
+        phrase = None if verdict and clause.words[:1] and clause.words[-1].low in ("no", "nope", "nah", "yes", "yep", "yeah") else phrase
         if same and not drafts:
             return self._same(clause)
         return drafts + (self._fill(clause, phrase) if phrase and not clause.cued("unsure") else [])
@@ -57,7 +59,8 @@ class Replies:
             return []
         for asked in self.asked:
             if asked.proposed and (things := list(phrases(asked.clause.words))):
-                return read_clause(self._scene, clause, [*words[:-1], *things[-1].body], self._wordings)
+                drafts = read_clause(self._scene, clause, [*words[:-1], *things[-1].body], self._wordings)
+                return [replace(draft, subject=asked.subject) for draft in drafts]
         return []
 
     @property
@@ -68,20 +71,18 @@ class Replies:
 
     def _questions(self) -> list[Asked]:
         scene = self._scene
+        returned = elliptical = False
         for back, message in enumerate(reversed(scene.context.recent[-_TURNS_BACK:])):
-            if message.speaker == scene.message.speaker and back > 0 and not self._is_returned():
+            own = message.speaker == scene.message.speaker
+            if own and not (elliptical or back == 0):
                 break
-            if message.speaker == scene.message.speaker and back == 0:
-                continue
-            clauses = self._parse(message)
+            clauses = self._parse(message) if not own or returned else []
+            returned |= back == 0 and any(_is_returned(clause) for clause in clauses)
+            elliptical |= back == 0 and (returned or any(_is_elliptical(clause) for clause in clauses))
             found = [asked for clause in clauses if _asks(clause) for asked in self._understand(clause, message)]
             if found:
-                return found
+                return [replace(asked, proposed=None) for asked in found] if elliptical and not returned else found
         return []
-
-    def _is_returned(self) -> bool:
-        """Whether the last message handed a question back: "and you?"."""
-        return any(clause.cued("same_question") for clause in self._parse(self._scene.context.recent[-1]))
 
     def _understand(self, clause: Clause, message: Message) -> Iterator[Asked]:
         scene = self._scene
@@ -90,13 +91,20 @@ class Replies:
         if not wh and (proposed := self._proposed(clause, words)):
             yield from (Asked(d.subject, d.relation, clause, d, d.tense) for d in proposed)
             return
+        if not wh and "still" in clause.asides and words and words[-1].low == "there":
+            jobs = [fact for fact in scene.known(scene.speaker) if fact.holds and fact.relation in _PLACES]
+            yield from (Asked(f.subject, f.relation, clause, Draft(f.subject, f.relation, f.object, clause)) for f in jobs[:1] if len(jobs) == 1)
+            return
         lengths = {
             relation: max((end - start for start, end in profile.asked.spans(clause.said)), default=0)
             for relation, profile in PROFILES.items()
         }
-        if not any(lengths.values()) and clause.before and clause.before.sentence == clause.sentence:
-            yield from self._understand(clause.before, message)
-        past = any(word.low in ("did", "was", "were") for word in words[:4]) and not clause.cued("change")
+        if not any(lengths.values()) and len(words) < 2 and clause.before and clause.before.sentence == clause.sentence:
+            yield from self._understand(clause.before, message) if wh or not words or words[0].low == "right" else ()
+        last = [f for f in scene.known(scene.speaker)[:1] if not f.holds]
+        if last and words and (words[0].low == "where" or clause.asides & {"instead", "now"}) and not any(lengths.values()):
+            lengths = {last[0].relation: 1}
+        past = any(word.low in ("did", "was", "were") for word in words[:4]) and not (last or clause.cued("change"))
         for relation in sorted((r for r in lengths if lengths[r]), key=lambda r: -lengths[r]):
             for subject in self._about(words, relation)[:1]:
                 yield Asked(subject, relation, clause, tense="past" if past else "present")
@@ -108,28 +116,39 @@ class Replies:
         lead = phrase_at(words, 0)
         orders = [words]
         if subject:
-            orders = [[*words[1:end], words[0], *words[end:]] for end in range(subject.end, 1, -1)]
+            second = phrase_at(words, subject.end + 1) if [w.low for w in words[subject.end :][:1]] == ["and"] else None
+            orders = [[*words[1:end], words[0], *words[end:]] for end in range((second or subject).end, 1, -1)]
         else:
             at = lead.end if lead and (lead.pronoun or lead.name) and lead.end < len(words) else 0
             orders.append([*words[:at], words[at].saying("am", "VBP"), *words[at:]])
         plain = replace(clause, question=True, before=None)
+        if not subject and not (lead and lead.pronoun) and (topic := self._topic()):
+            return [replace(d, subject=name) for order in orders[::-1] for d in read_clause(self._scene, plain, order, self._wordings)[:1] for name in topic]
         return next(filter(None, (read_clause(self._scene, plain, order, self._wordings) for order in orders)), [])
 
     def _about(self, words: Sequence[Word], relation: str) -> list[Name]:
         scene = self._scene
-        for phrase in phrases(words):
-            who = phrase.owner if phrase.owner and not phrase.tie else phrase
+        corporate = relation in FIRM_RELATIONS
+        for phrase in sorted(phrases(words), key=lambda p: (not (p.name and corporate), not (p.pronoun or p.owner or p.name))):
+            who = phrase.owner if phrase.owner and not (phrase.tie and phrase.tie.relation != relation) else phrase
             if who.pronoun in ("you", "your"):
                 return []
             personal = who.pronoun in ("i", "my", "we", "he", "she", "his", "her", "they", "their", "it")
             follows_verb = who.start > 0 and words[who.start - 1].low in WORDS["auxiliary"]
-            if personal or who.tie or who.has("firm") or who.has("project") or (who.name and (follows_verb or who is not phrase)):
+            if personal or who.tie or who.has("firm") or who.has("project") or (who.name and (follows_verb or corporate or who is not phrase)):
                 if found := holders(scene, who, relation):
                     firm = relation in FIRM_RELATIONS and scene.same(found[0], scene.speaker)
-                    return [] if firm and relation == "located_in" else [group(scene, relation, 0)] if firm else found
-        earlier = [fact.subject for fact in scene.known()[:1] if fact.message_id in {m.id for m in scene.context.recent}]
-        others = [name for name in earlier if not scene.is_present(name)]
-        return others or [scene.speaker]
+                    return [] if firm and relation == "located_in" else (self._topic() or [group(scene, relation, 0)]) if firm else found
+        return self._topic() or [scene.speaker]
+
+    def _topic(self) -> list[Name]:
+        """The others whom the conversation was last about."""
+        scene = self._scene
+        last = scene.known()[:1]
+        if not last or last[0].message_id not in {message.id for message in scene.context.recent}:
+            return []
+        subjects = (fact.subject for fact in scene.known() if fact.message_id == last[0].message_id)
+        return list(dict.fromkeys(name for name in subjects if not scene.is_present(name)))
 
     def _confirm(self, clause: Clause, verdict: str) -> list[Draft]:
         proposals = [asked for asked in self.asked if asked.proposed]
@@ -140,6 +159,7 @@ class Replies:
             draft = replace(asked.proposed, clause=clause, parent=None, flags=asked.proposed.flags - {"weak", "negated"})
             if verdict == "no":
                 draft.flags |= {"negated", "denied"} | ({"no_longer"} if "still" in asked.clause.asides else set())
+                draft.tense = "past" if clause.times else draft.tense
             elif asked.clause.times:
                 draft.clause = replace(asked.clause, question=False)
             draft.span = clause.span
@@ -162,7 +182,7 @@ class Replies:
         for other in self.asked:
             other.answered |= other.clause is asked.clause and other.relation == asked.relation
         draft = Draft(asked.subject, found.relation, found.name, clause, tense=asked.tense)
-        if clause.words[0].low == "not":
+        if clause.words[0].low in ("not", "no") and (clause.words[0].low == "not" or not phrase.name):
             draft.flags.add("negated")
         if asked.proposed and asked.proposed.kind == "starts" or any("move" in w.forms for w in asked.clause.words):
             draft.kind = "starts"
@@ -181,6 +201,20 @@ class Replies:
         return [Draft(scene.speaker, f.relation, f.object, clause) for f in shared if f.relation in PROFILES and f.relation not in personal]
 
 
+def _is_returned(clause: Clause) -> bool:
+    """Whether it hands a question back: "and you?"."""
+    return clause.cued("same_question") or (clause.question and [word.low for word in clause.words] == ["you"])
+
+
+def _is_elliptical(clause: Clause) -> bool:
+    """Whether it carries on an earlier question: "And for support?", "Where now?"."""
+    opener = clause
+    while opener.before and opener.before.sentence == clause.sentence:
+        opener = opener.before
+    where = [word.low for word in clause.words] in (["where"], ["who"], ["where", "to"], ["which", "one"])
+    return clause.question and (where or opener.link == "and")
+
+
 def _asks(clause: Clause) -> bool:
     return clause.question or clause.cued("request")
 
@@ -195,6 +229,8 @@ def _seen_from_here(word: Word, message: Message, scene: Scene) -> Word:
 
 def _verdict(clause: Clause) -> str | None:
     said = clause.said
+    if clause.times and not clause.words and said[0].low in ("since", "for", "about", "going"):
+        return "yes"
     for verdict in ("no", "yes"):
         ends = [end for at in range(min(2, len(said))) for end in CUES[verdict].ends(said, at)]
         if ends and (len(said) - max(ends) < 3 or said[0].low in ("yes", "yeah", "yep", "yup", "nope", "nah")):

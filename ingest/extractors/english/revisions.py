@@ -14,10 +14,10 @@ from graphmem.ingest.extractors.english.wordings import Slot
 
 
 def is_correction(scene: Scene) -> bool:
-    starred = scene.text.lstrip().startswith("*") or scene.text.rstrip().endswith("*")
-    if (starred and scene.text.count("*") == 1) or scene.cued("correction"):
+    starred = scene.text.count("*") == 1 and " * " not in scene.text and len(scene.words) < 25
+    if starred or scene.cued("correction"):
         return True
-    contrast = any(c.words and c.words[0].low == "not" and c.link != "." and _known_in(scene, c) for c in scene.clauses)
+    contrast = any(c.words and c.words[0].low in ("not", "no") and "anymore" not in c.asides and (c.link != "." or c.words[0].low == "no" or c.before is not None and not c.before.has_verb) and _known_in(scene, c) for c in scene.clauses)
     recent = {message.id for message in scene.context.recent}
     fresh = any(fact.message_id in recent for fact in scene.known()[:1])
     dated = any(clause.times for clause in scene.clauses)
@@ -32,6 +32,8 @@ def settle_denials(scene: Scene, correcting: bool) -> None:
     """A denial is news only if it denies something that is known, or says "no longer"."""
     kept = []
     for draft in scene.drafts:
+        if "negated" in draft.flags:
+            scene.read.add(draft.clause)
         if "negated" not in draft.flags or _deny(scene, draft, correcting):
             kept.append(draft)
     scene.drafts = kept
@@ -80,7 +82,7 @@ def _correct(scene: Scene, draft: Draft, mentioned: list[Known]) -> bool:
         redated = bool(draft.clause.times) and "granted" not in draft.flags
         draft.flags |= {"corrects"} if redated else set()
         return redated
-    if draft.kind == "starts" and draft.clause.asides & {"now"} or draft.tense == "past" and draft.kind == "holds" and not draft.clause.times:
+    if draft.clause.asides & {"now"} or draft.tense == "past" and draft.kind == "holds" and not draft.clause.times:
         return False
     named = [fact for fact in facts if any(scene.same(fact.object, other.object) for other in mentioned)]
     denied = [d.object for d in scene.drafts if d.kind == "never" and d.relation == draft.relation]
@@ -116,7 +118,8 @@ def _correct_by_name(scene: Scene, mentioned: list[Known]) -> None:
     options = []
     for clause in scene.clauses:
         for phrase in phrases(clause.words) if clause.asserts else ():
-            if not phrase.pronoun and not described(scene, phrase) and not _is_denied(clause, phrase):
+            told = scene.drafts_of(clause) and not scene.cued("correction") and "*" not in scene.text
+            if not (phrase.pronoun or told or _is_denied(clause, phrase)):
                 options += [(score, clause, fact, name) for fact in targets for score, name in _pairing(scene, clause, phrase, fact, targets)]
     if options:
         _, clause, fact, name = max(options, key=lambda option: option[0])
@@ -181,3 +184,25 @@ def _plans(scene: Scene) -> list[Known]:
     topical = [p for p in plans if p.relation in PROFILES and scene.says(PROFILES[p.relation].topic)]
     chosen = named or topical or (plans if scene.cued("plan") else [])
     return [plan for plan in plans if chosen and plan.message_id == chosen[0].message_id and (plan in chosen or scene.same(plan.subject, chosen[0].subject))]
+
+
+def read_substitutions(scene: Scene) -> None:
+    """ "Gideon instead of Philippa", "from Slack to Teams": the known value says what the new one is."""
+    for clause in scene.clauses:
+        found = list(phrases(clause.words)) if clause.asserts and not scene.drafts_of(clause) and not clause.cued("tentative") else []
+        for first, second in zip(found, found[1:], strict=False):
+            link = "_".join(word.low for word in clause.words[first.end : second.start])
+            departs = first.start > 0 and clause.words[first.start - 1].low == "from" and link == "to"
+            if departs or link in WORDS["in_place_of"]:
+                _substitute(scene, clause, *((first, second) if departs else (second, first)), departs)
+
+
+def _substitute(scene: Scene, clause: Clause, old: Phrase, new: Phrase, departs: bool) -> None:
+    facts = [fact for fact in scene.known(object=name_of(scene, old)) if fact.status == "open"] if old.name else []
+    if not facts or not new.name or facts[0].relation not in PROFILES or (departs and facts[0].relation == "lives_in"):
+        return
+    fact = facts[0]
+    found = fit(scene, Slot((fact.relation,)), new, fact.subject, fact.relation)
+    if found and (clause.times or clause.asides & {"now"} or not fact.holds):
+        draft = scene.add(Draft(fact.subject, fact.relation, found.name, clause, "starts"))
+        draft.start, draft.replaces = (None, fact.object) if fact.holds else (None if clause.times else fact.start, None)

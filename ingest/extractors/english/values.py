@@ -57,7 +57,7 @@ def _command(scene: Scene, clause: Clause) -> list[Draft]:
     if task is None or not all(WORDS["command_frame"].has(word) or word is task for word in words[:link]):
         return []
     first = words[link + 1]
-    if scene.message.text[first.start - 1] != "`" and first.low.split()[0] not in WORDS["program"]:
+    if scene.message.text[first.start - 1] != "`" and (first.low.split()[0] not in WORDS["program"] or first.text[0].isupper()):
         return []
     one_off = words[0].low == "run" and (clause.link == "then" or "now" in clause.asides or clause.cued("one_off"))
     name = min(task.forms & WORDS["task"].entries, key=len)

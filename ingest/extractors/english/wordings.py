@@ -141,7 +141,7 @@ def _steps(element: Element, words: Sequence[Word], at: int) -> Iterator[tuple[i
 
 def _is_modifier(word: Word) -> bool:
     if word.is_function:
-        return word.low in WORDS["determiner"] or word.low in WORDS["possessive"] or word.low == "'s"
+        return word.low in WORDS["determiner"] or word.low in WORDS["possessive"] or word.low in ("'s", "all") or word.text == "IT"
     return not word.is_verb or word.tag in ("VBG", "VBN")
 
 

@@ -90,7 +90,8 @@ class Namer:
             part = words[at : at + size]
             if part[-1].is_mark or (end == at and (first.is_function or part[-1].is_function)):
                 continue
-            if (listed := self._listed(part, capital=end > at)) is not None:
+            alone = opening and first.text.istitle() and all(w.is_mark for w in words[at + 1 : at + 2])
+            if (listed := self._listed(part, capital=end > at or (alone and first.low not in WORDS["opener"]))) is not None:
                 return listed, at + size
         if end > at:
             return _name(words[at:end]), end
@@ -136,7 +137,7 @@ def _may_be_name(word: Word, sorts: set[str], known: Name | None) -> bool:
 
 def _is_coined(word: Word) -> bool:
     spelled = word.low[0].isalpha() and len(word.low) > 2 and not word.is_function
-    return spelled and not is_ordinary(word.low) and word.tag not in ("UH", "RB", "VBG", "VBD", "VBN")
+    return spelled and not is_ordinary(word.low) and word.tag not in ("UH", "RB", "VBG", "VBD", "VBN") and not word.low.endswith(("ing", "ed", "ly"))
 
 
 def _continues_name(word: Word) -> bool:
@@ -147,19 +148,24 @@ def _is_capital(word: Word) -> bool:
     if word.is_mark or word.low == "i" or word.text.islower() or not any(map(str.isalpha, word.text)):
         return False
     if word.text.isupper() and is_ordinary(word.low):
-        return len(word.text) <= 3 and word.low not in WORDS["function"] and word.tag.startswith("NN")
+        return len(word.text) <= 3 and word.low not in WORDS["function"] and word.tag[0] in "NX"
     return word.low not in WORDS["never_a_name"]
 
 
 def _capital_run(words: list[Word], at: int, opening: bool) -> int:
     """The end of the capitalised name that begins here, if one does."""
     first = words[at]
-    if not _is_capital(first) or first.is_function:
+    acronym = first.text in ("US", "IT") and any(word.text.istitle() for word in words[at + 1 : at + 2])
+    if not acronym and (not _is_capital(first) or first.is_function):
+        return at
+    if WORDS["tie"].has(first) and first.low not in WORDS["job"]:  # "Uncle Ron"
         return at
     end = at + 1
     while end < len(words) and end - at < 6:
         word, after = words[end], words[end + 1 : end + 2]
         if (_is_capital(word) and not word.is_function) or _is_model_number(word):
+            end += 1
+        elif word.low == "'s" and _is_shop_name(words, at, end):
             end += 1
         elif after and _is_capital(after[0]) and _joins(words[end - 1], word, after[0]):
             end += 2
@@ -167,11 +173,21 @@ def _capital_run(words: list[Word], at: int, opening: bool) -> int:
             break
     if opening and is_ordinary(first.low) and first.text[1:].islower():
         wordy = stems(first.low, "verb") or stems(first.low, "adv") or first.low in WORDS["opener"]
-        if end == at + 1 or first.low in WORDS["opener"] or WORDS["tie"].has(first):
+        common = first.tag != "NNP" or any(terms.has(first) for terms in WORDS.values())
+        common |= not any(word.tag in ("VBZ", "VBD", "POS") for word in words[end : end + 1])
+        if (end == at + 1 and (common or wordy)) or first.low in WORDS["opener"] or WORDS["tie"].has(first):
             return at
         if wordy and (first.tag != "NNP" or first.low.endswith(("ed", "ing"))):
             return at
     return end
+
+
+def _is_shop_name(words: list[Word], at: int, end: int) -> bool:
+    """Whether this 's is the one in "at Denny's"."""
+    after = words[end + 1 : end + 2]
+    bare = not after or after[0].is_function or after[0].tag == "RB" or after[0].low in WORDS["day_word"]
+    person = any(words[at].low in NAMES[sort] for sort in ("man", "woman", "first_name"))
+    return at > 0 and words[at - 1].low in WORDS["before_employer"] and bare and not person
 
 
 def _is_model_number(word: Word) -> bool:
@@ -229,14 +245,14 @@ def _plain_words(doc: "Doc") -> Iterator[Word]:
         token, end = tokens[at], _word_end(tokens, texts, at)
         text = "".join(texts[at:end])
         at = end
-        if text.isspace() and "\n" not in text:
+        if (text.isspace() and "\n" not in text) or (text == "-" and texts[at : at + 1] == ["based"]):
             continue
         low = "\n" if text.isspace() else text.lower()
         if not is_ordinary(low):
             low = _STRETCHED.sub(r"\1", low)
         attached = token.i > 0 and not tokens[token.i - 1].whitespace_
         low = SPELLINGS.get(f"+{low}", low) if attached else low
-        low = token.norm_ if low in ("gon", "ca", "wo") else SPELLINGS.get(low, low)
+        low = token.norm_ if low in ("gon", "ca", "wo") else low if text == "R" else SPELLINGS.get(low, low)
         tag = tokens[end - 1].tag_
         if not any(map(str.isalnum, low)):
             low, tag = _mark(low), "MARK"
@@ -258,7 +274,7 @@ def _word_end(tokens: list["Token"], texts: list[str], at: int) -> int:
         if texts[end] == "#":
             return end + 1
         joined = texts[end] == "-" and not tokens[end].whitespace_ and end + 1 < len(texts)
-        if not joined or not texts[end + 1][0].isalnum():
+        if not joined or not texts[end + 1][0].isalnum() or (texts[end + 1] == "based" and texts[at].istitle() and texts[at] != "Plant"):
             break
         end += 2
     return end
@@ -268,10 +284,11 @@ def _settle_apostrophes(words: list[Word]) -> None:
     """Decide whether each 's is "is", "has" or a possessive, which the tagger often misses in chat."""
     for at in range(1, len(words) - 1):
         word, before, after = words[at], words[at - 1], words[at + 1]
-        if word.low != "'s":
+        if word.low != "'s" or (at > 1 and words[at - 2].low in WORDS["before_employer"] and not before.is_function):
             continue
         verbal = after.is_function and not after.is_mark
         verbal |= before.is_function or after.tag in ("RB", "VBN") or before.low == "name"
+        verbal |= after.low.endswith("ing") and any(w.low in WORDS["preposition"] or w.named for w in words[at + 2 : at + 3])
         if after.low in ("got", "been", "had") or (after.tag in ("VBN", "VBD") and after.low != "based"):
             word.low, word.tag = "has", "VBZ"
         elif before.low != "let" and (verbal or word.tag != "POS") and not WORDS["tie"].has(after):
