@@ -90,10 +90,13 @@ def _new_names(scene: Scene, subject: Name, relation: str) -> list[tuple[Clause,
             if SORTS[relation] == "person":
                 phrase = None if word.stops else person_at(scene, clause, position, expected=False)
             else:
-                phrase = None if word.stops else next(phrases(scene, clause, position, SORTS[relation]), None)
+                phrase = None if word.stops else next(phrases(scene, clause, position, "firm" if relation == "works_at" else SORTS[relation]), None)
             if phrase and not any(same(phrase.name, value) for value in current):
                 found[text_of(phrase.name)] = clause, phrase.name
             position = phrase.end if phrase else word.end
+    former = [fact.object for fact in scene.facts(subject, relation) if fact.status == "ended" and not fact.holds]
+    if not found and relation == "lives_in" and "搬回" in scene.text and isinstance(former[0] if former else None, Name):
+        return [(scene.clauses[0], name) for name in former[:1] if isinstance(name, Name)]
     if not found and relation == "partner_of" and (partner := scene.current_name(subject, relation)):
         return [(clause, partner) for clause in scene.clauses if clause.times][:1]
     return list(found.values())

@@ -2,7 +2,7 @@
 
 from graphmem.ingest.extractors.base import Name
 from graphmem.ingest.extractors.chinese.clauses import Clause
-from graphmem.ingest.extractors.chinese.lexicon import PURPOSES
+from graphmem.ingest.extractors.chinese.lexicon import CUES, PURPOSES
 from graphmem.ingest.extractors.chinese.phrases import Phrase, sorts
 from graphmem.ingest.extractors.chinese.references import is_plural, subjects_at
 from graphmem.ingest.extractors.chinese.scene import Draft, Scene, same, text_of
@@ -66,6 +66,8 @@ def _claim(
         relation = "studies_at"
     if relation == "uses" and kind == "starts" and "gadget" in sorts(scene, clause, phrase.start, phrase.end):
         relation = "owns" if subject and scene.current(subject, "owns") and not scene.current(subject, "uses") else relation
+    if fit.wording.errand and _is_errand(scene, clause, phrase, subject):
+        return False
     if fit.wording.needs == "value" and not (subject and scene.current(subject, relation)):
         return False
     subject = _fitting_subject(scene, clause, fit, relation, subject, old or (value if kind != "holds" else None))
@@ -87,6 +89,20 @@ def _claim(
     draft.alongside = kind != "ends" and relation in ("works_at", "has_role", "lives_in", "studies_at") and bool(clause.find("alongside"))
     scene.add(draft)
     return True
+
+
+def _is_errand(scene: Scene, clause: Clause, phrase: Phrase, subject: Name | None) -> bool:
+    """昨天去宜家了 and 我在医院 are no news of a job, unless the talk is of jobs."""
+    if scene.says("employed") or scene.says("work") or scene.says("changes.works_at") or scene.says("endings_alone.works_at"):
+        return False
+    text = clause.text[phrase.start : phrase.end]
+    if any(same(fact.object, phrase.name) for fact in scene.facts(subject, "works_at")):
+        return clause.text.endswith("了") and not clause.find("returning")
+    open_to_all = clause.has("venue", phrase.start, phrase.end) or CUES["open_to_all"].search(text)
+    brief = any(time.start and time.start.precision in ("instant", "day") for time in clause.times)
+    unsure = "proper" in sorts(scene, clause, phrase.start, phrase.end)
+    own = same(subject, scene.speaker)
+    return bool((open_to_all and own and not clause.find("still")) or (brief and (unsure or open_to_all)) or (unsure and own and not scene.drafts and "进" not in clause.text and not clause.find("former") and not clause.find("still")))
 
 
 def _is_schooling(scene: Scene, clause: Clause, subject: Name, phrase: Phrase) -> bool:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from graphmem.dates import TimePhrase, find_times
 from graphmem.ingest.extractors.base import Name
-from graphmem.ingest.extractors.chinese.lexicon import CUES, KINDS, NAMED, SKIPPED, STOPS
+from graphmem.ingest.extractors.chinese.lexicon import CUES, KINDS, NAMED, SKIPPED, STOPS, dictionary
 from graphmem.ingest.extractors.chinese.script import MAX_READ, fold, is_han
 
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ _LATIN = re.compile(r"[a-z0-9_$@][a-z0-9_.+#\-@&=]*")
 _COUNT = re.compile("[一两二三四五六七八九十几这那俩0-9]{0,3}[个只条辆台部套家名位款把架门所间份支块]")
 _SINCE_THEN = re.compile(r"(?:从|自|打)[\u3400-\u9fff]{1,6}?(?:起|开始|以来)(?=就|一直|都)")
 _NAME_RUN = re.compile("[ -~]{2,30}[^的了是在我你他她]{0,4}|[^的了是在我你他她吗呢啊吧呀啦不没]{2,8}")
+_EXPERIENCED = re.compile("(?<=[干做待呆住学用当读养练教开谈])过")  # 干过两年 is not 过两年
 _IN_NO_NAME = frozenset("的了是我你他她吗呢啊吧呀啦不没别")
 _UNBROKEN = NAMED | {"plain", "time", "latin", "known", "tie"}
 _NONE: frozenset[str] = frozenset()
@@ -193,15 +194,17 @@ def cut_words(clause: Clause, names: Names, now: datetime, planning: bool) -> No
 
 def _times(clause: Clause, now: datetime, planning: bool) -> list[TimePhrase]:
     """A date without a year is past where a particle says so. Otherwise the nearer reading is meant."""
-    past = find_times(clause.text, now=now, tense="past")
+    text = _EXPERIENCED.sub("了", clause.text)
+    past = find_times(text, now=now, tense="past")
     ahead = CUES["ahead"].search(clause.text) or CUES["postponed"].search(clause.text)
-    if not ahead and (not past or CUES["done"].search(clause.text) and not planning):
+    done = CUES["done"].search(clause.text) or clause.text.endswith("的")
+    if not ahead and (not past or (done and not planning)):
         return past
-    future = find_times(clause.text, now=now, tense="future")
+    future = find_times(text, now=now, tense="future")
     if ahead or not future:
         return future or past
     behind, before = (abs(window.start - now) if (window := time.start or time.end) else timedelta() for time in (past[0], future[0]))
-    leaning = 0.5 if CUES["done"].search(clause.text) else 3 if planning else 0.8
+    leaning = 0.5 if done else 3 if planning else 1
     return future if before < behind * leaning and "一直" not in clause.text else past
 
 
@@ -226,7 +229,7 @@ def _longest_word(clause: Clause, start: int, limit: int, names: Names) -> Word:
         stop, entity = found
         if stop >= end:
             return Word(start, stop, text[start:stop], (kinds if stop == end else _NONE) | {"known"}, entity)
-    if end == start + 1 and _inside_noun(clause, start):
+    if end == start + 1 and (_inside_noun(clause, start) or text[start] in "哈欸耶滴额害" and _begins_name(text, start)):
         kinds -= STOPS
     return Word(start, end, text[start:end], kinds)
 
@@ -243,6 +246,10 @@ def _stored_name(clause: Clause, start: int, limit: int, kinds: frozenset[str], 
     return None
 
 
+def _begins_name(text: str, at: int) -> bool:
+    return text[at : at + 2] in dictionary() and text[at + 1 : at + 2] not in ("", text[at])
+
+
 def inside_latin_word(text: str, at: int) -> bool:
     return at < len(text) and bool(_LATIN.fullmatch(text, at - 1, at + 1))
 
@@ -250,4 +257,6 @@ def inside_latin_word(text: str, at: int) -> bool:
 def _inside_noun(clause: Clause, at: int) -> bool:
     """Whether a character that is also a small word is here part of a noun, like 都 in 都市."""
     alone = at in clause.token_starts and (at + 1 in clause.token_starts or at + 1 == len(clause.text))
+    if clause.text[at + 1 : at + 2] in ("的", "了") and clause.text[at] in "用住做学":
+        return False
     return not alone and is_han(clause.text[at + 1 : at + 2] or "字") and clause.tags[at] in ("NN", "NR") and clause.text[at] not in _IN_NO_NAME | set("在也和跟")

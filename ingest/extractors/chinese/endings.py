@@ -12,6 +12,7 @@ from graphmem.ingest.extractors.chinese.scene import Draft, Scene, same, text_of
 
 _ALONE = tuple(data("cues")["endings_alone"])
 _RELATIONS = tuple(relation for relation in data("cues")["endings"] if relation != "any")
+_PART_OF = re.compile("[里上]?的(?!课|会员|订阅|合作|合同|工作|活|工牌|职|账号|依赖|怀抱|网课|事|$)|缓存|日志|文件|数据|插件|配置|容器|进程|任务|分支|索引|表")
 _OLD_ONE = re.compile("(?:原来|之前|以前|原先|旧|老)的?(?:那[个套台辆家]|的)")
 # Nouns that stand for whatever the speaker has of that sort.
 _GENERAL = {
@@ -23,12 +24,18 @@ _GENERAL = {
 
 def ending_cue(scene: Scene, clause: Clause, relation: str, table: str = "endings") -> re.Match[str] | None:
     cue = clause.find(f"{table}.{relation}") or (clause.find("endings.any") if table == "endings" else None)
-    if not cue or clause.find("still", 0, cue.start()):
+    if not cue or clause.find("still", 0, cue.start()) or cue.start() in clause.taken or _is_request(clause):
         return None
     subject_end = subjects_at(scene, clause, cue.start())[1]
     denied = clause.has("negation", max(subject_end, cue.start() - 3), cue.start())
     describes = re.match("后|以后|之后|前|之前|以来|的[^时]|证明|典礼|论文|设计|生|季|金|手续还", clause.text[cue.end() :])
     return None if denied or describes or not is_asserted(scene, clause, cue.start(), subject_end) else cue
+
+
+def _is_request(clause: Clause) -> bool:
+    """把Redis去掉 tells somebody what to do. What has been done has a particle, a date or 已经."""
+    done = clause.times or re.search("[了啦咯喽]|已经|的$|不|没", clause.text)
+    return bool(re.search("一下|[下吧]$", clause.text) or (not done and "把" in clause.text))
 
 
 def read_endings(scene: Scene, clause: Clause) -> None:
@@ -63,7 +70,7 @@ def _end_named(scene: Scene, clause: Clause, naming: Clause, relations: list[str
 
 def named_facts(scene: Scene, clause: Clause) -> Iterator[Known]:
     """The facts whose object the clause names, or calls 车 or 猫."""
-    names = [word.entity for word in clause.each_word() if word.entity]
+    names = [word.entity for word in clause.each_word() if word.entity and not _PART_OF.match(clause.text, word.end)]
     names += [ref.name for ref in clause.references if ref.name and not same(ref.name, scene.speaker)]
     found = [fact for name in dict.fromkeys(names) for fact in scene.facts(None, object=name)]
     yield from found

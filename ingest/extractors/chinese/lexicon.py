@@ -3,15 +3,26 @@
 import re
 import tomllib
 from collections import defaultdict
+from collections.abc import Set
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from graphmem.ingest.extractors.pipelines import load_pipeline
+
 
 @cache
 def data(name: str) -> dict[str, Any]:
     return tomllib.loads((Path(__file__).parent / "data" / f"{name}.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def dictionary() -> Set[str]:
+    """The everyday words on which the segmenter was trained. What is not among them is likely to be a name."""
+    tokenizer: Any = load_pipeline("zh").tokenizer
+    words: Set[str] = tokenizer.pkuseg_seg.feature_extractor.unigram
+    return words
 
 
 def any_of(words: list[str]) -> re.Pattern[str]:

@@ -15,7 +15,7 @@ _CAREER = ("works_at", "has_role")
 # A date beside one of these says when something else happened: 我女朋友苏晴下周过生日.
 _TIMELESS = frozenset({"sibling_of", "parent_of", "friend_of", "did", "has_rule"})
 _FILLERS = frozenset("有 是 的 从 到 开始 起 那 这 干 做 待 呆 住 学 用 读 养 快 都 在 过 来 去 搬 走 算".split())
-_EFFECTIVE = ("生效", "买的", "提的", "养的", "学的", "换的", "去的", "加入", "走的", "办完", "入职", "报到", "开始", "上任", "到岗", "搬", "开学", "入学", "过去", "的事", "就", "动身", "出发", "第一天", "到家", "接回", "进的", "来的", "切", "上线", "签的", "领的", "办的", "入住")
+_EFFECTIVE = ("生效", "进厂", "干满", "拜的师", "报的", "买的", "提的", "养的", "学的", "换的", "去的", "加入", "走的", "办完", "入职", "报到", "开始", "上任", "到岗", "搬", "开学", "入学", "过去", "的事", "就", "动身", "出发", "第一天", "到家", "接回", "进的", "来的", "切", "上线", "签的", "领的", "办的", "入住")
 
 
 def date_claims(scene: Scene) -> None:
@@ -89,6 +89,8 @@ def _is_only_a_date(clause: Clause) -> bool:
 
 def _apply(scene: Scene, draft: Draft, time: TimePhrase) -> None:
     clause = draft.clause
+    if draft.counted and time.role in ("at", "since", "between"):
+        draft.start, draft.counted = None, False
     if time.end and time.role in ("between", "until") and clause.find("present", *time.span):
         time = replace(time, role="since", start=time.start or draft.start, end=None)
     if time.role == "duration":
@@ -98,7 +100,7 @@ def _apply(scene: Scene, draft: Draft, time: TimePhrase) -> None:
         if draft.kind == "ends":
             draft.end = draft.end or time.start
         elif not draft.start and not draft.end and not clause.find("former") and not _is_finished(clause):
-            draft.start = time.start
+            draft.start, draft.counted = time.start, True
     elif draft.kind == "ends":
         if time.role == "between":
             draft.kind, draft.start = "holds", time.start
@@ -126,7 +128,7 @@ def _apply_moment(scene: Scene, draft: Draft, window: Window) -> None:
     if scene.is_future(window):
         if draft.relation != "partner_of" and not draft.clause.find("still"):
             draft.kind, draft.start = "starts", window
-    elif over and window.precision in ("year", "season", "month"):
+    elif (over and window.precision in ("year", "season", "month")) or draft.clause.text.endswith("的"):
         draft.start = window
         whole = any(word in draft.clause.text for word in ("过", "整年", "全年", "那年", "那会", "的时候", "还在"))
         if whole and not any(time.length for time in draft.clause.times):
@@ -134,7 +136,7 @@ def _apply_moment(scene: Scene, draft: Draft, window: Window) -> None:
 
 
 def _is_finished(clause: Clause) -> bool:
-    return any(word.text == "过" for word in clause.each_word()) and not clause.find("present")
+    return bool(re.search("[干做待呆住学用当读养练教开谈作班习活]过", clause.text)) and not clause.find("present")
 
 
 def _mark_past(draft: Draft) -> None:
@@ -206,7 +208,7 @@ def _set_end(draft: Draft, end: Window) -> None:
 
 
 def _has_stated_start(draft: Draft) -> bool:
-    return draft.start is not None and not any(time.length and time.start == draft.start for time in draft.clause.times) and bool(draft.clause.times or not draft.length)
+    return draft.start is not None and not draft.counted
 
 
 def _shift(window: Window, length: relativedelta) -> Window | None:
@@ -243,7 +245,7 @@ def _chain(scene: Scene) -> None:
 def _link(scene: Scene, first: Draft, second: Draft) -> None:
     if first.end and (not second.start or (second.length and not _has_stated_start(second))) and not second.past:
         if second.clause.find("later") or second.end or second.length:
-            second.start = first.end
+            second.start, second.counted = first.end, False
             if second.length and not second.end and not second.clause.find("present"):
                 end = _shift(first.end, second.length)
                 if end and end.end + relativedelta(months=9) < scene.message.time:

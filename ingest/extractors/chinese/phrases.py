@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from graphmem.ingest.extractors.base import Alias, Name
 from graphmem.ingest.extractors.chinese.clauses import Clause, Word
-from graphmem.ingest.extractors.chinese.lexicon import ENDINGS, KINDS, LISTS, NAMED, data
+from graphmem.ingest.extractors.chinese.lexicon import ENDINGS, KINDS, LISTS, NAMED, data, dictionary
 from graphmem.ingest.extractors.chinese.scene import Scene
 from graphmem.ingest.extractors.chinese.script import is_han
 
@@ -21,14 +21,18 @@ _NAME_ENDINGS = tuple(end for sort in ("company", "project", "club", "school") f
 _TRADING = frozenset(word for cue in ("clients", "vendors", "rivals", "allies") for word in LISTS[cue])
 _VERSIONED = re.compile(r"(.+?) ?v?\d[\d.]*")
 _THERE = re.compile("[这那][儿里边]")
+_LOCATIVES = data("nouns")["characters"]["locatives"]
+_EVERYDAY_VERBS = data("nouns")["characters"]["verbs"]
+_PET_NAME = re.compile("([^的了和什啥个得我你他她]{2,3}?)[啦哈呀哦]?")
 _LONGEST_NAME = 14
 _LONGEST_GUESS = 8
 
 # For each sort that a wording can ask for: the entity's type, and the sorts of name that will do.
 _SORTS: dict[str, tuple[str, set[str]]] = {
     "place": ("place", {"place"}),
-    "company": ("organization", {"company", "trade"}),
-    "employer": ("organization", {"company", "trade", "school", "workplace"}),
+    "company": ("organization", {"company", "trade", "proper"}),
+    "employer": ("organization", {"company", "trade", "school", "workplace", "proper"}),
+    "firm": ("organization", {"company", "trade"}),
     "school": ("organization", {"school"}),
     "club": ("organization", {"club"}),
     "job": ("thing", {"job"}),
@@ -72,8 +76,12 @@ def phrases(scene: Scene, clause: Clause, start: int, sort: str, *, guess: bool 
             continue
         if sort == "place" and (there := _THERE.match(clause.text, at)) and (place := scene.last_named("place")):
             yield Phrase(at, there.end(), place)
+        if sort in ("company", "employer") and any(ref.start == at and ref.name and ref.name.type == "person" and clause.text[at] not in "我咱他" for ref in clause.references):
+            continue
         if sort == "company" and (ours := _our_company(scene, clause, at)):
             yield ours
+        if sort == "pet" and guess and clause.text[at - 1 : at] == "叫" and (name := _PET_NAME.fullmatch(clause.text, at)):
+            yield _phrase(scene, clause, at, name.end(1), sort)
         ends = _ends(clause, at)
         wanted = _SORTS.get(sort, (sort, {sort}))[1]
         typed = [end for end in ends if wanted & sorts(scene, clause, at, end)]
@@ -143,6 +151,8 @@ def _ends(clause: Clause, start: int) -> list[int]:
 
 def _is_within_name(clause: Clause, word: Word, start: int) -> bool:
     """Whether a small word is the second or so character of a name such as 云起科技."""
+    if word.start == start and word.text in ("采购", "合作", "对接", "沟通", "学习", "创业", "留学", "生活"):
+        return word.end < len(clause.text) and "job" in clause.words[word.end].kinds
     if len(word.text) > 1 or word.start - start > 1 or word.text in "的了是在跟与我你他她也就去":
         return False
     if word.start == start:
@@ -228,7 +238,7 @@ def _sorts_by_shape(clause: Clause, text: str, words: list[Word]) -> set[str]:
         found.add("job")
     if len(text) in (3, 4) and text[-1] in "工长" and not text.endswith(("员工", "打工", "开工", "成长", "家长", "时长", "增长", "擅长", "手工", "分工", "加工", "理工")) and "company" not in found:
         found.add("job")
-    if "job" in found and text[0] == "一":
+    if "job" in found and (text[0] == "一" or text.endswith(("会员", "成员", "团员", "社员", "党员", "队员", "一员"))):
         found.discard("job")
     if "job" in found and (words[0].kinds & {"company", "school"} or _starts_with_company(text)):
         found.discard("job")
@@ -238,9 +248,21 @@ def _sorts_by_shape(clause: Clause, text: str, words: list[Word]) -> set[str]:
         found |= {"latin", "brand"} if text not in ("offer", "bug", "app", "ok", "api", "demo") else set()
     elif words[0].kinds & {"company"} and len(text) - len(words[0].text) <= 8:
         found.add("brand")
-    if all(tag == "NR" for tag in clause.tags[words[0].start : words[-1].end]):
+    if not found and _is_proper(clause, text, words):
         found.add("proper")
     return found
+
+
+def _is_proper(clause: Clause, text: str, words: list[Word]) -> bool:
+    """Whether characters that no list explains look like the name of something."""
+    start, end = words[0].start, words[-1].end
+    whole = end == len(clause.text) or clause.words[end].stops or end in clause.token_starts and clause.tags[end] == "VV"
+    if not whole or not 2 <= len(text) <= 6 or any(word.kinds - {"ending", "modifier"} for word in words):
+        return False
+    if text[-1] in _LOCATIVES or text[0] in _EVERYDAY_VERBS:
+        return False
+    tags = set(clause.tags[start:end])
+    return tags == {"NR"} or (text not in dictionary() and text[:2] not in dictionary() and tags != {"VV"})
 
 
 def _starts_with_company(text: str) -> bool:
@@ -285,6 +307,8 @@ def _people(scene: Scene, clause: Clause, start: int, guess: bool) -> Iterator[P
             return
     if person := person_at(scene, clause, start, expected=guess):
         yield person
+        if person.end - start == 3 and not person.name.id and is_han(clause.text[start]):
+            yield Phrase(start, start + 2, Name(clause.written(start, start + 2), "person"))
 
 
 def person_at(scene: Scene, clause: Clause, start: int, *, expected: bool) -> Phrase | None:
@@ -321,16 +345,25 @@ def _name_size(clause: Clause, start: int, expected: bool) -> int:
         return 1 + len(title)
     if text.startswith(_DOUBLE_SURNAMES):
         return min(room, 4)
+    everyday = text[:2] in dictionary() and clause.tags[start] != "NR"
+    unlikely = text[0] not in SURNAMES and text[0] not in _PREFIXES and text[0] != text[1]
+    if unlikely and (everyday or text[0] in _EVERYDAY_VERBS) or everyday and (clause.tags[start] in ("VA", "AD", "NT") and room != 3 or text[2:3] in ("得", "地")):
+        return 0
+    introduced = clause.text[start - 1 : start] in ("叫", "是") and room == 2 == len(text) or text.startswith(_TITLES, 2)
+    if everyday and text[0] in SURNAMES and text[1] not in _GIVEN and text[2:3] not in _GIVEN and not introduced and not text.startswith(_TITLES, 1) and clause.tags[start + 1] == "VV" and text[2:3] == "了":
+        return 0
+    if text[0] in SURNAMES and room == 2 and text[:2] not in dictionary() and text[1] not in _LOCATIVES + _EVERYDAY_VERBS and len(text) > 2:
+        return 2
     usual = [text[at] in _GIVEN for at in range(1, min(room, 3))]
-    if text[0] in SURNAMES and room > 2 and usual[1] and not _begins_word(clause, start + 2) and (usual[0] or expected or room == 3):
+    if text[0] in SURNAMES and room > 2 and usual[1] and not _begins_word(clause, start + 2) and (expected or text[:3] not in dictionary() and (usual[0] or room == 3) or clause.tags[start] == "NR"):
         return 3
-    if text[0] in _PREFIXES and (expected or text[1] in SURNAMES or usual[0]):
+    if text[0] in _PREFIXES and (expected or text[1] in SURNAMES and text[0] != "大" or usual[0] and text[:2] not in dictionary()):
         return 3 if expected and room == 3 and start + 2 not in clause.token_starts else 2
     ends_cleanly = room <= 3 and start + 1 in clause.token_starts or room == 3 and start + 2 in clause.token_starts
     if expected and (text[0] in SURNAMES or ends_cleanly and usual[-1] or text[0] == text[1] or text[0] in _GIVEN and usual[0] or room <= 3 and clause.tags[start] == "NR"):
         return 3 if room == 3 and (start + 2 not in clause.token_starts or clause.tags[start + 2] in ("NN", "NR")) else 2
-    common_word = clause.tags[start] != "NR" and start + 1 not in clause.token_starts
-    return 2 if text[0] in SURNAMES and (usual[0] and not (common_word and room > 2) or clause.tags[start] == "NR" and room == 2) else 0
+    common_word = clause.tags[start] != "NR" and text[:2] in dictionary()
+    return 2 if text[0] in SURNAMES and (usual[0] and not common_word or clause.tags[start] == "NR" and room == 2) else 0
 
 
 def _begins_word(clause: Clause, at: int) -> bool:

@@ -141,7 +141,7 @@ def _mentions(scene: Scene) -> list[Name]:
             word = clause.words[position]
             name, end = word.entity, word.end
             if not name and not word.stops and position not in clause.taken and (position == 0 or clause.words[position - 1].stops or word.kinds):
-                sort = "place" if word.kinds & {"city", "region"} else "tool" if scene.category(word.text) else "company"
+                sort = "place" if word.kinds & {"city", "region"} else "tool" if scene.category(word.text) else "firm"
                 phrase = next(phrases(scene, clause, position, sort), None)
                 if phrase and _is_proper(clause, phrase.start, phrase.end):
                     name, end = phrase.name, phrase.end

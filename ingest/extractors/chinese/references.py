@@ -4,7 +4,7 @@ import re
 
 from graphmem.ingest.extractors.base import PROJECT, Alias, Name
 from graphmem.ingest.extractors.chinese.clauses import Clause, Reference, Word
-from graphmem.ingest.extractors.chinese.lexicon import LISTS, TIES, Tie, any_of, data
+from graphmem.ingest.extractors.chinese.lexicon import LISTS, TIES, Tie, any_of, data, dictionary
 from graphmem.ingest.extractors.chinese.phrases import SURNAMES, Phrase, person_at, phrases
 from graphmem.ingest.extractors.chinese.scene import Draft, Scene, same, text_of
 
@@ -18,11 +18,12 @@ _THE_PROJECT = re.compile(
     "(?:(?:我们|咱们?|我|你们)的?)?(?:这个|那个|整个|当前|本|该|新)?(?:项目|仓库|代码库|repo)(?!经理|管理|组)"
     "|(?:(?:我们|咱们)的?(?:这个)?|这个)(?:服务(?!器)|系统|应用|产品|工程(?!师)|app|小程序)"
 )
-_NICKNAME = re.compile("(?:叫|喊|称|管)[他她我](?:叫|为)?|(?:外号|绰号|昵称|小名|花名|英文名|人称|简称)[叫是]?")
+_NICKNAME = re.compile("(?:叫|喊|称|管)[他她我](?:叫|为)?|(?:外号|绰号|昵称|小名|花名|英文名|人称|简称|大名|全名|本名|真名)[叫是]?")
 _MY_NAME = re.compile("我的?(?:名字[叫是]|叫|名叫)")
 _QUALIFIERS = {"sibling_of": "sibling", "reports_to": "work"}
-_OF_A_PERSON = re.compile("出任|升任|接任|担任|调任|入职|离职|跳槽|汇报|改?[向跟].{2,4}汇报|搬[到去回]|住在|是我|在.{2,10}(?:上班|工作|读|住|做|当)|留在|讨厌|喜欢|对.{1,5}过敏|养了|升职|的?(?:领导|老婆|老公)")
+_OF_A_PERSON = re.compile("出任|升任|接任|担任|调任|入职|离职|跳槽|汇报|改?[向跟].{2,4}汇报|搬[到去回]|住在|是我|在.{2,10}(?:上班|工作|读|住|做|当)|留在|讨厌|喜欢|对.{1,5}过敏|养了|升[职为任到]|晋升|转[岗行]|结婚|毕业|考上|被[调裁]|负责|的?(?:领导|老婆|老公)")
 _COMPANY_OF_OURS = re.compile("[^的了是在用和跟]{2,6}的(?:主要|最大的?)?(?:对手|竞|客户|供应商|合作|总部)")
+_OF_A_COMPANY = re.compile("用的是|一直用|[跟和与].{2,8}(?:合作|竞争|对手|伙伴)|是.{2,8}的(?:客户|供应商)|从.{2,8}(?:采购|进货)")
 _PREDICATE = re.compile("[在是住用]|总部|搬|跳")
 _OF_A_PROJECT = re.compile("的?(?:前端|后端|技术栈|数据库|代码|仓库|缓存|消息队列)|这个(?:项目|服务|系统)")
 _INTRODUCING = re.compile("(?:介绍一?下|这是|这位是|欢迎|恭喜)")
@@ -69,10 +70,14 @@ def _reference_at(scene: Scene, clause: Clause, start: int) -> Reference | None:
         return _relative(scene, clause, start, start, scene.speaker)
     if (member := _member(scene, clause, start)) is not None:
         return member
+    if clause.text.startswith("欢迎", max(start - 2, 0), start) and (guest := person_at(scene, clause, start, expected=True)):
+        return Reference(start, guest.end, guest.name)
     opens = start == clause.skip(0) or _INTRODUCING.fullmatch(clause.text, 0, start)
     joins = clause.references and clause.text[clause.references[-1].end : start] in ("和", "跟", "与", "、")
     if opens or (joins and clause.references[-1].name != scene.speaker):
         return _named_subject(scene, clause, start)
+    if _NICKNAME.search(clause.text, 0, start):
+        return None
     if start and (clause.words[start - 1].stops or clause.text[start - 1] == "叫" or clause.words[start - 1].kinds & {"vague"}) and not word.stops and "latin" not in word.kinds:
         if clause.words[start - 1].text == "的" or clause.words[start - 1].kinds & {"vague"}:
             reference = _named_subject(scene, clause, start)
@@ -80,7 +85,7 @@ def _reference_at(scene: Scene, clause: Clause, start: int) -> Reference | None:
                 return reference
         called = clause.text[start - 1] == "叫" and not clause.has("animal") and clause.text[start] in SURNAMES
         person = person_at(scene, clause, start, expected=called)
-        if person and (called or clause.tags[start] == "NR") and not next(phrases(scene, clause, start, "employer"), None):
+        if person and (called or clause.tags[start] == "NR") and not next(phrases(scene, clause, start, "firm"), None):
             return Reference(start, person.end, person.name)
     return None
 
@@ -89,7 +94,7 @@ def _member(scene: Scene, clause: Clause, start: int) -> Reference | None:
     """海尔的柴进, or 恒通物流的采购总监范志明."""
     if "的" not in clause.text[start + 2 : start + 12] or clause.words[start].stops or not clause.real:
         return None
-    company = next(phrases(scene, clause, start, "company"), None)
+    company = next(phrases(scene, clause, start, "firm"), None)
     if not company or not clause.text.startswith("的", company.end):
         return None
     job = next(phrases(scene, clause, company.end + 1, "job"), None)
@@ -108,7 +113,7 @@ def _member(scene: Scene, clause: Clause, start: int) -> Reference | None:
 def _named_subject(scene: Scene, clause: Clause, start: int) -> Reference | None:
     """A name that opens a clause. One that is the topic of the speaker's own fact is no subject."""
     word = clause.words[start]
-    for sort in ("project", "company"):
+    for sort in ("project", "firm"):
         if (phrase := next(phrases(scene, clause, start, sort), None)) and not scene.category(phrase.name.text):
             return Reference(start, phrase.end, phrase.name) if "tool" not in word.kinds else None
     following = clause.text[clause.skip(word.end) :]
@@ -117,14 +122,24 @@ def _named_subject(scene: Scene, clause: Clause, start: int) -> Reference | None
             return Reference(start, word.end, Name(clause.written(start, word.end), "project"))
         if not re.match("[在是住跟和对也喜养从向]|搬|跳|入职|离职|升|去|负责|汇报|的?领导|$", following):
             return None
+    return _unlisted_group(scene, clause, start) or _unlisted_person(scene, clause, start)
+
+
+def _unlisted_person(scene: Scene, clause: Clause, start: int) -> Reference | None:
     person = person_at(scene, clause, start, expected=False)
     if not person and (person := person_at(scene, clause, start, expected=True)):
-        person = person if _OF_A_PERSON.match(clause.text, clause.skip(person.end)) and clause.text[start] in SURNAMES else None
-    if person:
-        return Reference(start, person.end, person.name)
+        person = person if _OF_A_PERSON.match(clause.text, clause.skip(person.end)) and (clause.text[start] in SURNAMES or clause.text[start : start + 2] not in dictionary()) else None
+    return Reference(start, person.end, person.name) if person else None
+
+
+def _unlisted_group(scene: Scene, clause: Clause, start: int) -> Reference | None:
+    """A company or a project, known only by what is said of it."""
     for phrase in phrases(scene, clause, start, "company", guess=True):
         after = clause.text[clause.skip(phrase.end) :]
-        if re.match("的?(?:总部|是我们|是咱们|的客户|的供应商|的竞|的合作)", after):
+        if re.match("的?(?:总部|是(?:我们|咱们).{0,6}(?:客户|供应商|对手|伙伴)|的客户|的供应商|的竞|的合作)", after):
+            return Reference(start, phrase.end, phrase.name)
+        unlisted = 4 <= phrase.end - start <= 6 and not any(other.kinds - {"ending"} for other in clause.each_word(start, phrase.end))
+        if unlisted and (_OF_A_COMPANY.match(after) or after[:1] == "在" and clause.has("city", phrase.end)):
             return Reference(start, phrase.end, phrase.name)
         if _OF_A_PROJECT.match(after) and not any(other.kinds & {"purpose", "job", "vague", "tool"} for other in clause.each_word(start, phrase.end)):
             return Reference(start, phrase.end, Name(phrase.name.text, "project"))
@@ -162,7 +177,8 @@ def _pronoun(scene: Scene, word: str, but: Name | None = None) -> Name | None:
     if word == "它":
         return next((name for name in others if name.type in ("animal", "project", "organization")), None)
     if word in _THEY:
-        return next((name for name in others if name.type in ("organization", "person")), None)
+        spoken_of = [fact.subject for fact in scene.latest[:1] if not same(fact.subject, scene.speaker)]
+        return next((name for name in (*others, *spoken_of) if name.type in ("organization", "person")), None)
     remembered = [side for fact in scene.latest[:12] for side in (fact.subject, fact.object) if isinstance(side, Name)]
     people = [name for name in others if name.type == "person"]
     people = people or [name for name in remembered if name.type == "person" and not same(name, scene.speaker) and not same(name, but)][:1]
@@ -291,8 +307,10 @@ def _read_other_names(scene: Scene, clause: Clause) -> None:
         nickname = re.sub("(?:就行|就好|就可以|好了|[了啦吧啊呀哈])+$", "", clause.text[found.end() :])
         words = list(clause.each_word(found.end(), found.end() + len(nickname)))
         if owner and len(nickname) >= 2 and len(words) <= 4 and not any(word.kinds & {"verb", "negation", "preposition"} for word in words):
-            scene.aliases.append(Alias(owner, clause.written(found.end(), found.end() + len(nickname))))
+            scene.aliases.append(Alias(owner, clause.written(found.end(), found.end() + len(nickname)), preferred=found[0][:2] in ("大名", "全名", "本名", "真名")))
             scene.call(owner, nickname)
+            if len(nickname) == 3 and nickname[0] in SURNAMES:
+                scene.aliases.append(Alias(owner, clause.written(found.end() + 1, found.end() + 3)))
 
 
 def subjects_at(scene: Scene, clause: Clause, position: int) -> tuple[list[Name | None], int]:

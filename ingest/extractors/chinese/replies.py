@@ -37,6 +37,7 @@ class Question:
 
 def read_reply(scene: Scene, reread: Reread) -> None:
     """`reread` reads an earlier message as though its questions were statements to this speaker."""
+    _read_staying(scene)
     questions = _questions(scene, reread)
     if not questions:
         return
@@ -51,6 +52,17 @@ def read_reply(scene: Scene, reread: Reread) -> None:
     for clause in scene.clauses[:4]:
         if clause.real:
             _answer_with_names(scene, clause, wanted)
+
+
+def _read_staying(scene: Scene) -> None:
+    """那上海这边呢？住到搬家那天: the place is the one that the other person named."""
+    opening = scene.clauses[0]
+    verb = opening.text[opening.skip(0) :][:2]
+    relation = {"住到": "lives_in", "干到": "works_at", "做到": "works_at", "待到": "works_at"}.get(verb)
+    if relation and opening.real and scene.context.recent and not scene.drafts_of(opening):
+        wanted = scene.ontology.relation(relation).object
+        for name in [name for name in scene.context.mentioned(scene.context.recent[-1]) if name.type == wanted][:1]:
+            scene.add(Draft(opening, scene.speaker, relation, name))
 
 
 def _questions(scene: Scene, reread: Reread) -> list[Question]:

@@ -10,7 +10,7 @@ from graphmem.ingest.extractors.chinese.phrases import phrases
 from graphmem.ingest.extractors.chinese.scene import Draft, Scene, same
 from graphmem.ingest.extractors.chinese.wordings import SORTS
 
-_DENIAL = re.compile("(?:不是|不在|并非|而非|不叫|没在|[说写记打听填看当]成了?)[在对用]?")
+_DENIAL = re.compile("(?:不是|不在|并非|而非|不叫|没在|(?<![重改])[说写记打听填看当]成了?)[在对用]?")
 _NEWS = timedelta(days=40)
 """A value that began this lately is a change, whatever else the message apologises for."""
 _AFFIRMATION = re.compile(r"(?<!不)(?:是|叫|应为|改成|改为)[在对]?|^\*|^在|^对")
@@ -53,6 +53,8 @@ def _denied(scene: Scene) -> list[Known]:
             name = clause.words[found.end()].entity if found.end() < len(clause.text) else None
             if name and not (found[0][0] in "不没" and clause.text.endswith(("了", "啦"))):
                 denied += [fact for fact in scene.facts(None, object=name) if fact.status == "open"][:1]
+        if clause.find("never") and not scene.drafts_of(clause):
+            denied += [fact for fact in named_facts(scene, clause) if fact.status == "open"][:1] * scene.says("correcting")
     for draft in [draft for draft in scene.drafts if draft.kind == "never" and not draft.cancels]:
         facts = [fact for fact in scene.facts(draft.subject, draft.relation) if same(fact.object, draft.object)]
         denied += facts[:1]

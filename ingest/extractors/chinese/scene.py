@@ -43,6 +43,8 @@ class Draft:
     """Where in the clause its object is."""
     quoted_to: int = 0
     loose: bool = False
+    counted: bool = False
+    """Its start was counted back from now by its length, which is right only if it still holds."""
 
     @property
     def generic(self) -> bool:

@@ -52,6 +52,8 @@ class Wording:
     """It is weak evidence: never enough to displace a value, or to speak for somebody else."""
     subject: str | None = None
     """The type that its subject must have."""
+    errand: bool = False
+    """The same words can tell of a mere visit."""
     needs: str | None = None
     unless: str | None = None
 
@@ -123,6 +125,8 @@ def _applies(scene: Scene, clause: Clause, wording: Wording) -> bool:
     if wording.needs == "pets_before":
         last = scene.drafts[-1] if scene.drafts else None
         return bool(last and last.generic and last.clause is scene.before(clause) and last.clause.find("animal") and _AND.search(clause.text))
+    if wording.needs == "listing":  # alone at the start, 老师 is a greeting
+        return clause is not scene.clauses[0] or bool(clause.references)
     if wording.needs == "time":
         return bool(clause.times)
     return wording.needs in (None, "value") or bool(clause.find(wording.needs))
