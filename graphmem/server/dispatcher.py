@@ -98,7 +98,11 @@ class Dispatcher:
     async def long(self, scope: str, task: Task[T]) -> T:
         """Run an import or the like beside the workers, one at a time in a scope."""
         async with _lock(self._long_locks, scope):
-            return await self._run(scope, task, self._long_tasks)
+            return await self.slow(scope, task)
+
+    async def slow(self, scope: str, task: Task[T]) -> T:
+        """Run a task that may take long, and that extraction need not wait for."""
+        return await self._run(scope, task, self._long_tasks)
 
     async def _poll(self) -> None:
         """Find the work that another server, or an earlier run of this one, has left."""

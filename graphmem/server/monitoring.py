@@ -45,7 +45,11 @@ class Metrics:
 
 
 def start_logging() -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    """Other libraries' logs stay off: a driver's may quote what it was given."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+    for logger in (log, logging.getLogger("uvicorn")):
+        logger.addHandler(handler)
     log.setLevel(logging.INFO)
 
 

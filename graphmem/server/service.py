@@ -56,6 +56,9 @@ class Desk:
     async def long(self, task: Task[T]) -> T:
         return await self.service.dispatcher.long(self.memory.scope, task)
 
+    async def slow(self, task: Task[T]) -> T:
+        return await self.service.dispatcher.slow(self.memory.scope, task)
+
     async def add(self, messages: list[dict[str, Any]], session: str | None, *, wait: bool) -> Report:
         task: Task[Report] = methodcaller("add", messages, session=session, wait=wait)
         pending = await self._require_room(len(messages))

@@ -78,10 +78,11 @@ def test_two_servers_one_killed_and_every_acknowledged_message_is_extracted_once
         stored = Counter(message.id for message in memory.messages())
         assert stored.keys() >= {*acknowledged[doomed], *acknowledged[survivor]}
         assert (len(acknowledged[survivor]), set(stored.values()), memory.backlog().failed) == (60, {1}, 0)
-        claims = memory._store.reader(scope).scan(Claim, history=True)  # a second extraction would show here
+        claims = memory._store.reader(scope).scan(Claim, history=True)
         assert Counter(claim.message_id for claim in claims) == stored
         facts = memory.timeline(relation="lives_in")
         assert Counter(evidence.message_id for fact in facts for evidence in fact.evidence) == stored
+        assert memory.check() == []
 
 
 @posix

@@ -22,6 +22,7 @@ LARGEST_PAGE = 10_000
 
 Time = Annotated[str, Field(description="An ISO 8601 date or time.", examples=["2024-07-01"])]
 Count = Annotated[int, Field(ge=0, le=LARGEST_PAGE)]
+Size = Annotated[int, Field(ge=0, le=10**6)]
 
 
 def api_router(tag: str, prefix: str = "/v1/scopes/{scope:quoted}") -> APIRouter:

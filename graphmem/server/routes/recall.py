@@ -9,7 +9,7 @@ from pydantic import Field
 
 from graphmem.queries.context import Context
 from graphmem.queries.search import Hit, Kind
-from graphmem.server.routes.common import Arguments, Count, Json, Page, Time, api_router, whole
+from graphmem.server.routes.common import Arguments, Count, Json, Page, Size, Time, api_router, whole
 from graphmem.server.service import Reads, Writes
 
 router = api_router("recall")
@@ -26,7 +26,7 @@ class Search(Arguments):
 
 class Recall(Arguments):
     query: str = ""
-    budget: int = Field(1000, ge=0, le=10**6, description="Tokens.")
+    budget: Size = Field(1000, description="Tokens.")
     deadline: float | None = Field(None, ge=0, le=3600, description="Seconds.")
     now: Time | None = None
 

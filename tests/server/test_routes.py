@@ -1,0 +1,205 @@
+import inspect
+import json
+from urllib.parse import quote
+
+import msgspec
+import networkx
+import pytest
+
+from graphmem import Memory
+
+MAYA = "/v1/scopes/maya"
+CHAT = [
+    {"id": "a/1", "speaker": "Maya", "time": "2020-01-05T09:00:00Z", "text": "I live in Paris."},
+    {"id": "a/2", "speaker": "Maya", "time": "2021-02-01T09:00:00Z", "text": "I work at Acme."},
+    {"id": "a/3", "speaker": "Maya", "time": "2024-06-17T09:00:00Z", "text": "I moved to Lisbon last week."},
+]
+NOT_OVER_HTTP = {"close", "in_scope"}
+RENAMED = {"during": "since", "source": "file"}
+OF_THE_PROCESS = {"self", "progress", "target"}
+
+
+@pytest.fixture
+def told(http):
+    assert (
+        http.post(f"{MAYA}/messages?wait=true", json={"messages": CHAT, "session": "s1"}).status_code == 200
+    )
+    return http
+
+
+def get(http, route, **query):
+    answer = http.get(f"{MAYA}/{route}", params=query)
+    assert answer.status_code == 200, answer.text
+    return answer.json()
+
+
+def post(http, route, **body):
+    answer = http.post(f"{MAYA}/{route}", json=body)
+    assert answer.is_success, answer.text
+    return answer.json() if answer.content else None
+
+
+def homes(http, **query):
+    return [fact["object"] for fact in get(http, "facts", relation="lives_in", **query)["items"]]
+
+
+def test_every_method_of_memory_has_a_route_with_its_arguments(http):
+    schema, routes = http.get("/openapi.json").json(), {}
+    for operation in (one for path in schema["paths"].values() for one in path.values()):
+        names = {parameter["name"] for parameter in operation.get("parameters", ())}
+        for content in operation.get("requestBody", {}).get("content", {}).values():
+            model = content["schema"]["$ref"].rpartition("/")[2]
+            names |= schema["components"]["schemas"][model]["properties"].keys()
+        routes[operation["operationId"]] = names
+    methods = {name: one for name, one in inspect.getmembers(Memory, inspect.isfunction) if name[0] != "_"}
+    assert methods.keys() - routes.keys() == NOT_OVER_HTTP
+    routes["ingest"].add("name")  # the upload's file name
+    for name in methods.keys() - NOT_OVER_HTTP:
+        arguments = inspect.signature(methods[name]).parameters.keys() - OF_THE_PROCESS
+        assert {RENAMED.get(argument, argument) for argument in arguments} <= routes[name], name
+
+
+@pytest.mark.parametrize(
+    ("route", "query"),
+    [
+        ("facts", {"subject": "Maya", "at": "2024-07-01"}),
+        ("facts", {"object": "Paris", "known_at": "2022-01-01"}),
+        ("timeline", {"subject": "Maya", "relation": "lives_in"}),
+        ("messages", {"session": "s1", "since": "2021-01-01"}),
+        ("conversation", {"message_id": "a/3", "around": 1}),
+        ("search", {"query": "Lisbon", "kind": "message", "now": "2025-01-01"}),
+        ("context", {"query": "home", "budget": 200, "now": "2025-01-01"}),
+        ("changes", {"since": "2024-01-01"}),
+        ("related", {"entity": "Acme", "depth": 2}),
+        ("path", {"a": "Acme", "b": "Lisbon"}),
+        ("entities", {"name": "li"}),
+        ("subgraph", {"entity": "Maya", "history": True}),
+        ("profile", {"entity": "Maya"}),
+    ],
+)
+def test_a_read_answers_as_the_library_does(told, route, query):
+    service = told.app.state.service
+    memory = Memory._over(service.store, "maya", service.settings)
+    expected = json.loads(msgspec.json.encode(getattr(memory, route)(**query)))
+    expected = {"items": expected} if isinstance(expected, list) else expected
+    assert next(iter(expected.values()))
+    assert get(told, route, **query).items() >= expected.items()
+
+
+def test_a_period_and_a_reason(told):
+    assert homes(told, since="2023-01-01") == ["Paris", "Lisbon"]
+    assert homes(told, until="2023-01-01") == ["Paris"]
+    paris = get(told, "timeline", object="Paris")["items"][0]
+    assert get(told, "why", fact=paris["id"])["ended_by"]["message_id"] == "a/3"
+
+
+@pytest.mark.parametrize("route", ["timeline", "messages", "entities"])
+def test_pages_add_up_to_the_whole(told, route):
+    items, offset = [], 0
+    while offset is not None:
+        page = get(told, route, limit=2, offset=offset)
+        items, offset = items + page["items"], page["next_offset"]
+    assert len(items) > 2
+    assert items == get(told, route)["items"]
+    assert get(told, route, limit=len(items))["next_offset"] is None
+
+
+def test_stating_ending_and_retracting(http):
+    fact = {"subject": "Maya", "relation": "lives_in"}
+    post(http, "facts", **fact, object="Paris", valid_from="2018-01-01")
+    assert (
+        post(http, "facts", **fact, object="Rome", valid_from="2020-01-01")["ended"][0]["object"] == "Paris"
+    )
+    post(http, "facts/end", **fact, object="Rome", at="2022-01-01")
+    assert (homes(http), homes(http, at="2021-01-01")) == ([], ["Rome"])
+    post(http, "facts/retract", **fact, object="Rome")
+    assert homes(http) == ["Paris"]
+    for value, shown in ((3, "3"), (1.5, "1.5"), ("007", "007")):
+        assert (
+            post(http, "facts", subject="Maya", relation="size", value=value)["added"][0]["object"] == shown
+        )
+
+
+def test_a_chat_apis_messages_are_accepted_and_a_resend_adds_nothing(http):
+    messages = [
+        {"id": 1, "role": "user", "content": [{"type": "text", "text": "Hello"}]},
+        {"id": 2, "role": "assistant", "content": None, "tool_calls": [{"id": "x"}]},
+        {"id": 3, "role": "assistant", "content": "Hi"},
+    ]
+    assert post(http, "messages", messages=messages)["messages_added"] == 2
+    assert post(http, "messages", messages=messages)["messages_known"] == 2
+    assert [message["text"] for message in get(http, "messages")["items"]] == ["Hello", "Hi"]
+
+
+def test_an_upload_is_read_and_its_name_is_never_opened(http, tmp_path):
+    private = tmp_path / "private.jsonl"
+    private.write_text(json.dumps(CHAT[0]))
+    upload = {"file": (str(private), json.dumps(CHAT[2]).encode())}
+    assert http.post(f"{MAYA}/ingest?dry_run=true", files=upload).json()["messages_read"] == 1
+    assert homes(http) == []
+    assert http.post(f"{MAYA}/ingest", files=upload).json()["files"][0]["format"] == "jsonl"
+    assert [fact["object"] for fact in get(http, "timeline")["items"]] == ["Lisbon"]
+    assert http.post(f"{MAYA}/ingest", data={"file": str(private)}).status_code == 422
+
+
+def test_graphml(told):
+    graph = networkx.parse_graphml(told.get(f"{MAYA}/subgraph.graphml?entity=Maya").text)
+    assert {node["name"] for node in graph.nodes.values()} == {"Maya", "Acme", "Lisbon"}
+
+
+def test_notes_and_pins(told):
+    post(told, "notes", text="Prefers tabs")
+    post(told, "notes", text="Up early")
+    post(told, "notes/replace", old="tabs", new="Prefers spaces")
+    post(told, "notes/remove", old="early")
+    assert get(told, "notes")["items"][0]["entries"] == ["Prefers spaces"]
+    usual = get(told, "profile", entity="Maya")["fact_ids"]
+    post(told, "facts/pin", fact=usual[-1])
+    assert get(told, "profile", entity="Maya")["fact_ids"][0] == usual[-1] != usual[0]
+    post(told, "facts/unpin", fact=usual[-1])
+    assert get(told, "profile", entity="Maya")["fact_ids"] == usual
+
+
+def test_forgetting_and_mending(told):
+    assert told.post(f"{MAYA}/forget", json={}).status_code == 422
+    assert post(told, "forget", message="a/3")["messages"] == 1
+    assert homes(told) == ["Paris"]
+    assert post(told, "reextract")["facts_added"] == post(told, "rebuild")["facts_added"] == 0
+    assert get(told, "check") == {"problems": []}
+
+
+@pytest.mark.parametrize("scope", ["a/b", "100%2F", "玛雅", "a b?#"])
+def test_any_scopes_name_fits_in_a_path(http, scope):
+    fact = {"subject": "Maya", "relation": "likes", "object": "tea"}
+    assert http.post(f"/v1/scopes/{quote(scope, safe='')}/facts", json=fact).status_code == 200
+    assert http.get("/v1/scopes").json()["items"] == [scope]
+
+
+@pytest.mark.parametrize(
+    ("method", "route", "status", "words"),
+    [
+        ("GET", "facts?at=yesterday", 422, "not a date"),
+        ("GET", "facts?known-at=2024-01-01", 422, "known-at: there is no such field"),
+        ("GET", "why?fact=f0", 404, "no fact"),
+        ("GET", "nothing", 404, "Not Found"),
+        ("PUT", "facts", 405, "Not Allowed"),
+        ("POST", "messages", 415, "Content-Type"),
+    ],
+)
+def test_errors_have_one_shape(http, method, route, status, words):
+    answer = http.request(method, f"{MAYA}/{route}", content=b'{"messages": []}')
+    assert (answer.status_code, list(answer.json()["error"])) == (status, ["code", "message"])
+    assert words in answer.json()["error"]["message"]
+
+
+def test_an_ambiguous_name_lists_its_candidates(http):
+    for name in ("Sam Lee", "Sam Ray"):
+        post(http, "facts", subject=name, relation="works_at", object="Acme")
+    answer = http.get(f"{MAYA}/facts?subject=Sam")
+    assert (answer.status_code, len(answer.json()["error"]["candidates"])) == (409, 2)
+
+
+def test_metrics_count_requests_and_facts(told):
+    text = told.get("/metrics").text
+    assert 'graphmem_requests_total{method="POST",route="/v1/scopes/{scope}/messages",status="200"} 1' in text
+    assert 'graphmem_facts_total{change="added"} 3' in text
