@@ -1,6 +1,10 @@
 """Questions about the graph, and questions in plain language."""
 
+from typing import TYPE_CHECKING
+
+from graphmem.errors import InputError
 from graphmem.memory.recall import Recall
+from graphmem.queries.ask import Answer
 from graphmem.queries.facts import Clocks
 from graphmem.queries.graph import Change, Connection, Entity, Results, Subgraph
 from graphmem.queries.graph.changes import changes
@@ -9,8 +13,23 @@ from graphmem.queries.graph.subgraphs import subgraph
 from graphmem.queries.graph.walks import During, asked_span, path, related
 from graphmem.times import Time
 
+if TYPE_CHECKING:
+    from graphmem.llm import LLM, Meter
+
 
 class Exploring(Recall):
+    def ask(
+        self, question: str, *, now: Time | None = None, speaker: str | None = None, use_llm: bool = False
+    ) -> Answer:
+        """Answer in English or Chinese, with evidence, or say that the answer is not known.
+
+        Dates in the question count from `now`, and "I" is `speaker`. With `use_llm`, what the rules cannot
+        answer goes to the LLM.
+        """
+        from graphmem.queries.ask.asker import ask
+
+        return ask(self._searcher(), question, now, speaker, self._metered_llm() if use_llm else None)
+
     def changes(
         self,
         since: Time | None = None,
@@ -107,3 +126,10 @@ class Exploring(Recall):
                 reader, self._ontology, entity, clocks, depth=depth, history=history, limit=limit
             )
         )
+
+    def _metered_llm(self) -> "tuple[LLM, Meter]":
+        from graphmem.ingest.extractors.llm.ledger import DailyBudget
+
+        if self._settings.llm is None:
+            raise InputError("no LLM is configured: pass llm=, or set GRAPHMEM_LLM, as provider/model")
+        return self._settings.llm, DailyBudget(self._store, self._scope, self._settings.daily_tokens)

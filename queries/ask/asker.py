@@ -1,0 +1,127 @@
+"""Answer a question from facts if they settle it, else from messages, else not at all."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from graphmem import times
+from graphmem.names import checked_name
+from graphmem.queries.ask import mentions, network, states, transitions
+from graphmem.queries.ask.dating import dated_by_messages
+from graphmem.queries.ask.matching import Case
+from graphmem.queries.ask.naming import People
+from graphmem.queries.ask.phrasing import Phrasing
+from graphmem.queries.ask.question import Question, parse
+from graphmem.queries.ask.values import Answer, Kind, Method, Understanding
+from graphmem.queries.graph.changes import WITHDRAWN
+from graphmem.queries.search.searcher import Searcher
+from graphmem.stores import Reader
+from graphmem.times import EARLIEST, LATEST, Time, Window, format_time
+
+if TYPE_CHECKING:
+    from graphmem.llm import LLM, Meter
+
+MAX_QUESTION = 1000
+CLOSEST = 3
+
+_FROM_THE_GRAPH: dict[Kind, Callable[[Case], Answer | None]] = {
+    "what": states.what,
+    "whether": states.whether,
+    "about": states.about,
+    "when": transitions.transition,
+    "why": transitions.transition,
+    "origin": transitions.transition,
+    "how_long": transitions.how_long,
+    "changes": network.changed,
+    "connection": network.connection,
+    "mentions": mentions.mentioned,
+}
+
+
+def ask(
+    searcher: Searcher, text: str, now: Time | None, speaker: str | None, llm: "tuple[LLM, Meter] | None"
+) -> Answer:
+    text = " ".join(checked_name(text, "question", MAX_QUESTION).split())
+    moment = times.now() if now is None else times.local_time(now, "now")
+    question, say, answer = searcher.store.read(
+        searcher.scope, lambda reader: _from_the_graph(reader, searcher, text, speaker, moment)
+    )
+    method: Method = "facts"
+    if question.kind == "when" and _leaves_room(answer):
+        dated = dated_by_messages(question, searcher, say, stated_only=answer is not None)
+        answer, method = (dated, "messages") if dated else (answer, method)
+    if llm and not (answer and answer.known):
+        from graphmem.queries.ask.generation import generated
+
+        written = generated(question, searcher, say, *llm)
+        answer, method = (
+            written if written.known or not answer else replace(answer, usage=written.usage),
+            "llm",
+        )
+    if answer is None or not answer.known:
+        answer, method = _with_closest(answer, question, searcher, say), "none"
+    if answer.truncated:
+        answer = replace(answer, text=f"{answer.text}\n{say('more')}")
+    return replace(answer, understood=_understanding(question, say, method))
+
+
+def _from_the_graph(
+    reader: Reader, searcher: Searcher, text: str, speaker: str | None, now: datetime
+) -> tuple[Question, Phrasing, Answer | None]:
+    people = People(reader, searcher.scope, speaker, now)
+    question = parse(reader, people, text, now)
+    say = Phrasing(question.language, searcher.ontology, now)
+    answer_from = _FROM_THE_GRAPH.get(question.kind)
+    return (
+        question,
+        say,
+        answer_from and answer_from(Case(question, reader, searcher.ontology, people, now, say)),
+    )
+
+
+def _leaves_room(answer: Answer | None) -> bool:
+    """A message cannot settle who was meant, and must not bring back what was taken back."""
+    return answer is None or (not answer.known and any(fact.status not in WITHDRAWN for fact in answer.facts))
+
+
+def _with_closest(answer: Answer | None, question: Question, searcher: Searcher, say: Phrasing) -> Answer:
+    answer = answer or Answer(text=say("unknown"), known=False)
+    hits = searcher.search(question.text, limit=CLOSEST, kind="message", now=say.now)
+    lines = [say("closest"), *(f"  {say.quote(hit)}" for hit in hits)] if hits else []
+    return replace(answer, text="\n".join([answer.text, *lines]), messages=tuple(hits))
+
+
+def _understanding(question: Question, say: Phrasing, method: Method) -> Understanding:
+    start, end = question.period or (EARLIEST, LATEST)
+    names = [*question.names, *([question.anchor.named] if question.anchor else [])]
+    parts = [f"{n.words} = {n.name}" if n.pronoun and n.ids else n.name for n in question.names]
+    parts += [" / ".join(cue.wording.relations) for cue in question.cues]
+    if question.anchor:
+        parts.append(say(question.anchor.side, name=question.anchor.named.name))
+    if start > EARLIEST and end < LATEST:
+        parts.append(say.window(Window(start, end, "day")))
+    elif question.period:
+        parts.append(
+            say(
+                "since" if start > EARLIEST else "until",
+                start=format_time(start, "day"),
+                end=format_time(end, "day"),
+            )
+        )
+    if question.known_at:
+        parts.append(say("known_at", time=format_time(question.known_at)))
+    listed = say.listed(parts) or say("no_parts")
+    return Understanding(
+        text=say(
+            "understood", kind=say(f"kind_{question.kind}"), parts=listed, method=say(f"method_{method}")
+        ),
+        kind=question.kind,
+        language=question.language.code,
+        entities=tuple(dict.fromkeys(named.name for named in names if named.ids)),
+        relations=question.relations,
+        start=start if start > EARLIEST else None,
+        end=end if end < LATEST else None,
+        known_at=question.known_at,
+        method=method,
+    )

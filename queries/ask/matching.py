@@ -1,0 +1,245 @@
+"""Find the facts that a question is about. A fact fits only if it accounts for every word that is left."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import NamedTuple
+
+from graphmem.names import is_entity
+from graphmem.ontology import Ontology
+from graphmem.queries.ask.naming import Named, People
+from graphmem.queries.ask.phrasing import Phrasing
+from graphmem.queries.ask.question import Cue, Question
+from graphmem.queries.ask.values import Answer
+from graphmem.queries.facts import Clocks, Selection, holds, select
+from graphmem.queries.graph.edges import with_evidence
+from graphmem.queries.search.terms import terms
+from graphmem.records import EntityRow, FactRow
+from graphmem.replay import Entry
+from graphmem.stores import Reader
+from graphmem.values import Evidence, Fact
+
+MAX_LISTED = 30
+MAX_QUOTES_READ = 300
+_WHERE = ("lives_in", "located_in")
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """A question, with all that is needed to answer it from the graph."""
+
+    question: Question
+    reader: Reader
+    ontology: Ontology
+    people: People
+    now: datetime
+    say: Phrasing
+
+    @property
+    def clocks(self) -> Clocks:
+        return Clocks(known_at=self.question.known_at)
+
+    def rows(self, wanted: Selection) -> list[Entry]:
+        return select(self.reader, self.ontology, wanted, self.clocks, evidence=False)
+
+    def facts(self, entries: Sequence[Entry]) -> tuple[Fact, ...]:
+        return tuple(with_evidence(self.reader, entries, self.clocks).values())
+
+    def is_event(self, row: FactRow | Fact) -> bool:
+        return self.ontology.relation(row.relation).event
+
+
+class Match(NamedTuple):
+    """Facts of every status, in time order. `focus` is at their subject's end, unless `backward`."""
+
+    focus: Named
+    backward: bool
+    entries: list[Entry]
+
+    def far_name(self, fact: Fact | FactRow) -> str:
+        return fact.subject if self.backward else fact.object
+
+
+def answered(
+    text: str, facts: Sequence[Fact], values: Iterable[str] = (), *causes: Evidence | None
+) -> Answer:
+    evidence = [*(one for fact in facts for one in fact.evidence), *filter(None, causes)]
+    return Answer(
+        text=text,
+        values=tuple(dict.fromkeys(values)),
+        evidence=tuple(dict.fromkeys(evidence)),
+        facts=tuple(facts),
+    )
+
+
+def not_known(text: str, facts: Sequence[Fact] = ()) -> Answer:
+    return replace(answered(text, facts), known=False)
+
+
+def content(text: str) -> set[str]:
+    """Stems, and single Chinese characters: a pair may straddle two words."""
+    return {term for term in terms(text) if term.isascii() or len(term) != 2}
+
+
+def match_facts(case: Case, *, pair: bool, events: bool = False) -> Match | None:
+    """Try each name as the one asked about. With `pair`, other names may be at the far end."""
+    question = case.question
+    names, cues = _after_hop(case)
+    if "negation" in question.flags or names is None:
+        return None
+    relations = tuple(dict.fromkeys(name for cue in cues for name in cue.wording.relations))
+    if not relations and "place" in question.flags and not question.words:
+        relations = _WHERE
+    if not (relations or question.words or question.synonyms or question.type or pair or names[1:]):
+        return None
+    for focus in _by_prominence(names) or [Named("", (0, 0), case.people.meant_by("we"), "", pronoun="we")]:
+        others = [n for n in names if n is not focus and not set(n.ids) & set(focus.ids)]
+        backward = _is_backward(question, focus, cues, others)
+        entries = [
+            entry
+            for entry in _around(case, focus, relations, backward=backward)
+            if events or not case.is_event(entry.row)
+        ]
+        found = Match(focus, backward, entries)
+        if fitting := _Fit(case, found, cues, others, pair).entries():
+            return found._replace(entries=fitting)
+    return None
+
+
+def _by_prominence(names: list[Named]) -> list[Named]:
+    """Once a person is named, the question is not about everyone who has the other thing."""
+    actors = [n for n in names if n.pronoun or n.type in ("person", "project", "organization")]
+    return sorted(actors or names, key=lambda n: (n.preposition is not None, n.place))
+
+
+def _after_hop(case: Case) -> tuple[list[Named] | None, list[Cue]]:
+    """In "where does Maya's manager live", the manager takes Maya's place."""
+    question = case.question
+    names, cues = list(question.names), list(question.cues)
+    for number, named in enumerate(names):
+        cue = next((c for c in cues if c.wording.noun and 0 <= c.place[0] - named.place[1] <= 3), None)
+        follows = cue and (cue is not cues[-1] or question.rest[cue.place[1] :].strip(" ?？.。'"))
+        if cue and follows and (named.owner or not question.language.spaced):
+            cues.remove(cue)
+            inverse = cue.wording.inverse
+            found = Match(named, inverse, _around(case, named, cue.wording.relations, backward=inverse))
+            fitting = _Fit(case, found, [cue], [], False).of_the_right_sort(found.entries)
+            moment = question.known_at or case.now
+            rows = [entry.row for entry in fitting if holds(entry.row, moment)]
+            ids = tuple(row.subject_id if inverse else row.object_id for row in rows)
+            if not ids:
+                return None, cues
+            place = named.place[0], cue.place[1]
+            name = " / ".join(map(found.far_name, rows))
+            names[number] = Named(question.text[slice(*place)], place, ids, name, "person", owner=True)
+    return names, cues
+
+
+def _is_backward(question: Question, focus: Named, cues: list[Cue], others: list[Named]) -> bool:
+    """Whether the focus is the object of the facts."""
+    if not cues:
+        first_word = len(question.rest) - len(question.rest.lstrip(" ?？"))
+        opens = not question.rest[: question.asked_at[0]].strip() and first_word <= question.asked_at[1] + 1
+        verb_first = opens and question.text[first_word : focus.place[0]].strip() in question.words
+        return not focus.owner and (verb_first or focus.preposition == "object")
+    cue = cues[-1]
+    if cue.wording.noun:
+        owns = focus.owner or focus.preposition == "of"
+        predicate = question.kind in ("whether", "when", "why", "how_long") or any(n.owner for n in others)
+        return cue.wording.inverse != (predicate and not owns)
+    stands_before = focus.place < cue.place and (focus.preposition is None or focus.pronoun is not None)
+    return cue.wording.inverse == stands_before
+
+
+def _around(case: Case, focus: Named, relations: Sequence[str], *, backward: bool) -> list[Entry]:
+    if not focus.ids and (focus.pronoun != "they" or not relations and not case.question.names[1:]):
+        return []
+    subjects, objects = ((), focus.ids) if backward else (focus.ids, ())
+    found = [e for name in relations or [None] for e in case.rows(Selection(subjects, name, objects))]
+    if (
+        "uses" in relations
+        and not backward
+        and (case.question.words or case.question.synonyms or case.question.names[1:])
+    ):
+        attributes = case.rows(Selection(subjects)) if subjects else []
+        found += [entry for entry in attributes if entry.row.relation not in case.ontology.relations]
+    return found
+
+
+@dataclass(frozen=True, slots=True)
+class _Fit:
+    case: Case
+    match: Match
+    cues: list[Cue]
+    others: list[Named]
+    pair: bool
+
+    def entries(self) -> list[Entry]:
+        """Facts whose own names explain the question; failing those, facts whose quotes do."""
+        entries = self.of_the_right_sort(self.match.entries)
+        if plain := [entry for entry in entries if self._explains(entry.row, set(), set())]:
+            return plain
+        quotable = [e for e in entries if self.cues or e.row.relation not in self.case.ontology.relations]
+        return [
+            entry
+            for entry, quotes in self._quoted(quotable)
+            if self._explains(entry.row, content(quotes), self._proper_words())
+        ]
+
+    def of_the_right_sort(self, entries: list[Entry]) -> list[Entry]:
+        """A brother is no answer to a question about a sister, nor a tool to one about a city."""
+        question = self.case.question
+        narrow = question.language.markers["narrow"]
+        asked = content(
+            " ".join(w for c in self.cues for w in narrow.findall(question.undated[slice(*c.place)]))
+        )
+        if asked:
+            told = [
+                (entry, content(" ".join(narrow.findall(quotes)))) for entry, quotes in self._quoted(entries)
+            ]
+            entries = [entry for entry, words in told if not words or words & asked]
+        kind = question.type or (
+            "place" if "place" in question.flags and len(self._relations()) > 2 else None
+        )
+        if kind and (question.type or "lives_in" in self._relations()):
+            wanted = [{"id": one} for entry in entries if is_entity(one := self._far_id(entry.row))]
+            fitting = {e.id for e in self.case.reader.find(EntityRow, *wanted) if e.type == kind}
+            entries = [entry for entry in entries if self._far_id(entry.row) in fitting]
+        return entries
+
+    def _relations(self) -> set[str]:
+        return {name for cue in self.cues for name in cue.wording.relations}
+
+    def _far_id(self, row: FactRow) -> str:
+        return row.subject_id if self.match.backward else row.object_id
+
+    def _quoted(self, entries: list[Entry]) -> Iterator[tuple[Entry, str]]:
+        latest = entries[-MAX_QUOTES_READ:]
+        facts = with_evidence(self.case.reader, latest, self.case.clocks)
+        for entry in latest:
+            yield entry, " ".join(evidence.quote for evidence in facts[entry.row.id].evidence)
+
+    def _proper_words(self) -> set[str]:
+        """A name in a quote need not be the one that the fact is about."""
+        words = [*self.case.question.words, *(named.words for named in self.others)]
+        return content(" ".join(word for word in words if word.istitle()))
+
+    def _explains(self, row: FactRow, quoted: set[str], unquotable: set[str]) -> bool:
+        question, relation = self.case.question, self.case.ontology.relation(row.relation)
+        far = self.match.far_name(row)
+        own = [row.relation.replace("_", " "), self.case.ontology.category(far) or ""]
+        own += [*relation.phrase.values(), *relation.wordings.get(question.language.code, ())]
+        vocabulary = content(" ".join([*own, far if self.pair else ""])) | quoted - unquotable
+        near_names = [n for n in self.others if n.preposition != "from" or len(self.others) == 1]
+        return (
+            content(" ".join(question.words)) <= vocabulary
+            and all(
+                content(a) <= vocabulary and content(a) or content(b) <= vocabulary
+                for a, b in question.synonyms.items()
+            )
+            and all(
+                (self.pair and self._far_id(row) in named.ids)
+                or (not named.pronoun and bool(words := content(named.words)) and words <= vocabulary)
+                for named in near_names
+            )
+        )

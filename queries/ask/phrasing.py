@@ -1,0 +1,101 @@
+"""Facts, periods and quotes in the words of a question's language."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from dateutil.relativedelta import relativedelta
+
+from graphmem.names import is_entity
+from graphmem.ontology import Ontology
+from graphmem.queries.ask.language import Language
+from graphmem.queries.graph import Change
+from graphmem.queries.graph.changes import WITHDRAWN
+from graphmem.queries.search import Hit
+from graphmem.records import FactRow
+from graphmem.times import Precision, Window, format_end, format_time
+from graphmem.values import Fact
+
+LONGEST_QUOTE = 240
+COARSE: tuple[Precision | None, ...] = ("season", "year", "decade")
+
+
+@dataclass(frozen=True, slots=True)
+class Phrasing:
+    language: Language
+    ontology: Ontology
+    now: datetime
+
+    def __call__(self, reply: str, /, **parts: object) -> str:
+        return self.language.replies[reply].format(**parts)
+
+    def listed(self, names: Iterable[str]) -> str:
+        return self("comma").join(dict.fromkeys(names))
+
+    def joined(self, *sentences: str) -> str:
+        return self("gap").join(filter(None, sentences))
+
+    def sentence(self, fact: Fact | FactRow, *, over: bool = False) -> str:
+        known = fact.relation in self.ontology.relations or is_entity(fact.object_id or "")
+        phrase = self.ontology.phrase(fact.relation, self.language.code)
+        phrase = self.language.past_phrases.get(fact.relation, phrase) if over else phrase
+        words = self(
+            "sentence" if known else "attribute", subject=fact.subject, phrase=phrase, object=fact.object
+        )
+        return " ".join(words.split())
+
+    def line(self, fact: Fact | FactRow) -> str:
+        """A fact with its period, so that one that is over never reads as current."""
+        over = fact.status != "open" and (fact.valid_to is None or fact.valid_to <= self.now)
+        period = self("inferred", period=self._period(fact)) if fact.inferred else self._period(fact)
+        return self("dated", sentence=self.sentence(fact, over=over), period=period)
+
+    def _period(self, fact: Fact | FactRow) -> str:
+        end = fact.valid_to and format_end(fact.valid_to, fact.valid_to_precision)
+        if fact.status in WITHDRAWN:
+            return self("withdrawn")
+        if fact.valid_from is None:
+            return self("until", end=end) if end else self("undated")
+        start = format_time(fact.valid_from, fact.valid_from_precision)
+        if fact.valid_from_precision == "unknown":
+            return self("seen_until" if end else "seen", start=start, end=end)
+        if fact.valid_to and self.ontology.relation(fact.relation).event:
+            return self.window(Window(fact.valid_from, fact.valid_to, fact.valid_from_precision))
+        if end:
+            return start if start == end else self("between", start=start, end=end)
+        return self("since" if fact.valid_from <= self.now else "from", start=start)
+
+    def window(self, window: Window) -> str:
+        precision: Precision = "day" if window.precision in ("instant", "unknown") else window.precision
+        first = format_time(window.start, precision)
+        last = format_time(max(window.end - timedelta(days=1), window.start), precision)
+        return first if first == last else self("between", start=first, end=last)
+
+    def change(self, change: Change) -> str:
+        fact, reply = change.fact, str(change.kind)
+        if change.kind == "ended":
+            time = format_time(change.time, fact.valid_to_precision)
+        else:
+            time = format_time(change.time, None if change.kind == "corrected" else fact.valid_from_precision)
+        announced = any(evidence.kind == "starts" for evidence in fact.evidence)
+        if change.kind == "began" and fact.valid_from_precision == "unknown" and not announced:
+            reply = "noted"
+        return self(reply, time=time, sentence=self.sentence(fact, over=change.kind == "ended"))
+
+    def length(self, start: datetime, end: datetime, *precisions: Precision | None) -> str:
+        """No more exactly than its ends are known."""
+        gap = relativedelta(end, start)
+        if gap.years and any(precision in COARSE for precision in precisions):
+            parts = {"years": gap.years + (gap.months >= 6)}
+        elif gap.years or gap.months:
+            parts = {"years": gap.years, "months": gap.months}
+        else:
+            parts = {"days": max(gap.days, 1)}
+        forms = [self(unit, n=n).split("|")[0 if n == 1 else -1] for unit, n in parts.items() if n]
+        return self.joined(*forms)
+
+    def quote(self, hit: Hit, words: str | None = None) -> str:
+        text = " ".join((words or hit.text).split())
+        text = text if len(text) <= LONGEST_QUOTE else text[: LONGEST_QUOTE - 1] + "…"
+        line = self("quote", time=hit.time.date() if hit.time else "", speaker=hit.speaker, text=text)
+        return self("outdated", line=line, note=hit.outdated) if hit.outdated else line
