@@ -1,6 +1,7 @@
 """Changes that no one wording carries: the event is in one clause, and the name in another or in the past."""
 
 import re
+from dataclasses import replace
 
 from graphmem.ingest.extractors.base import Name
 from graphmem.ingest.extractors.chinese.claims import is_asserted
@@ -105,6 +106,9 @@ def _new_names(scene: Scene, subject: Name, relation: str) -> list[tuple[Clause,
 def tidy(scene: Scene) -> None:
     """Settle what the claims of a message mean for each other, and for what was known."""
     for draft in list(scene.drafts):
+        if draft.kind == "holds" and scene.is_future(draft.end) and not scene.is_future(draft.start):
+            scene.drafts.append(replace(draft, kind="ends", start=None))  # on its own, it can be called off
+            draft.end = None
         others = [other for other in scene.drafts if other is not draft and other.relation == draft.relation and same(other.subject, draft.subject)]
         if draft.loose and scene.ontology.relation(draft.relation).one and any(not other.loose and not other.past and not other.end and not scene.is_future(other.start) for other in others):
             scene.drafts.remove(draft)
@@ -126,7 +130,9 @@ def _call_off_if_only_announced(scene: Scene, draft: Draft) -> None:
     if facts and all(fact.status == "open" and not fact.holds for fact in facts):
         draft.kind, draft.cancels, draft.end = "never", True, None
     elif not facts and draft.object and scene.is_future(draft.end):
-        draft.kind = "holds"  # news of an end to come is also news that it holds
+        # News of an end to come is also news that it holds.
+        if not any(other.kind == "holds" and same(other.object, draft.object) for other in scene.drafts):
+            scene.drafts.insert(scene.drafts.index(draft), replace(draft, kind="holds", end=None))
 
 
 def _name_what_is_replaced(scene: Scene, draft: Draft) -> None:

@@ -29,7 +29,8 @@ def read_wordings(scene: Scene, clause: Clause, wordings: list[Wording]) -> None
 
 def is_asserted(scene: Scene, clause: Clause, position: int, subject_end: int = 0) -> bool:
     """Whether what stands here is said to be so, rather than wished for, suggested or merely intended."""
-    if clause.has("relayed", 0, position) and not (clause.find("correcting", 0, position) or clause.find("settled", 0, position)):
+    effective = any(time.role == "since" for time in clause.times) and "让我" in clause.text
+    if clause.has("relayed", 0, position) and not (effective or clause.find("correcting", 0, position) or clause.find("settled", 0, position)):
         return False
     if clause.has("wish", subject_end, position):
         return False
@@ -118,7 +119,7 @@ def _may_infer(scene: Scene, clause: Clause, subject: Name, relation: str) -> bo
     if clause.has("negation", 0, len(clause.text) // 2 + 2) and relation == "learning" or clause.find(f"endings.{relation}") or clause.has("wish") or clause.has("relayed") or clause.find("hearsay") or any(draft.relation == relation for draft in scene.drafts_of(clause)):
         return False
     one = scene.ontology.relation(relation).one
-    return not (one and scene.current(subject, relation)) or bool(clause.times and clause.find("arriving"))
+    return not (one and scene.current(subject, relation)) or bool(clause.find("arriving") and (clause.times or "我" in clause.text and clause.find("present")))
 
 
 def purpose_before(clause: Clause, position: int) -> str | None:

@@ -186,6 +186,8 @@ def cut_words(clause: Clause, names: Names, now: datetime, planning: bool) -> No
     while (start := len(clause.words)) < len(clause.text):
         if start in dates:
             word = Word(start, dates[start], clause.text[start : dates[start]], frozenset({"time"}))
+        elif start + 1 in dates and clause.text[start] in "打自于从":
+            word = Word(start, start + 1, clause.text[start], frozenset({"when"}))
         else:
             limit = min((at for at in dates if at > start), default=len(clause.text))
             word = _longest_word(clause, start, limit, names)

@@ -18,13 +18,13 @@ _OLD_ONE = re.compile("(?:原来|之前|以前|原先|旧|老)的?(?:那[个套�
 _GENERAL = {
     "vehicle": re.compile("(?<![开停打火骑坐堵租])车(?![位票站库队间])"),
     "animal": re.compile("猫|狗|它"),
-    "club": re.compile("合唱团|乐队|乐团|跑团|球队|社团|俱乐部|协会|读书会|^[团队]|退[团队会社]"),
+    "club": re.compile("合唱团|乐队|乐团|跑团|球队|社团|俱乐部|协会|读书会|^[团队]|[退离][团队会社]"),
 }
 
 
 def ending_cue(scene: Scene, clause: Clause, relation: str, table: str = "endings") -> re.Match[str] | None:
     cue = clause.find(f"{table}.{relation}") or (clause.find("endings.any") if table == "endings" else None)
-    if not cue or clause.find("still", 0, cue.start()) or cue.start() in clause.taken or _is_request(clause):
+    if not cue or clause.find("still", 0, cue.start()) or cue.start() in clause.taken or _is_request(clause) or clause.find("withdrawn"):
         return None
     subject_end = subjects_at(scene, clause, cue.start())[1]
     denied = clause.has("negation", max(subject_end, cue.start() - 3), cue.start())
@@ -102,6 +102,7 @@ def _end_alone(scene: Scene, clause: Clause) -> bool:
             subject = scene.speaker
         if subject and _has_one(scene, subject, relation):
             held = [fact.object for fact in scene.facts(subject, relation) if fact.holds]
+            held = held or [value for value in scene.current(subject, relation)[-1:] if not scene.facts(subject, relation)]
             draft = Draft(clause, subject, relation, held[0] if len(held) == 1 else None, "ends")
             scene.drafts.insert(len(scene.drafts) - len(scene.drafts_of(clause)), draft)
             ended = True

@@ -153,7 +153,7 @@ def _date_previous(scene: Scene, clause: Clause) -> bool:
     """A clause that only dates the claim before it: 三年了, 一直干到2020年, 下个月生效."""
     index = scene.clauses.index(clause)
     last = next((other for other in reversed(scene.clauses[max(index - 3, 0) : index]) if scene.drafts_of(other)), None)
-    if last is None or not clause.real:
+    if last is None or not clause.real or clause.has("wish"):
         return False
     times = _as_period(clause.times)
     lasting = all(time.role in ("until", "between", "since", "duration") for time in times)
@@ -186,12 +186,12 @@ def _close_periods(scene: Scene) -> None:
             continue
         for draft in reversed(scene.drafts[:index]):
             matches = draft.relation == ending.relation and same(draft.subject, ending.subject)
-            if not matches or draft.kind not in ("holds", "starts"):
+            if not matches or draft.kind not in ("holds", "starts") or scene.is_future(draft.start):
                 continue
             told = bool(draft.start or draft.past or draft.length) and not scene.is_future(draft.start)
             in_order = not (draft.start and ending.end and ending.end.end <= draft.start.start)
             if in_order and (same(draft.object, ending.object) or (told and draft.kind == "holds") or (ending.object is None and told and ending.end)):
-                if ending.end:
+                if ending.end and not scene.is_future(ending.end):
                     _set_end(draft, ending.end)
                     draft.quoted_to = ending.clause.span[1]
                     scene.drafts.remove(ending)

@@ -24,6 +24,8 @@ _THERE = re.compile("[这那][儿里边]")
 _LOCATIVES = data("nouns")["characters"]["locatives"]
 _EVERYDAY_VERBS = data("nouns")["characters"]["verbs"]
 _PET_NAME = re.compile("([^的了和什啥个得我你他她]{2,3}?)[啦哈呀哦]?")
+# Between 在 and 上班, even small words are part of a name: 隆基绿能.
+_FRAMED = re.compile("[^的了是在跟也都就还去来我你他她不没又家里]{3,8}?(?=工作|上班|任职|就职|就读|读书)")
 _LONGEST_NAME = 14
 _LONGEST_GUESS = 8
 
@@ -32,6 +34,8 @@ _SORTS: dict[str, tuple[str, set[str]]] = {
     "place": ("place", {"place"}),
     "company": ("organization", {"company", "trade", "proper"}),
     "employer": ("organization", {"company", "trade", "school", "workplace", "proper"}),
+    "town": ("place", {"place", "proper"}),
+    "product": ("tool", {"company", "proper"}),
     "firm": ("organization", {"company", "trade"}),
     "school": ("organization", {"school"}),
     "club": ("organization", {"club"}),
@@ -96,6 +100,9 @@ def phrases(scene: Scene, clause: Clause, start: int, sort: str, *, guess: bool 
         for end in _guesses(clause, at, ends) if guess else ():
             if end not in typed and _is_plausible(scene, clause, at, end, sort):
                 yield _phrase(scene, clause, at, end, sort)
+        if guess and sort in ("employer", "school") and (framed := _FRAMED.match(clause.text, at)):
+            if framed.end() not in ends and not clause.words[at].stops and not any(len(word.text) > 1 and word.stops for word in clause.each_word(at, framed.end())):
+                yield _phrase(scene, clause, at, framed.end(), sort)
 
 
 def _our_company(scene: Scene, clause: Clause, start: int) -> Phrase | None:
@@ -112,8 +119,10 @@ def _heads(clause: Clause, start: int, sort: str) -> list[int]:
     while (at := heads[-1]) < len(text):
         word = clause.words[at]
         ends = _ends(clause, at)
-        if word.text in _TRADING and word.end < len(text):
+        if word.text in _TRADING and word.end < len(text) and sort in ("company", "firm"):
             heads.append(word.end)
+        elif text.startswith("我的", at) and sort in ("school", "employer"):
+            heads.append(at + 2)
         elif word.start == at and (word.kinds & {"count", "modifier"} or word.text in ("这个", "那个", "叫")):
             heads.append(word.end + text.startswith("的", word.end))
         elif text[at] in "个只条辆台部套家名位款" and not word.kinds & NAMED and word.end == at + 1:
@@ -194,9 +203,9 @@ def _is_plausible(scene: Scene, clause: Clause, start: int, end: int, sort: str)
         called = clause.text[start - 1 : start] in ("叫", "名", "是", "和", "、") or start == 0
         noun = clause.tags[start] in ("NN", "NR") or text[0] == text[-1]
         return (len(text) <= 4 or text.isascii()) and (called or (noun and len(text) > 1))
-    if sort == "place" and ("company" in found or "school" in found or words[-1].kinds & {"vague"}):
+    if sort == "place" and (not found & {"proper", "latin"} and text in dictionary() or text[-1] in "上里边下中内外室房间" or "company" in found or "school" in found or words[-1].kinds & {"vague"}):
         return False
-    return len(text) > 1 and not found & _SURE and "place" not in sorts(scene, clause, start, end - 1)
+    return len(text) > 1 and not found & (_SURE - {"job"} if sort == "skill" else _SURE) and "place" not in sorts(scene, clause, start, end - 1)
 
 
 def sorts(scene: Scene, clause: Clause, start: int, end: int) -> set[str]:
@@ -238,7 +247,7 @@ def _sorts_by_shape(clause: Clause, text: str, words: list[Word]) -> set[str]:
         found.add("job")
     if len(text) in (3, 4) and text[-1] in "工长" and not text.endswith(("员工", "打工", "开工", "成长", "家长", "时长", "增长", "擅长", "手工", "分工", "加工", "理工")) and "company" not in found:
         found.add("job")
-    if "job" in found and (text[0] == "一" or text.endswith(("会员", "成员", "团员", "社员", "党员", "队员", "一员"))):
+    if "job" in found and (text[0] in "一升转当做任提" and text not in KINDS or text.endswith(("会员", "成员", "团员", "社员", "党员", "队员", "一员"))):
         found.discard("job")
     if "job" in found and (words[0].kinds & {"company", "school"} or _starts_with_company(text)):
         found.discard("job")
@@ -285,7 +294,7 @@ def _phrase(scene: Scene, clause: Clause, start: int, end: int, sort: str) -> Ph
     if word.entity and word.end == end:
         return Phrase(start, end, word.entity)
     text = clause.written(start, end)
-    if sort == "place" and len(text) > 2 and clause.text[start:end] not in KINDS:
+    if sort in ("place", "town") and len(text) > 2 and clause.text[start:end] not in KINDS:
         places = [word for word in clause.each_word(start, end) if word.kinds & _PLACES][-2:]
         if len(places) == 2 and "region" in places[0].kinds and "city" in places[1].kinds:
             places.pop(0)
@@ -339,7 +348,8 @@ def _name_size(clause: Clause, start: int, expected: bool) -> int:
         if listed or never or not is_han(word.text[0]):
             break
         room += len(word.text)
-    if room < 2:
+    after = clause.words[start + room] if room < len(text) else None
+    if room < 2 or (after and "ending" in after.kinds and not after.kinds & {"job", "verb"} and not text.startswith(_TITLES, room)):
         return 0
     if text[0] in SURNAMES and (title := next((t for t in _TITLES if text.startswith(t, 1)), None)):
         return 1 + len(title)
@@ -352,7 +362,7 @@ def _name_size(clause: Clause, start: int, expected: bool) -> int:
     introduced = clause.text[start - 1 : start] in ("叫", "是") and room == 2 == len(text) or text.startswith(_TITLES, 2)
     if everyday and text[0] in SURNAMES and text[1] not in _GIVEN and text[2:3] not in _GIVEN and not introduced and not text.startswith(_TITLES, 1) and clause.tags[start + 1] == "VV" and text[2:3] == "了":
         return 0
-    if text[0] in SURNAMES and room == 2 and text[:2] not in dictionary() and text[1] not in _LOCATIVES + _EVERYDAY_VERBS and len(text) > 2:
+    if text[0] in SURNAMES and room == 2 and text[:2] not in dictionary() and text[1] not in _LOCATIVES + _EVERYDAY_VERBS and after and (after.text in "在是住跟和也" or after.kinds & {"verb", "time"} and len(after.text) > 1):
         return 2
     usual = [text[at] in _GIVEN for at in range(1, min(room, 3))]
     if text[0] in SURNAMES and room > 2 and usual[1] and not _begins_word(clause, start + 2) and (expected or text[:3] not in dictionary() and (usual[0] or room == 3) or clause.tags[start] == "NR"):

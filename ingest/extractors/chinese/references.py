@@ -7,6 +7,7 @@ from graphmem.ingest.extractors.chinese.clauses import Clause, Reference, Word
 from graphmem.ingest.extractors.chinese.lexicon import LISTS, TIES, Tie, any_of, data, dictionary
 from graphmem.ingest.extractors.chinese.phrases import SURNAMES, Phrase, person_at, phrases
 from graphmem.ingest.extractors.chinese.scene import Draft, Scene, same, text_of
+from graphmem.ingest.extractors.chinese.script import fold
 
 _I = frozenset(["我", "俺", "本人", "咱"])
 _WE = frozenset(["我们", "咱们", "俺们", "我俩", "我们俩", "咱俩"])
@@ -74,6 +75,8 @@ def _reference_at(scene: Scene, clause: Clause, start: int) -> Reference | None:
         return Reference(start, guest.end, guest.name)
     opens = start == clause.skip(0) or _INTRODUCING.fullmatch(clause.text, 0, start)
     joins = clause.references and clause.text[clause.references[-1].end : start] in ("和", "跟", "与", "、")
+    if start and clause.words[start - 1].text in _WE and (project := next(phrases(scene, clause, start, "project"), None)):
+        return Reference(start, project.end, project.name)
     if opens or (joins and clause.references[-1].name != scene.speaker):
         return _named_subject(scene, clause, start)
     if _NICKNAME.search(clause.text, 0, start):
@@ -85,7 +88,7 @@ def _reference_at(scene: Scene, clause: Clause, start: int) -> Reference | None:
                 return reference
         called = clause.text[start - 1] == "叫" and not clause.has("animal") and clause.text[start] in SURNAMES
         person = person_at(scene, clause, start, expected=called)
-        if person and (called or clause.tags[start] == "NR") and not next(phrases(scene, clause, start, "firm"), None):
+        if person and (called or clause.tags[start] == "NR" or person.end - start == 3 and clause.text[start - 1] in "是找") and not next(phrases(scene, clause, start, "firm"), None):
             return Reference(start, person.end, person.name)
     return None
 
@@ -257,6 +260,9 @@ def _introduce(scene: Scene, clause: Clause, owner: Name, tie: Tie, person: Name
     if tie.relation and clause.real and not clause.has("negation", 0, 1):
         subject, other = (person, owner) if tie.reversed else (owner, person)
         scene.add(Draft(clause, subject, tie.relation, other, past=tie.past))
+    in_law = {"嫂子": "哥哥", "姐夫": "姐姐", "妹夫": "妹妹", "弟妹": "弟弟", "弟媳": "弟弟", "女婿": "女儿", "儿媳": "儿子"}.get(tie.word)
+    if in_law and clause.real and (spouse := scene.known(fold(f"{owner.text}的{in_law}"))):
+        scene.add(Draft(clause, spouse, "partner_of", person))
     if tie.word == "同事" and not same(owner, scene.speaker) and (employer := scene.current_name(owner, "works_at")):
         scene.add(Draft(clause, person, "works_at", employer, loose=True))
     title = _title(owner, tie)
@@ -268,7 +274,7 @@ def _introduce(scene: Scene, clause: Clause, owner: Name, tie: Tie, person: Name
 
 def _title(owner: Name, tie: Tie) -> str | None:
     """What to call a relative who has no name. One has too many friends and colleagues for that."""
-    many = tie.relation == "friend_of" or (not tie.relation and not tie.sex)
+    many = tie.relation == "friend_of" or (not tie.sex and tie.relation in (None, "parent_of"))
     return None if many else f"{owner.text}的{tie.title or tie.word}"
 
 
@@ -328,7 +334,8 @@ def subjects_at(scene: Scene, clause: Clause, position: int) -> tuple[list[Name 
         else:
             continue
         end = reference.end
-        if clause.text[reference.start : end] in _THEY and reference.name and reference.name.type == "person":
+        couple = clause.text[reference.start : end] in _THEY or clause.text.startswith(("两口子", "夫妻", "一家"), end)
+        if couple and reference.name and reference.name.type == "person":
             found += filter(None, [scene.current_name(reference.name, "partner_of")])
     return found or [clause.subject], end
 

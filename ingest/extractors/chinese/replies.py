@@ -17,7 +17,7 @@ from graphmem.values import Message
 _ASKED = tuple(data("cues")["asks"])
 _OPEN = re.compile("哪|什么|啥|谁|几|多少|还是")
 _MAY_ASK = re.compile("[?？吗嗎呢哪啥谁誰]|什么|什麼|多久|[不没]$")
-_AND_YOU = re.compile("那?(?:.{1,8}呢|你?(?:现在)?[在去]了?哪[儿里]?了?)")
+_AND_YOU = re.compile("那?(?:.{1,8}呢|你?(?:现在)?[在去]了?哪[儿里]?了?|[转换改]成?(?:啥|什么|谁|哪)了?)")
 _LEAD_IN = re.compile("(?:我们|我|他|她)?(?:就是|是|在|叫|用的是|用的|用|做|当|跟|对|只有|有|换成|改成|换|去了|去|到)?")
 _NOT_NOW = re.compile("想|打算|准备|计划|希望|要去|去哪玩|旅游|出差|老家|以前|之前|推荐|酒店")
 _WHAT_FOLLOWS = re.compile("$|[、和跟的/+]|那边|这边|附近|啊|吧|做|当|一个|还有")
@@ -57,8 +57,7 @@ def read_reply(scene: Scene, reread: Reread) -> None:
 def _read_staying(scene: Scene) -> None:
     """那上海这边呢？住到搬家那天: the place is the one that the other person named."""
     opening = scene.clauses[0]
-    verb = opening.text[opening.skip(0) :][:2]
-    relation = {"住到": "lives_in", "干到": "works_at", "做到": "works_at", "待到": "works_at"}.get(verb)
+    relation = next((name for name in ("lives_in", "works_at") if opening.find(f"staying.{name}")), None)
     if relation and opening.real and scene.context.recent and not scene.drafts_of(opening):
         wanted = scene.ontology.relation(relation).object
         for name in [name for name in scene.context.mentioned(scene.context.recent[-1]) if name.type == wanted][:1]:
@@ -76,7 +75,8 @@ def _questions(scene: Scene, reread: Reread) -> list[Question]:
             return []
         asked = reread(recent[index])
         questions = [question for clause in asked.clauses if clause.asks for question in _question(scene, asked, clause)]
-        if not questions and index and asked.clauses and _AND_YOU.fullmatch(asked.clauses[-1].text):
+        questions = [question for question in questions if question.relations or question.supposed]
+        if not questions and index and asked.clauses and any(_AND_YOU.fullmatch(clause.text) for clause in asked.clauses):
             asking = next((said for said in reversed(recent[:index]) if _MAY_ASK.search(said.text)), recent[index - 1])
             return _same_again(scene, asked, reread(asking))
         return questions
@@ -98,7 +98,7 @@ def _question(scene: Scene, asked: Scene, clause: Clause) -> list[Question]:
         return []
     found = subjects_at(asked, clause, len(clause.text) - 1)[0][0]
     ties = [TIES[word.text].relation for word in clause.each_word() if "tie" in word.kinds]
-    asks_for_tie = re.search("谁|叫什么|叫啥|哪位|是$", clause.text) and {"reports_to", "partner_of"} & set(ties)
+    asks_for_tie = re.search("谁|叫什么|叫啥|称呼|名字|哪位|是$", clause.text) and {"reports_to", "partner_of"} & set(ties)
     addresses = found and found.text.startswith(f"{asked.speaker.text}的") and "我" not in clause.text
     subject = scene.speaker if found is None or same(found, asked.speaker) or addresses or (asks_for_tie and not re.search("[他她]", clause.text)) else found
     supposed = [draft for draft in asked.drafts_of(clause) if draft.kind in ("holds", "starts")]
@@ -112,6 +112,8 @@ def _question(scene: Scene, asked: Scene, clause: Clause) -> list[Question]:
     if supposed and not _OPEN.search(clause.text):
         return [Question(supposed[0].subject, tuple(draft.relation for draft in supposed), tuple(supposed))]
     relations = [relation for relation in _ASKED if CUES[f"asks.{relation}"].search(clause.text)]
+    if asks_for_tie:
+        relations = list(asks_for_tie)[:1]
     if not relations and re.search("在哪", clause.text) and not _AND_YOU.fullmatch(clause.text):
         relations = ["located_in"] if subject.type == "organization" else ["works_at"]
     return [Question(subject, tuple(relations[:2]))] if relations else []

@@ -7,7 +7,7 @@ from graphmem.ingest.extractors.base import Known, Name
 from graphmem.ingest.extractors.chinese.clauses import Clause
 from graphmem.ingest.extractors.chinese.endings import named_facts
 from graphmem.ingest.extractors.chinese.phrases import phrases
-from graphmem.ingest.extractors.chinese.scene import Draft, Scene, same
+from graphmem.ingest.extractors.chinese.scene import Draft, Scene, same, text_of
 from graphmem.ingest.extractors.chinese.wordings import SORTS
 
 _DENIAL = re.compile("(?:不是|不在|并非|而非|不叫|没在|(?<![重改])[说写记打听填看当]成了?)[在对用]?")
@@ -109,10 +109,12 @@ def _correct_by_name(scene: Scene, mistakes: list[Known], *, guess: bool) -> boo
     """是苏州, or just 苏州: the right value, of the same sort as the wrong one."""
     for trust in (False, True) if guess else (False,):
         for mistake in mistakes:
-            for clause in scene.clauses:
-                if value := _affirmed(scene, clause, mistake, trust):
-                    _replace(scene, scene.add(Draft(clause, mistake.subject, mistake.relation, value)), mistake)
-                    return True
+            found = [(clause, value) for clause in scene.clauses if (value := _affirmed(scene, clause, mistake, trust))]
+            if found:
+                fuller = [pair for pair in found if text_of(found[0][1]) in text_of(pair[1])]
+                clause, value = fuller[-1]
+                _replace(scene, scene.add(Draft(clause, mistake.subject, mistake.relation, value)), mistake)
+                return True
     return False
 
 

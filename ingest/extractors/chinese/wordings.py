@@ -55,6 +55,7 @@ class Wording:
     errand: bool = False
     """The same words can tell of a mere visit."""
     needs: str | None = None
+    given: str | None = None
     unless: str | None = None
 
 
@@ -115,18 +116,20 @@ def fits(scene: Scene, clause: Clause, wordings: list[Wording]) -> Iterator[Fit]
 def _applies(scene: Scene, clause: Clause, wording: Wording) -> bool:
     if wording.unless and scene.near(clause, wording.unless):
         return False
+    if wording.given and not scene.says(wording.given):
+        return False
     if wording.needs == "period":
         lasting = any(time.role != "at" or (time.start and time.start.precision == "year") for time in clause.times)
         brief = any(time.length and not time.length.years and time.length.months < 3 for time in clause.times)
         listed = any(draft.start or draft.end or draft.length for draft in scene.drafts[-2:])
         lasting |= bool(clause.find("former"))
         lasting |= clause.asks and bool(clause.find("how_long"))
-        return (lasting or (listed and bool(clause.find("present") or clause.find("later")))) and not brief
+        return (lasting or (listed and bool(clause.find("present") or clause.find("later") or "一直" in clause.text))) and not brief
     if wording.needs == "pets_before":
         last = scene.drafts[-1] if scene.drafts else None
         return bool(last and last.generic and last.clause is scene.before(clause) and last.clause.find("animal") and _AND.search(clause.text))
     if wording.needs == "listing":  # alone at the start, 老师 is a greeting
-        return clause is not scene.clauses[0] or bool(clause.references)
+        return clause is not scene.clauses[0] or "我" in clause.text or "本人" in clause.text
     if wording.needs == "time":
         return bool(clause.times)
     return wording.needs in (None, "value") or bool(clause.find(wording.needs))
