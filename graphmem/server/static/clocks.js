@@ -1,0 +1,77 @@
+// The two clocks. A slider stops only where something changed, so no step is wasted on a quiet decade.
+
+import { byId } from "./dom.js";
+import { isoDay, parseTime } from "./facts.js";
+import { adjust, state } from "./state.js";
+
+const REPLAY_MS = 12_000;
+const STEP_MS = { shortest: 80, longest: 900 };
+
+/** `present` is the time up to which things are known, and `moment` the time that is asked about. */
+export function times() {
+  for (const name of ["at", "known_at"]) {
+    if (state[name] && Number.isNaN(parseTime(state[name]))) {
+      throw new Error(`${name}: “${state[name]}” is not a date; write it as 2024-06-17.`);
+    }
+  }
+  const present = state.known_at ? parseTime(state.known_at) : Date.now();
+  return { present, moment: state.at ? parseTime(state.at) : present };
+}
+
+/** A slider, a date field and a reset button for one name in the state. The stop `null` leaves it unset. */
+function clock(prefix, name, unset) {
+  const [slider, date, reset] = ["slider", "date", "reset"].map((part) => byId(`${prefix}-${part}`));
+  const set = (value) => {
+    stopReplay();
+    adjust({ [name]: value });
+  };
+  const control = {
+    stops: [],
+    show(stops, time) {
+      control.stops = stops;
+      const day = isoDay(time);
+      slider.max = stops.length - 1;
+      slider.value = state[name] ? Math.max(0, stops.findLastIndex((stop) => stop && stop <= day)) : stops.indexOf(null);
+      slider.ariaValueText = state[name] ?? unset;
+      slider.style.setProperty("--filled", `${(100 * slider.value) / (slider.max || 1)}%`);
+      if (document.activeElement !== date) date.value = day;
+      reset.disabled = !state[name];
+    },
+  };
+  slider.oninput = () => set(control.stops[slider.value]);
+  date.onchange = () => date.validity.valid && set(date.value || null);
+  reset.onclick = () => set(null);
+  return control;
+}
+
+const valid = clock("at", "at", "now");
+const known = clock("known", "known_at", "everything");
+let replay = null;
+
+function stopReplay() {
+  clearInterval(replay);
+  replay = null;
+  byId("play").ariaPressed = "false";
+}
+
+function startReplay() {
+  const stops = valid.stops.slice(0, valid.stops.indexOf(null) + 1);
+  const from = Number(byId("at-slider").value) + 1;
+  const ahead = stops.slice(from < stops.length ? from : 0);
+  const step = () => {
+    adjust({ at: ahead.shift() });
+    if (!ahead.length) stopReplay();
+  };
+  replay = setInterval(step, Math.min(Math.max(REPLAY_MS / stops.length, STEP_MS.shortest), STEP_MS.longest));
+  byId("play").ariaPressed = "true";
+  step();
+}
+
+byId("play").onclick = () => (replay ? stopReplay() : startReplay());
+
+export function showClocks({ changeDays, saidDays }, { moment, present }) {
+  const today = isoDay(present);
+  valid.show([...changeDays.filter((day) => day <= today), null, ...changeDays.filter((day) => day > today)], moment);
+  known.show([...saidDays, null], present);
+  document.body.classList.toggle("in-the-past", Boolean(state.known_at));
+}

@@ -1,0 +1,108 @@
+// The graph at one moment: what holds is drawn in full, what is over is dashed, what is to come is not there yet.
+
+import cytoscape from "./vendor/cytoscape.min.js";
+import { byId, counted } from "./dom.js";
+import { isEvent, relationText, standing } from "./facts.js";
+import { graphStyle } from "./graph-style.js";
+import { radialPositions } from "./layout.js";
+import { openEntity, openFact } from "./state.js";
+
+const LONGEST_LABEL = 22;
+const MARGIN = 22;
+const STANDINGS = ["holds", "over", "withdrawn", "later"]; // a node takes the first that one of its edges has
+
+const container = byId("graph");
+let cy, shown;
+
+function shortened(text) {
+  const characters = [...text.replaceAll(/\s+/g, " ")];
+  return characters.slice(0, LONGEST_LABEL).join("") + (characters.length > LONGEST_LABEL ? "…" : "");
+}
+
+/** Events and neighbours' plain values would crowd the picture, and are left to the timelines. */
+function edgesOf(graph, focus) {
+  const values = graph.facts.filter((fact) => !fact.object_id && !isEvent(fact) && fact.subject_id === focus.id);
+  const room = Math.max(graph.nodes.length, 20);
+  return [...graph.facts.filter((fact) => fact.object_id), ...values.slice(-room)].map((fact) => ({
+    id: fact.id,
+    source: fact.subject_id,
+    target: fact.object_id ?? `${fact.relation}=${fact.object}`,
+    label: shortened(relationText(fact)),
+    fact,
+  }));
+}
+
+function elements({ graph, focus }) {
+  const edges = edgesOf(graph, focus);
+  const entity = ({ id, name, type }) => ({ data: { id, type, label: shortened(name) }, classes: id === focus.id ? "focus" : "" });
+  const nodes = new Map([focus, ...graph.nodes].map((node) => [node.id, entity(node)]));
+  for (const { target, fact } of edges) {
+    if (!fact.object_id) nodes.set(target, { data: { id: target, label: shortened(fact.object) }, classes: "value" });
+  }
+  return [...nodes.values(), ...edges.map((data) => ({ data }))];
+}
+
+function arrange() {
+  const { all, graph, focus } = shown;
+  const [width, height] = [Math.max(cy.width() - 170, 420), Math.max(cy.height() - 80, 240)];
+  const placed = (edges) => radialPositions(focus.id, edges, width, height);
+  let positions = placed(edgesOf(all.graph, focus));
+  if (cy.nodes().some((node) => !positions.has(node.id()))) positions = placed(edgesOf(graph, focus));
+  cy.nodes().positions((node, index) => positions.get(node.id()) ?? { x: index * 40, y: height });
+}
+
+function fit() {
+  cy.fit(undefined, MARGIN);
+  if (cy.zoom() > 1) cy.zoom(1).center();
+}
+
+function start() {
+  cy = cytoscape({ container, style: graphStyle(), minZoom: 0.1, maxZoom: 3, autounselectify: true, boxSelectionEnabled: false });
+  cy.on("tap", "edge", ({ target }) => openFact(target.id()));
+  cy.on("tap", "node.value", ({ target }) => openFact(target.connectedEdges().last().id()));
+  cy.on("tap", "node", ({ target }) => target.hasClass("value") || openEntity(target.id()));
+  cy.on("mouseover mouseout", "*", ({ target, type }) => {
+    container.style.cursor = type === "mouseover" ? "pointer" : "";
+    (target.isEdge() ? target : target.connectedEdges()).toggleClass("pointed", type === "mouseover");
+  });
+  byId("fit").onclick = fit;
+  matchMedia("(prefers-color-scheme: dark)").onchange = () => cy.style(graphStyle());
+  new ResizeObserver(() => {
+    if (!container.offsetHeight) return;
+    cy.resize();
+    arrange();
+    fit();
+  }).observe(container);
+}
+
+function mark(element, name, chosen) {
+  for (const other of STANDINGS) element.toggleClass(other, other === name);
+  element.toggleClass("chosen", chosen);
+}
+
+function markAll(moment, factId) {
+  cy.edges().forEach((edge) => mark(edge, standing(edge.data("fact"), moment), edge.id() === factId));
+  cy.nodes().not(".focus").forEach((node) => {
+    const edges = node.connectedEdges();
+    const has = (name) => edges.some((edge) => edge.hasClass(name));
+    mark(node, STANDINGS.find(has) ?? "later", has("chosen"));
+  });
+}
+
+export function showGraph(view, moment, factId) {
+  if (!cy) start();
+  const before = shown;
+  shown = view;
+  if (view !== before) {
+    cy.elements().remove();
+    cy.add(elements(view));
+    cy.resize();
+    arrange();
+    if (view.all !== before?.all) fit();
+  }
+  cy.batch(() => markAll(moment, factId));
+  const holding = view.graph.facts.filter((fact) => standing(fact, moment) === "holds").length;
+  const entities = counted(view.graph.nodes.length, "entity", "entities");
+  byId("graph-count").textContent =
+    `${view.graph.truncated ? "The nearest " : ""}${entities} · ${counted(holding, "fact holds", "facts hold")}`;
+}

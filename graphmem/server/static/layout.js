@@ -1,0 +1,61 @@
+// Places a neighbourhood on ellipses around its entity. The same graph always gets the same picture.
+
+const ROOM_A_LEAF = 74;
+const STAGGER = 0.74;
+const SAMPLES = 720;
+
+/** Each node under the first node through which it is reached. Branches of one relation stay together. */
+function tree(rootId, edges) {
+  const neighbours = new Map();
+  for (const { source, target } of edges.toSorted((a, b) => a.label.localeCompare(b.label))) {
+    for (const [near, far] of [[source, target], [target, source]]) {
+      if (!neighbours.has(near)) neighbours.set(near, []);
+      neighbours.get(near).push(far);
+    }
+  }
+  const nodes = new Map([[rootId, { depth: 0, children: [] }]]);
+  for (const [id, node] of nodes) {
+    for (const far of neighbours.get(id) ?? []) {
+      if (nodes.has(far)) continue;
+      nodes.set(far, { depth: node.depth + 1, children: [] });
+      node.children.push(nodes.get(far));
+    }
+  }
+  return nodes;
+}
+
+/** Gives leaves the turns 0, 1, 2 and so on, and a parent the middle of its children's. */
+function takeTurns(node, next) {
+  const first = next;
+  for (const child of node.children) next = takeTurns(child, next);
+  next = Math.max(next, first + 1);
+  node.turn = (first + next - 1) / 2;
+  return next;
+}
+
+/** Angles at even steps along an ellipse, where a step sideways counts less, because labels are wide. */
+function evenAngles(aspect) {
+  const lengths = [0];
+  for (let i = 1; i <= SAMPLES; i++) {
+    const angle = (2 * Math.PI * i) / SAMPLES;
+    lengths.push(lengths[i - 1] + Math.hypot((aspect / 2.2) * Math.sin(angle), Math.cos(angle)));
+  }
+  return (share) => (2 * Math.PI * lengths.findIndex((length) => length >= share * lengths[SAMPLES])) / SAMPLES;
+}
+
+/** Positions by node id, for a picture of about `width` by `height`. */
+export function radialPositions(rootId, edges, width, height) {
+  const nodes = tree(rootId, edges);
+  const leaves = takeTurns(nodes.get(rootId), 0);
+  const growth = Math.max(1, Math.sqrt((leaves * ROOM_A_LEAF) / (1.6 * (width + height))));
+  const angleAt = evenAngles(width / height);
+  const reach = (node) => Math.max(node.depth, ...node.children.map(reach));
+  const positions = new Map();
+  for (const [id, node] of nodes) {
+    const inner = growth > 1 && !node.children.length && node.turn % 2 ? STAGGER : 1;
+    const radius = node.depth && (growth * inner * (node.depth + 0.3)) / (reach(node) + 0.3) / 2;
+    const angle = angleAt(node.turn / leaves);
+    positions.set(id, { x: radius * width * Math.cos(angle), y: radius * height * Math.sin(angle) });
+  }
+  return positions;
+}
