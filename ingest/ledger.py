@@ -6,7 +6,7 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from graphmem.names import is_entity
+from graphmem.ingest import inferences
 from graphmem.ontology import Ontology
 from graphmem.records import Claim, FactRow, Record, Support, Versioned
 from graphmem.replay import Entry, Seed, display_names, entries, seed, tied_claims
@@ -52,6 +52,8 @@ def record(
     seeds |= {(row.subject_id, row.relation, row.object_id, None) for row in writer.find(FactRow, *about)}
     difference = inspect(writer, ontology, seeds, writer.now, trust_names=not about)
     retire(writer, difference.outdated, difference.new)
+    if lapsed := inferences.lapsed(writer, ontology, difference.outdated):
+        record(writer, ontology, withdrawn=lapsed)
     return difference
 
 
@@ -60,12 +62,13 @@ def inspect(
 ) -> Difference:
     """Resolve the seeds' claims afresh, and compare the result with the stored facts.
 
-    With `trust_names`, the names in the stored facts are taken to be up to date, which saves reading entities.
+    With `trust_names`, the stored facts' names count as up to date, which saves reading entities.
     """
     claims, patterns = tied_claims(reader, Ties(ontology), seeds)
     matches = [pattern.match() for pattern in patterns]
     rows, links = reader.find(FactRow, *matches), reader.find(Support, *matches)
-    known = {row.object_id: row.object for row in rows if is_entity(row.object_id)} if trust_names else {}
+    known = {row.object_id: row.object for row in rows} if trust_names else {}
+    known |= {row.subject_id: row.subject for row in rows} if trust_names else {}
     resolution = resolve(claims, ontology)
     resolved = entries(resolution.periods, display_names(reader, claims, known), lambda _: now)
     difference = compare(resolved, rows, links)
@@ -84,10 +87,10 @@ def compare(resolved: Iterable[Entry], rows: Iterable[FactRow], links: Iterable[
             difference.outdated += [old] if old else []
             difference.added += [] if old else [entry]
             difference.ended += [entry] if _was_ended(entry, old) else []
-        for claim_id in dict.fromkeys(claim.id for claim in entry.claims):
-            if linked.pop((row.id, claim_id), None) is None:
+        for claim in entry.claims:
+            if linked.pop((row.id, claim.id), None) is None:
                 edge = row.subject_id, row.relation, row.object_id
-                difference.new.append(Support(row.id, claim_id, *edge, row.recorded_from))
+                difference.new.append(Support(row.id, claim.id, *edge, row.recorded_from))
     difference.outdated += [*stored.values(), *linked.values()]
     return difference
 

@@ -1,11 +1,11 @@
-"""Commands for the profile and the notes."""
+"""Commands for the profile, the notes and digests."""
 
 from collections.abc import Sequence
 
 import click
 
 from graphmem import Memory, Note
-from graphmem.cli.common import counted, json_option, print_json, safe, with_memory
+from graphmem.cli.common import counted, json_option, llm_option, print_json, safe, warn, with_memory
 from graphmem.notebook import DEFAULT_NOTE
 
 _name_option = click.option("--name", default=DEFAULT_NOTE, show_default=True, help="Which note.")
@@ -21,13 +21,9 @@ def profile(memory: Memory, entity: str | None, limit: int, as_json: bool) -> No
     found = memory.profile(entity, limit=limit)
     if as_json:
         print_json(found)
-        return
-    for line in found.text.splitlines():
-        click.echo(safe(line))
-    if found.omitted:
-        click.echo(f"{counted(found.omitted, 'fact')} did not fit.", err=True)
-    elif not found.text:
-        click.echo("No current facts." if entity else "No current facts. Try naming an entity.", err=True)
+    else:
+        hint = "" if entity else " Try naming an entity."
+        _print_block(found.text, found.omitted, "fact", f"No current facts.{hint}")
 
 
 @click.command()
@@ -94,6 +90,34 @@ def replace_note(memory: Memory, old: str, new: str, name: str, as_json: bool) -
 def remove_note(memory: Memory, old: str, name: str, as_json: bool) -> None:
     """Remove the entry that contains OLD."""
     _print_note(memory.remove_note(old, name=name), as_json)
+
+
+@click.command()
+@click.option("--session", help="Only this session.")
+@click.option("--since", metavar="TIME")
+@click.option("--until", metavar="TIME")
+@click.option("--budget", default=1000, show_default=True, help="The most tokens.")
+@llm_option
+@json_option
+@with_memory
+def digest(
+    memory: Memory, session: str | None, since: str | None, until: str | None, budget: int, as_json: bool
+) -> None:
+    """Show a dated log of what happened and what changed in a session or a period."""
+    found = memory.digest(session=session, since=since, until=until, budget=budget)
+    for warning in found.warnings:
+        warn(warning)
+    if as_json:
+        print_json(found)
+    else:
+        _print_block(found.text, found.omitted, "line", "Nothing to tell.")
+
+
+def _print_block(text: str, omitted: int, noun: str, if_empty: str) -> None:
+    for line in text.splitlines():
+        click.echo(safe(line))
+    if omitted or not text:
+        click.echo(f"{counted(omitted, noun)} did not fit." if omitted else if_empty, err=True)
 
 
 def _print_note(note: Note, as_json: bool) -> None:

@@ -1,8 +1,9 @@
-"""What goes into every prompt: the profile and the notes."""
+"""What goes into every prompt: the profile, the notes and digests."""
 
 from graphmem.ingest import notes as editing
 from graphmem.memory.core import Core
 from graphmem.notebook import DEFAULT_NOTE, Note
+from graphmem.queries.digest import Digest, drafts, fit
 from graphmem.queries.notes import notes
 from graphmem.queries.profile import Profile, profile
 from graphmem.times import Time
@@ -40,3 +41,21 @@ class Standing(Core):
     def remove_note(self, old: str, *, name: str = DEFAULT_NOTE) -> Note:
         """Remove the entry that contains `old`. Earlier versions of the note keep it."""
         return self._write(lambda writer: editing.remove_note(writer, name, old))
+
+    def digest(
+        self,
+        *,
+        session: str | None = None,
+        since: Time | None = None,
+        until: Time | None = None,
+        budget: int = 1000,
+    ) -> Digest:
+        """A dated log of a session or a period, in at most `budget` tokens. An LLM, if set, words it."""
+        lines = self._read(lambda reader: drafts(reader, self._ontology, session, since, until))
+        if self._settings.llm is None:
+            return fit(lines, budget)
+        from graphmem.ingest.extractors.llm.ledger import DailyBudget
+        from graphmem.queries.rewording import reworded
+
+        daily = DailyBudget(self._store, self._scope, self._settings.daily_tokens)
+        return reworded(lines, budget, self._settings.llm, daily)

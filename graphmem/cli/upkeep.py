@@ -1,0 +1,74 @@
+"""Commands that mend and tidy."""
+
+import click
+
+from graphmem import Consolidation, Memory
+from graphmem.cli.common import json_option, llm_option, print_json, print_report, safe, warn, with_memory
+from graphmem.cli.drawing import fact_line
+
+
+@click.command()
+@click.argument("entity")
+@click.argument("into")
+@json_option
+@with_memory
+def merge(memory: Memory, entity: str, into: str, as_json: bool) -> None:
+    """Join two entities that are one. INTO keeps its name."""
+    print_report(memory.merge(entity, into), as_json)
+
+
+@click.command()
+@click.argument("entity")
+@click.argument("name")
+@click.option(
+    "--message", "messages", metavar="ID", multiple=True, help="One that is about NAME. Can be repeated."
+)
+@json_option
+@with_memory
+def split(memory: Memory, entity: str, name: str, messages: tuple[str, ...], as_json: bool) -> None:
+    """Move part of ENTITY to the entity NAME: what some messages say, or what was said under that name."""
+    print_report(memory.split(entity, name, messages=messages or None), as_json)
+
+
+@click.command()
+@click.option("--dry-run", is_flag=True, help="Change nothing, and call no LLM.")
+@click.option("--budget", default=0, help="Tokens that the LLM may spend on observations. [default: none]")
+@click.option("--everything", is_flag=True, help="Look at everything, not only at what is new.")
+@llm_option
+@json_option
+@with_memory
+def consolidate(memory: Memory, dry_run: bool, budget: int, everything: bool, as_json: bool) -> None:
+    """Merge clear duplicates, and list doubtful ones and conflicts. For a nightly job."""
+    done = memory.consolidate(dry_run=dry_run, budget=budget, everything=everything)
+    for warning in done.warnings:
+        warn(warning)
+    if as_json:
+        print_json(done)
+    else:
+        click.echo("\n".join(map(safe, _lines(done))) or "Nothing to do.")
+
+
+@click.command("undo-consolidation")
+@json_option
+@with_memory
+def undo_consolidation(memory: Memory, as_json: bool) -> None:
+    """Take back the merges and observations of the last consolidation."""
+    print_report(memory.undo_consolidation(), as_json)
+
+
+def _lines(done: Consolidation) -> list[str]:
+    verb = "Would merge" if done.dry_run else "Merged"
+    lines = [f"{verb} {one.entity} into {one.into}: {one.reason}" for one in done.merged]
+    for one in done.doubtful:
+        lines += [
+            f"Is {one.entity} the same as {one.into}? ({one.reason})",
+            f"  if so: graphmem merge {one.entity_id} {one.into_id}",
+        ]
+    for conflict in done.conflicts:
+        words = f"“{conflict.claim.quote}”" if conflict.claim.quote else "a claim with no object"
+        lines.append(f"Which of these did {words} ({conflict.claim.said_at.date()}) end? Tell with end-fact.")
+        lines += [f"  {fact_line(fact)}" for fact in conflict.facts]
+    lines += [f"Inferred: {fact.subject} {fact.object}" for fact in done.observations]
+    if done.usage.calls:
+        lines.append(f"Spent {done.usage.prompt_tokens + done.usage.completion_tokens:,} LLM tokens.")
+    return lines
