@@ -11,7 +11,7 @@ from graphmem.stores import Reader
 def find_entity(
     reader: Reader, name: str, recorded_at: datetime | None = None, *, whole: bool = False
 ) -> str | None:
-    """The id of the one entity with this id or alias. Unless `whole`, a first name will do if nothing else fits."""
+    """The id of the one entity with this id or alias or, failing that and unless `whole`, first name."""
     aliases = reader.find(AliasRow, {"folded": fold(checked_name(name, "a name"))}, history=bool(recorded_at))
     aliases = [alias for alias in aliases if not recorded_at or recorded_by(alias, recorded_at)]
     ids = sorted(
@@ -24,7 +24,7 @@ def find_entity(
     if ids:
         return ids[0]
     entity = reader.get(EntityRow, id=name)
-    return entity and (entity if recorded_at else survivor(reader, entity)).id
+    return (entity if recorded_at else survivor(reader, entity)).id if entity else None
 
 
 def survivor(reader: Reader, entity: EntityRow) -> EntityRow:

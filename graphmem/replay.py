@@ -1,18 +1,16 @@
 """From stored claims to fact rows. Writes store the result; `known_at` reads it and throws it away."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
+from functools import lru_cache
 from typing import NamedTuple
 
 from graphmem.names import digest, is_entity
 from graphmem.records import Claim, EntityRow, FactRow
 from graphmem.resolver import Pattern, Period, Ties, said
+from graphmem.resolver import Seed as Seed
 from graphmem.stores import Reader
 from graphmem.values import Evidence, Fact
-
-Seed = tuple[str, str, str, str | None]
-"""Subject id, relation, object id and replaced object id: all that decides what a claim is tied to."""
 
 
 class Entry(NamedTuple):
@@ -50,42 +48,45 @@ def tied_claims(
     reader: Reader, ties: Ties, seeds: Iterable[Seed], *, history: bool = False
 ) -> tuple[list[Claim], set[Pattern]]:
     """Every claim that can affect the seeds, at any remove, and the patterns that select them."""
-    claims: dict[tuple[str, str, str, datetime], Claim] = {}
+    claims: dict[tuple[str, datetime], Claim] = {}
     patterns: set[Pattern] = set()
     frontier = set(seeds)
     while fresh := {pattern for one in frontier for pattern in ties.patterns(*one)} - patterns:
         patterns |= fresh
         found = reader.find(Claim, *(pattern.match() for pattern in fresh), history=history)
-        claims.update(((c.id, c.subject_id, c.object_id, c.recorded_from), c) for c in found)
-        frontier = set(map(seed, found))
+        claims |= {(claim.id, claim.recorded_from): claim for claim in found}
+        frontier = set(map(ties.seed, found))
     return list(claims.values()), patterns
 
 
-def display_names(reader: Reader, claims: Iterable[Claim], known: Mapping[str, str] = {}) -> dict[str, str]:
+def display_names(reader: Reader, claims: Sequence[Claim], known: Mapping[str, str] = {}) -> dict[str, str]:
     """The name of each entity and plain value in the claims. `known` spares looking some up."""
-    names, wanted = dict(known), set()
-    for claim in sorted(claims, key=said, reverse=True):
-        wanted |= {claim.subject_id, claim.object_id, claim.replaces or ""}
-        if claim.value is not None:
-            names[claim.object_id] = claim.value
+    spelled = sorted((claim for claim in claims if claim.value is not None), key=said, reverse=True)
+    names = {**known, **{claim.object_id: claim.value or "" for claim in spelled}}
+    wanted = {one for c in claims for one in (c.subject_id, c.object_id, c.replaces or "")}
     missing = [{"id": one} for one in wanted - names.keys() if is_entity(one)]
     return names | {entity.id: entity.name for entity in reader.find(EntityRow, *missing)}
+
+
+@lru_cache(maxsize=8192)  # every write to a busy subject and relation derives the same ids again
+def _fact_id(origin: str, number: int) -> str:
+    return "f" + digest(origin, number)
 
 
 def entries(
     periods: Iterable[Period], names: Mapping[str, str], recorded: Callable[[Period], datetime]
 ) -> list[Entry]:
     found = []
-    opened: Counter[tuple[object, ...]] = Counter()
+    opened: dict[str, int] = {}
     # A fact is identified by the claim that opened it, so that its id survives any change to its end.
     for period in periods:
         subject, relation, target = period.edge
         if target not in names:  # a replaced value that no claim ever spelled out
             continue
-        origin = (*period.edge, period.claims[0].id)
-        opened[origin] += 1
+        origin = f"{subject}\0{relation}\0{target}\0{period.claims[0].id}"
+        opened[origin] = number = opened.get(origin, 0) + 1
         row = FactRow(
-            id="f" + digest(*origin, opened[origin]),
+            id=_fact_id(origin, number),
             subject_id=subject,
             relation=relation,
             object_id=target,

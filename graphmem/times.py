@@ -43,7 +43,7 @@ def local_time(value: Time, name: str = "time", zone: tzinfo = UTC) -> datetime:
             value = datetime.fromisoformat(value.strip())
         except ValueError:
             raise InputError(
-                f"{name}: {value[:60]!r} is not a date; write it as 2024-06-17 or 2024-06-17T09:00:00Z"
+                f"{name}: {str(value)[:60]!r} is not a date; write it as 2024-06-17 or 2024-06-17T09:00:00Z"
             ) from None
     if not isinstance(value, date):
         raise InputError(f"{name} must be an ISO string, a date or a datetime, not {type(value).__name__}")

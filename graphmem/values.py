@@ -1,6 +1,6 @@
 """The values that reads and writes return."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Self
 
@@ -79,7 +79,7 @@ class Fact:
     valid_from_precision: Precision
     valid_to_precision: Precision | None
     recorded_from: datetime
-    recorded_to: datetime | None
+    recorded_to: datetime | None = field(compare=False)  # set later, on an answer that is otherwise fixed
     status: Status
     inferred: bool = False
     evidence: tuple[Evidence, ...] = ()
@@ -142,7 +142,7 @@ class Failure:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Backlog:
-    """Messages that are stored and not fully extracted. `retry` ones were read locally after the LLM failed."""
+    """Messages that are not fully extracted. `retry` ones were read locally after the LLM failed."""
 
     pending: int
     failed: int

@@ -102,7 +102,7 @@ class Background:
         lists = [own.get(name, []) for name in self.ontology.opposites.get(relation, (relation,))]
         if self.ontology.relation(relation).symmetric:
             lists.append(self.claims("object_id", subject_id).get(relation, []))
-        counts = [bisect_left(one, (row.time, row.session, row.position), key=said) for one in lists]
+        counts = [bisect_left(one, (row.time, row.session, row.position, -1, ""), key=said) for one in lists]
         version = sum(counts), sum(map(len, lists))
         cached = self._periods.get((subject_id, relation))
         if cached is None or cached[0] != version:
@@ -137,20 +137,20 @@ class MessageContext:
 
     def entity(self, name: str) -> Name | None:
         entity = self._directory.find(Name(name), self.recently_mentioned())
-        return entity and self._directory.name_of(entity.id)
+        return self._directory.name_of(entity.id) if entity else None
 
     def facts(
         self, subject: Name | None = None, relation: str | None = None, object: Name | None = None
     ) -> Sequence[Known]:
-        source, target = (name and self._directory.find(name) for name in (subject, object))
+        source, target = (self._id_of(name) if name else None for name in (subject, object))
         if (subject and not source) or (object and not target):
             return []
         found = [
             (period, subject_id, other)
-            for subject_id, name in self._slots(source and source.id, relation, target and target.id)
+            for subject_id, name in self._slots(source, relation, target)
             for period in self._background.periods(subject_id, name, self._row)
             for other in [period.edge[2] if period.edge[0] == subject_id else period.edge[0]]
-            if target is None or other == target.id
+            if target is None or other == target
         ]
         found.sort(key=lambda one: said(_last_claim(one[0])), reverse=True)
         if source is None and target is None:  # a symmetric fact is found from both of its ends
@@ -158,6 +158,10 @@ class MessageContext:
                 :LATEST_CLAIMS
             ]
         return [known for one in found if (known := self._known(*one, self._row.time))]
+
+    def _id_of(self, name: Name) -> str | None:
+        entity = self._directory.find(name)
+        return entity.id if entity else None
 
     def _slots(
         self, subject_id: str | None, relation: str | None, object_id: str | None
@@ -194,7 +198,9 @@ class MessageContext:
         )
         if subject is None or target is None:
             return None
-        start = period.valid_from and Window(period.valid_from, period.valid_from, period.from_precision)
+        start = (
+            Window(period.valid_from, period.valid_from, period.from_precision) if period.valid_from else None
+        )
         return Known(
             subject=subject,
             relation=period.edge[1],

@@ -43,7 +43,7 @@ class Batch:
                 self._retries[row.id] = reading.retry
 
     def commit(self, writer: Writer, jobs: Sequence[Job]) -> Report:
-        """Finish the jobs. What an earlier extraction of their messages said, and this one does not, is closed."""
+        """Finish the jobs. Whatever only an earlier extraction of their messages said is closed."""
         ids = [job.message_id for job in jobs]
         matches = [{"message_id": one} for one in ids]
         renamed = self._background.directory.save(writer)

@@ -74,7 +74,7 @@ class Directory:
 
     def name_of(self, identifier: str) -> Name | None:
         entity = self.get(identifier)
-        return entity and Name(entity.name, entity.type, entity.qualifier, entity.id)
+        return Name(entity.name, entity.type, entity.qualifier, entity.id) if entity else None
 
     def find(self, name: Name, recent: Sequence[str] = ()) -> EntityRow | None:
         """The entity that the name stands for. Among namesakes, it is the one mentioned last."""
@@ -142,7 +142,7 @@ class Directory:
         if other is None and (unnamed or placeholder != fold(PROJECT.text)):
             self.add_alias(entity, name, message_id, preferred=preferred)
         elif placeholder in _PLACEHOLDERS and (other is None or other.id != entity.id):
-            # The name is another entity's, or that of a second project: "the project" means that one from now on.
+            # The name is taken, or is a second project's: "the project" means that one from now on.
             successor = other or self.resolve(Name(name, called.type), message_id)
             for alias in self._aliases.pop(placeholder, []):
                 (self._new_aliases.remove if alias in self._new_aliases else self._moved.append)(alias)
@@ -183,7 +183,7 @@ class Directory:
         return [e for e in found if e and (not name.qualifier or e.qualifier in (None, name.qualifier))]
 
     def _shortened(self, name: Name, recent: Sequence[str]) -> EntityRow | None:
-        """The entity known so far only by a short form of this name. A person must have just been mentioned."""
+        """The entity known only by a short form of this name. A person must have just been mentioned."""
         for short in _short_forms(name.text, name.type):
             for entity in self._fitting(short, name, partial=False):
                 close = name.type != "person" or entity.id in recent

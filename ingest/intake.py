@@ -4,7 +4,7 @@ import secrets
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from graphmem.errors import InputError
@@ -101,9 +101,17 @@ def tombstone(message_id: str) -> Item:
 
 
 def accept(
-    writer: Writer, messages: Sequence[NewMessage], claims_from: frozenset[str], *, edits: bool
+    writer: Writer,
+    messages: Sequence[NewMessage],
+    claims_from: frozenset[str],
+    *,
+    edits: bool,
+    lease: timedelta | None,
 ) -> tuple[list[MessageRow], list[str]]:
-    """Store and queue the new ones among identified messages. Return them, and the ids of the known ones."""
+    """Store and queue the new ones among identified messages. Return them, and the ids of the known ones.
+
+    A caller that will extract them itself takes a `lease`, which keeps servers' workers off them meanwhile.
+    """
     ids = {message.id or "" for message in messages}
     texts = {row.id: row.text for row in writer.find(MessageRow, *({"id": one} for one in ids))}
     if edits:
@@ -124,7 +132,8 @@ def accept(
         else:
             texts[identifier] = message.text
             rows.append(_row(writer, message, identifier, claims_from))
-    writer.put([*rows, *(Job(row.id, row.position) for row in rows)])
+    leased_until = writer.now + lease if lease else None
+    writer.put([*rows, *(Job(row.id, row.position, leased_until=leased_until) for row in rows)])
     return rows, known
 
 

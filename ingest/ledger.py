@@ -7,6 +7,7 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from graphmem.ingest import inferences
+from graphmem.names import is_entity
 from graphmem.ontology import Ontology
 from graphmem.records import Claim, FactRow, Record, Support, Versioned
 from graphmem.replay import Entry, Seed, display_names, entries, seed, tied_claims
@@ -67,8 +68,10 @@ def inspect(
     claims, patterns = tied_claims(reader, Ties(ontology), seeds)
     matches = [pattern.match() for pattern in patterns]
     rows, links = reader.find(FactRow, *matches), reader.find(Support, *matches)
-    known = {row.object_id: row.object for row in rows} if trust_names else {}
-    known |= {row.subject_id: row.subject for row in rows} if trust_names else {}
+    known = {}
+    if trust_names:
+        known = {row.object_id: row.object for row in rows if is_entity(row.object_id)}
+        known |= {row.subject_id: row.subject for row in rows}
     resolution = resolve(claims, ontology)
     resolved = entries(resolution.periods, display_names(reader, claims, known), lambda _: now)
     difference = compare(resolved, rows, links)

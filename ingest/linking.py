@@ -17,7 +17,7 @@ _MAX_QUOTE = 2000
 
 
 class Linker:
-    """Links one message. `recent` are the entities just mentioned; `pinned` maps names that the user settled."""
+    """Links one message. `recent` entities were just mentioned; `pinned` names the user has settled."""
 
     def __init__(
         self,
@@ -37,8 +37,8 @@ class Linker:
         speaks, claims = self._row.speaks, {}
         for alias in reading.aliases if speaks else ():
             with suppress(InputError):
-                called, name = self._checked(alias.entity), checked_name(alias.name.strip(), "a name")
-                self._directory.learn_alias(called, name, self._row.id, preferred=alias.preferred)
+                called, other = self._checked(alias.entity), checked_name(alias.name.strip(), "a name")
+                self._directory.learn_alias(called, other, self._row.id, preferred=alias.preferred)
         typed = {fold(name.text): name for one in reading.statements for name in self._names(one)}
         for mention in reading.mentions:
             with suppress(InputError):  # a statement knows more of a name than the mention does

@@ -9,12 +9,11 @@ from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from msgspec import structs
-
 from graphmem import times
 from graphmem.errors import InputError, ModelError, StoreError
-from graphmem.ingest import exact, intake
+from graphmem.ingest import exact, intake, queue
 from graphmem.ingest.batch import Batch
+from graphmem.ingest.extractors.base import Extractor
 from graphmem.ingest.extractors.local import LocalExtractor
 from graphmem.ingest.indexing import Indexer
 from graphmem.ingest.intake import NewMessage
@@ -30,7 +29,6 @@ if TYPE_CHECKING:
 
 BATCH = 256
 BATCH_CHARACTERS = 4_000_000
-MAX_ATTEMPTS = 3
 
 Progress = Callable[[int], None]
 """Called with the number of messages that have just been dealt with."""
@@ -44,6 +42,7 @@ class Pipeline:
         self._reader = store.reader(scope)
         self._local = LocalExtractor(settings.ontology)
         self._indexer = Indexer(settings.embedder)
+        self._own_lease = timedelta(seconds=300 if settings.model else 30)
 
     def add(
         self, messages: Iterable[NewMessage], *, edits: bool = True, progress: Progress | None = None
@@ -62,7 +61,7 @@ class Pipeline:
 
     def state(self, *requests: exact.Request) -> Report:
         """Record exact claims, all in one write."""
-        return self._indexed(
+        return self.indexed(
             self._store.write(
                 self._scope, lambda writer: exact.state(writer, self._settings.ontology, *requests)
             )
@@ -70,12 +69,12 @@ class Pipeline:
 
     def work(self, *, limit: int = BATCH, lease: timedelta = timedelta(minutes=2)) -> Report | None:
         """Extract the oldest pending messages; None if there are none, or another worker has the scope."""
-        jobs = self._store.write(self._scope, partial(_lease, limit=limit, lease=lease))
+        jobs = self._store.write(self._scope, partial(queue.lease, limit=limit, length=lease))
         try:
             return self._run(jobs) if jobs else None
         except (StoreError, ModelError):
             with suppress(StoreError):  # not the messages' fault, so it does not count as an attempt
-                self._store.write(self._scope, partial(_release, jobs=jobs))
+                self._store.write(self._scope, partial(queue.release, jobs=jobs))
             raise
 
     def drain(self, states: Iterable[JobState], progress: Progress | None = None) -> Report:
@@ -88,7 +87,7 @@ class Pipeline:
         report, low = Report(), 0
         match = {} if session is None else {"session": session}
         while rows := self._reader.page(MessageRow, Range("position", low, limit=BATCH), **match):
-            jobs = self._store.write(self._scope, partial(_requeue, rows=rows))
+            jobs = self._store.write(self._scope, partial(queue.requeue, rows=rows, length=self._own_lease))
             report, low = combine(report, self._run_all(jobs, progress)), rows[-1].position + 1
         return report
 
@@ -105,7 +104,11 @@ class Pipeline:
 
     def _take(self, messages: list[NewMessage], *, edits: bool, wait: bool) -> Report:
         accept = partial(
-            intake.accept, messages=messages, claims_from=self._settings.claims_from, edits=edits
+            intake.accept,
+            messages=messages,
+            claims_from=self._settings.claims_from,
+            edits=edits,
+            lease=self._own_lease if wait else None,
         )
         rows, known = self._store.write(self._scope, accept)
         report = Report(messages_added=len(rows), messages_known=len(known))
@@ -116,8 +119,8 @@ class Pipeline:
         return combine(report, self._run_all(jobs))
 
     def _run_all(self, jobs: Iterable[Job], progress: Progress | None = None) -> Report:
-        report, queue = Report(), iter(sorted(jobs, key=lambda job: job.position))
-        while batch := list(islice(queue, BATCH)):
+        report, waiting = Report(), iter(sorted(jobs, key=lambda job: job.position))
+        while batch := list(islice(waiting, BATCH)):
             report = combine(report, self._run(batch))
             if progress:
                 progress(len(batch))
@@ -126,9 +129,12 @@ class Pipeline:
     def _run(self, jobs: Sequence[Job]) -> Report:
         """A missing model or store leaves the jobs pending. Any other fault is pinned on one message."""
         try:
-            while (report := self._attempt(jobs)) is None:
+            llm = self._llm_extractor()
+            while (report := self._attempt(jobs, llm or self._local)) is None:
                 pass
-            return report
+            return self.indexed(
+                replace(report, usage=llm.usage, warnings=tuple(llm.warnings)) if llm else report
+            )
         except (StoreError, ModelError):
             raise
         except Exception as error:
@@ -136,18 +142,18 @@ class Pipeline:
                 return combine(self._run(jobs[: len(jobs) // 2]), self._run(jobs[len(jobs) // 2 :]))
             cause = type(error).__name__  # its text may quote the message, and errors are logged
             _log.debug("extraction failed", exc_info=True)
-            self._store.write(self._scope, partial(_fail, job=jobs[0], cause=cause))
+            self._store.write(self._scope, partial(queue.fail, job=jobs[0], cause=cause))
             return Report(
                 warnings=(f"message {jobs[0].message_id} is stored, but its extraction failed: {cause}",)
             )
 
-    def _attempt(self, jobs: Sequence[Job]) -> Report | None:
+    def _attempt(self, jobs: Sequence[Job], extractor: Extractor) -> Report | None:
         """None if entities were merged or erased meanwhile, so that the names must be resolved again."""
         epoch = self._reader.head().epoch
         rows = self._reader.find(MessageRow, *({"id": job.message_id} for job in jobs))
         rows.sort(key=lambda row: row.position)
-        batch, llm = Batch(self._reader, self._settings.ontology, rows), self._llm_extractor()
-        batch.extract(llm or self._local)
+        batch = Batch(self._reader, self._settings.ontology, rows)
+        batch.extract(extractor)
         vectors = self._indexer.message_vectors(rows)
 
         def commit(writer: Writer) -> Report | None:
@@ -158,12 +164,10 @@ class Pipeline:
             self._indexer.store(writer, _owned(vectors, left))
             return batch.commit(writer, left) if left else Report()
 
-        report = self._store.write(self._scope, commit)
-        if report and llm:
-            report = replace(report, usage=llm.usage, warnings=tuple(llm.warnings))
-        return report and self._indexed(report)
+        return self._store.write(self._scope, commit)
 
-    def _indexed(self, report: Report) -> Report:
+    def indexed(self, report: Report) -> Report:
+        """Embed the facts that a write added."""
         self._indexer.index_facts(self._store, self._scope, self._settings.ontology, report.added)
         problem = self._indexer.embedder and self._indexer.embedder.problem
         return replace(report, warnings=(*report.warnings, problem)) if problem else report
@@ -210,37 +214,3 @@ def _preview(message: NewMessage) -> Message:
 def _owned(vectors: list[Vector], jobs: Sequence[Job]) -> list[Vector]:
     ids = {job.message_id for job in jobs}
     return [vector for vector in vectors if vector.owner_id in ids]
-
-
-def _lease(writer: Writer, limit: int, lease: timedelta) -> list[Job]:
-    """One worker has a scope at a time, so that each message is read knowing those before it."""
-    while jobs := writer.page(Job, Range("position", limit=limit), state="pending"):
-        if any(job.leased_until and job.leased_until > writer.now for job in jobs):
-            return []
-        if jobs[0].attempts >= MAX_ATTEMPTS:
-            _fail(writer, jobs[0], f"{MAX_ATTEMPTS} workers stopped while reading it")
-            continue
-        if jobs[0].attempts == MAX_ATTEMPTS - 1:  # one of these may be killing its worker: try each alone
-            jobs = jobs[:1]
-        leased = [
-            structs.replace(job, attempts=job.attempts + 1, leased_until=writer.now + lease) for job in jobs
-        ]
-        writer.put(leased)
-        return leased
-    return []
-
-
-def _release(writer: Writer, jobs: Sequence[Job]) -> None:
-    held = set(jobs) & set(writer.find(Job, *({"message_id": job.message_id} for job in jobs)))
-    writer.put(structs.replace(job, attempts=job.attempts - 1, leased_until=None) for job in held)
-
-
-def _requeue(writer: Writer, rows: Sequence[MessageRow]) -> list[Job]:
-    jobs = [Job(row.id, row.position) for row in writer.find(MessageRow, *({"id": row.id} for row in rows))]
-    writer.put(jobs)
-    return jobs
-
-
-def _fail(writer: Writer, job: Job, cause: str) -> None:
-    if writer.get(Job, message_id=job.message_id):
-        writer.put([Job(job.message_id, job.position, "failed", max(job.attempts, 1), cause)])

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Self
+from typing import Self, TypeVar
 
 from msgspec.structs import replace
 
@@ -13,13 +13,14 @@ from graphmem.errors import InputError, NotFoundError
 from graphmem.lookup import find_entity
 from graphmem.names import MAX_NAME, MAX_VALUE, checked_name, is_entity, relation_name, value_id
 from graphmem.ontology import Ontology
-from graphmem.records import Claim, FactRow, Support, recorded_by
+from graphmem.records import Claim, FactRow, Support, Versioned, recorded_by
 from graphmem.replay import Entry, display_names, entries, seed, tied_claims
 from graphmem.resolver import RULES, Ties, resolve
 from graphmem.stores import Reader
-from graphmem.stores.tables import R
 from graphmem.times import EARLIEST, LATEST, Time, optional_time
 from graphmem.values import Evidence, Explanation, Fact
+
+R = TypeVar("R", bound=Versioned)
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ class Selection:
         return [{near: one, **relation} for one in ids] + turned
 
     def orient(self, row: FactRow, ontology: Ontology) -> FactRow | None:
-        """The row, turned round if it is symmetric and was asked about from the other end; None if unwanted."""
+        """The row, turned round if it is symmetric and asked about from the other end; None if unwanted."""
         if self.relation not in (None, row.relation):
             return None
         if self._fits(row.subject_id, row.object_id):

@@ -4,12 +4,13 @@ import importlib
 import io
 import pkgutil
 import sys
+import warnings
 from typing import Any
 
 import click
 
 from graphmem import GraphmemError
-from graphmem.cli.common import safe
+from graphmem.cli.common import safe, warn
 
 
 class _Commands(click.Group):
@@ -27,6 +28,7 @@ class _Commands(click.Group):
 @click.version_option(package_name="graphmem")
 def main() -> None:
     """A memory that knows what was true when. Start with `graphmem demo`."""
+    warnings.showwarning = lambda message, *_, **__: warn(str(message))
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8")  # Windows would pipe a code page that has no bars or Chinese
 

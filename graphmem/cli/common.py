@@ -42,7 +42,7 @@ def clock_options(command: Command) -> Command:
 
 
 def with_memory(command: Command) -> Command:
-    """Adds --url, --scope and --ontology, and passes the open `Memory` first. It takes over --llm, if there is one."""
+    """Adds the store's options, takes over any --llm, and passes the open `Memory` first."""
 
     @functools.wraps(command)
     def opened(
@@ -65,7 +65,12 @@ def print_json(value: object) -> None:
 
 
 def warn(text: str) -> None:
-    click.echo(f"warning: {safe(text)}", err=True)
+    """Once in a command, however often it comes up."""
+    context = click.get_current_context(silent=True)
+    given = context.meta.setdefault("graphmem.warnings", set()) if context else set()
+    if text not in given:
+        given.add(text)
+        click.echo(f"warning: {safe(text)}", err=True)
 
 
 def counted(number: int, noun: str) -> str:

@@ -158,7 +158,8 @@ def status(memory: Memory, as_json: bool) -> None:
         return
     click.echo(f"Store: {safe(memory._store.name)}\nScopes: {safe(', '.join(scopes)) or 'none'}")
     click.echo(
-        f"In {safe(memory.scope)}: {backlog.pending} pending, {backlog.failed} failed, {backlog.retry} to retry"
+        f"In {safe(memory.scope)}: {backlog.pending} pending, {backlog.failed} failed, "
+        f"{backlog.retry} to retry"
     )
     for failure in backlog.failures:
         click.echo(safe(f"  {failure.message_id}: {failure.error}"))

@@ -21,7 +21,7 @@ class Writing(Core):
         """Store messages and extract their facts. Either all are stored, or none.
 
         A message has `text` (or `content`), and may have `speaker`, `role`, `time`, `id` and `session`.
-        With `wait=False` it returns once they are durable, and leaves the extraction to `process` or a server.
+        With `wait=False` it returns once they are durable; `process` or a server extracts them.
         """
         from graphmem.ingest.intake import new_messages
 

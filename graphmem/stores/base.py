@@ -34,8 +34,8 @@ class Range(NamedTuple):
     """The records whose `column` is at least `low` and below `high`, in that column's order."""
 
     column: str
-    low: int | datetime | None = None
-    high: int | datetime | None = None
+    low: str | int | datetime | None = None
+    high: str | int | datetime | None = None
     limit: int | None = None
     descending: bool = False
 
@@ -44,7 +44,7 @@ class Reader(ABC):
     """One scope's records. A match names the leading columns of one of the indexes in `tables`."""
 
     def find(self, kind: type[R], *matches: Match, history: bool = False) -> list[R]:
-        """The records that fit any match, in no order. With `history`, also those whose recorded period is over."""
+        """The records that fit any match, in no order. With `history`, also those that were closed."""
         table = TABLES[kind]
         shapes = table.by_shape(matches)
         current = table.versioned and not history
@@ -72,7 +72,7 @@ class Reader(ABC):
 
     @abstractmethod
     def page(self, kind: type[R], within: Range, /, **match: str) -> list[R]:
-        """Records in order, closed ones included. An index must have the match's columns, then the range's."""
+        """Records in order, closed ones included. It needs an index on the match, then the range."""
 
     @abstractmethod
     def changes(self, kind: type[R], cursor: int, limit: int) -> tuple[list[R], int]:
@@ -140,6 +140,8 @@ class Store(ABC):
 
     name: str
     """Where it is, without any password."""
+    records_a_write: int | None = None
+    """The most that one write should put, in a store that holds a whole transaction in memory."""
 
     @abstractmethod
     def check(self) -> None:

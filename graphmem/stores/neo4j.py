@@ -28,6 +28,8 @@ logging.getLogger("neo4j").addHandler(logging.NullHandler())  # else its retries
 
 
 class Neo4jStore(Store):
+    records_a_write = 10_000
+
     def __init__(self, url: str) -> None:
         parts = urlsplit(url)
         self.name = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
@@ -77,8 +79,10 @@ class Neo4jStore(Store):
             writer.run(Writer.invalidate)
             seeks = [graph.seek(table, ("seq",), {}) for table in reversed(TABLES.values())]
             for nodes in [*seeks, "MATCH (n:Value {scope: $scope}) WHERE n.id IS NOT NULL"]:
-                deleted = writer.rows(f"{nodes} WITH n LIMIT 10000 DETACH DELETE n RETURN count(*)")
-                if deleted[0][0] == 10000:  # the server holds a transaction in memory
+                deleted = writer.rows(
+                    f"{nodes} WITH n LIMIT $most DETACH DELETE n RETURN count(*)", most=self.records_a_write
+                )
+                if deleted[0][0] == self.records_a_write:
                     return True
             writer.rows("MATCH (h:Scope {scope: $scope}) DELETE h")
             return False
@@ -173,7 +177,8 @@ class _Reader(Reader):
         order = ", ".join(
             f"n.{name} {'DESC' if within.descending else 'ASC'}" for name in ("scope", *match, column)
         )
-        query += f" WITH n ORDER BY {order} {'' if within.limit is None else 'LIMIT $limit'} RETURN collect(n.record)"
+        limit = "" if within.limit is None else "LIMIT $limit"
+        query += f" WITH n ORDER BY {order} {limit} RETURN collect(n.record)"
         low, high = graph.cell(within.low), graph.cell(within.high)
         return table.decode(self.rows(query, match=match, low=low, high=high, limit=within.limit)[0][0])
 
@@ -193,7 +198,8 @@ class _Reader(Reader):
 
     def _seek(self, table: Table[R], on: Index, values: list[tuple[Any, ...]], current: bool) -> list[R]:
         nodes = graph.seek(table, table.index_for(on), {column: f"row[{i}]" for i, column in enumerate(on)})
-        query = f"UNWIND $rows AS row {nodes} {'AND n.recorded_to IS NULL' if current else ''} RETURN collect(n.record)"
+        unclosed = "AND n.recorded_to IS NULL" if current else ""
+        query = f"UNWIND $rows AS row {nodes} {unclosed} RETURN collect(n.record)"
         return table.decode(self.rows(query, rows=[list(map(graph.cell, one)) for one in values])[0][0])
 
 

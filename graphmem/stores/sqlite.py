@@ -195,9 +195,10 @@ class _Reader(Reader):
         return int(self._db.execute(query, (self._scope, *match.values())).fetchone()[0])
 
     def _seek(self, table: Table[R], on: Index, values: list[tuple[Any, ...]], current: bool) -> list[R]:
-        query = f"SELECT record {_source(table, table.index_for(on), on)}{' AND current' if current else ''}"
-        execute, scope = self._db.execute, self._scope
-        return table.decode([row[0] for one in values for row in execute(query, (scope, *map(_cell, one)))])
+        source = _source(table, table.index_for(on), on)
+        query = f"SELECT group_concat(record) {source}{' AND current' if current else ''}"
+        found = (self._db.execute(query, (self._scope, *map(_cell, one))).fetchone()[0] for one in values)
+        return table.decode(filter(None, found))
 
 
 class _Writer(Writer, _Reader):

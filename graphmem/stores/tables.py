@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import datetime
-from functools import cache
+from functools import cached_property
+from types import GenericAlias
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -47,14 +48,13 @@ class Table(Generic[R]):
             shapes[prefix][tuple(match[column] for column in prefix)] = None
         return {prefix: list(rows) for prefix, rows in shapes.items()}
 
+    @cached_property
+    def _decoder(self) -> msgspec.json.Decoder[Any]:
+        return msgspec.json.Decoder(GenericAlias(list, self.kind))
+
     def decode(self, documents: Iterable[str]) -> list[R]:
-        decoded: list[R] = _decoder(self.kind).decode(f"[{','.join(documents)}]")
+        decoded: list[R] = self._decoder.decode(f"[{','.join(documents)}]")
         return decoded
-
-
-@cache
-def _decoder(kind: Any) -> msgspec.json.Decoder[Any]:
-    return msgspec.json.Decoder(list[kind])
 
 
 def encode(record: Record) -> str:

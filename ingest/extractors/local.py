@@ -1,4 +1,4 @@
-"""The extractor that needs no key: it finds each message's language, parses it and applies that language's rules."""
+"""The extractor that needs no key: it parses each message and applies the rules of its language."""
 
 import re
 import threading
@@ -20,7 +20,10 @@ MAX_PARSED = 20_000
 """Claims are taken from this many characters of a message. The rest is stored and searchable."""
 _PARSED_AT_ONCE = 30_000  # the parser's memory grows with the characters in a batch
 _HAN = re.compile(r"[\u3400-\u9fff]")
-_LATIN_WORD = re.compile(r"\b[a-z']{2,}\b|\bI\b")
+_LATIN_WORD = re.compile(r"[A-Za-z']+")
+_CODE = re.compile(r"`[^`]*`")
+_ENGLISH_GRAMMAR = {"i", "i'm", "my", "we", "is", "the", "to", "in", "at", "and"}
+_A_CHINESE_SENTENCE = 12
 _parsing = threading.Lock()  # a spaCy pipeline is not safe to share between threads
 
 
@@ -33,7 +36,18 @@ class Rules(Protocol):
 def language_of(text: str) -> Language:
     """Chinese chat is full of Latin names and commands; English chat has at most a few Chinese names."""
     han = len(_HAN.findall(text))
-    return "zh" if han and han > len(_LATIN_WORD.findall(text)) else "en"
+    if not han or han >= _A_CHINESE_SENTENCE:
+        return "zh" if han else "en"
+    words = _LATIN_WORD.findall(_CODE.sub("", text))
+    english = sum(3 if word.lower() in _ENGLISH_GRAMMAR else word.islower() for word in words)
+    return "zh" if han * 1.5 > english else "en"
+
+
+def _language_in(context: Context, text: str) -> Language:
+    """A bare name in reply to a Chinese question is Chinese too."""
+    if len(text.split()) <= 3 and not _HAN.search(text) and context.recent:
+        return language_of(context.recent[-1].text[:MAX_PARSED])
+    return language_of(text)
 
 
 @lru_cache(maxsize=16)
@@ -66,7 +80,7 @@ class LocalExtractor:
 
     def _read_part(self, part: Sequence[tuple[Message, Context]]) -> Iterator[Reading]:
         texts = [message.text[:MAX_PARSED] for message, _ in part]
-        languages = [language_of(text) for text in texts]
+        languages = [_language_in(context, text) for text, (_, context) in zip(texts, part, strict=True)]
         docs = {}
         for language in set(languages):
             prepare, pipeline = _rules(language, self._ontology).prepare, load_pipeline(language)

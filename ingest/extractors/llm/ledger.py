@@ -9,7 +9,7 @@ from graphmem import times
 from graphmem.ingest.extractors.llm.answers import Answer
 from graphmem.llm import LLMError
 from graphmem.names import digest
-from graphmem.records import Item
+from graphmem.records import Item, MessageRow
 from graphmem.stores.base import Store, Writer
 from graphmem.values import Message
 
@@ -39,7 +39,13 @@ class Cache:
             Item(CACHE, message.id, body={"key": self._key(message), "answer": msgspec.to_builtins(answer)})
             for message, answer in answered
         ]
-        self._store.write(self._scope, lambda writer: writer.put(items))
+
+        def keep(writer: Writer) -> None:
+            # An answer quotes its message, which may have been forgotten while the model was reading it.
+            stored = {row.id for row in writer.find(MessageRow, *({"id": item.name} for item in items))}
+            writer.put(item for item in items if item.name in stored)
+
+        self._store.write(self._scope, keep)
 
     def _key(self, message: Message) -> str:
         return digest(self._asker, message.speaker, message.time.isoformat(), message.text)
