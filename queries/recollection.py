@@ -4,9 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
-from itertools import chain, zip_longest
+from itertools import zip_longest
+from typing import TypeVar
 
 from graphmem import times
+from graphmem.notebook import DEFAULT_NOTE
 from graphmem.ontology import Ontology
 from graphmem.queries.context import Block, Line
 from graphmem.queries.notes import notes
@@ -18,6 +20,8 @@ from graphmem.queries.search.terms import terms
 from graphmem.records import Claim, FactRow, Support
 from graphmem.sentences import fact_sentence
 from graphmem.stores.base import Reader
+
+T = TypeVar("T")
 
 FACTS_WITH_QUOTES = 3
 EXCERPT = 360
@@ -46,9 +50,7 @@ def recollect(searcher: Searcher, query: str, block: Block, now: datetime | None
 
         def details(reader: Reader) -> tuple[list[Line], list[Hit]]:
             quoted = _latest_evidence(reader, rows[:FACTS_WITH_QUOTES])
-            mixed = filter(
-                None, chain.from_iterable(zip_longest(_worthy(ranking.messages, MESSAGE_FLOOR), quoted))
-            )
+            mixed = _in_turns(_worthy(ranking.messages, MESSAGE_FLOOR), quoted)
             said = list({ranked.id: ranked for ranked in mixed}.values())
             return _fact_lines(reader, ontology, rows), searcher.message_hits(reader, said, moment)
 
@@ -58,6 +60,10 @@ def recollect(searcher: Searcher, query: str, block: Block, now: datetime | None
         block.fill("facts", facts)
     block.fill("notes", noted)
     block.fill("standing", standing)
+
+
+def _in_turns(*lists: list[T]) -> list[T]:
+    return [item for turn in zip_longest(*lists) for item in turn if item is not None]
 
 
 def _worthy(found: list[Ranked], floor: float) -> list[Ranked]:
@@ -71,13 +77,13 @@ def _standing(reader: Reader, ontology: Ontology, moment: datetime, budget: int)
     by_subject: dict[str, list[FactRow]] = defaultdict(list)
     for row in standing_facts(reader, ontology, moment):
         by_subject[row.subject_id].append(row)
-    rows = list(filter(None, chain.from_iterable(zip_longest(*by_subject.values()))))
+    rows = _in_turns(*by_subject.values())
     return _fact_lines(reader, ontology, rows[: budget // SHORTEST_LINE])
 
 
 def _notes(reader: Reader) -> list[Line]:
     return [
-        Line(f"{note.name} {number}", entry if note.name == "general" else f"{note.name}: {entry}")
+        Line(f"{note.name} {number}", entry if note.name == DEFAULT_NOTE else f"{note.name}: {entry}")
         for note in notes(reader)
         for number, entry in enumerate(note.entries)
     ]

@@ -77,6 +77,12 @@ def test_a_coincidence_is_no_replacement(local):
     assert "replaced Heroku" in text
 
 
+def test_opens_with_the_notes(local):
+    say(local, ["I work at Acme."])
+    local.add_note("Ask before deleting a branch.")
+    assert "(as of 2024-06-17)\nNotes:\n- Ask before deleting a branch.\n" in local.context("work").text
+
+
 def test_never_exceeds_its_budget(local):
     say(
         local,

@@ -155,6 +155,13 @@ def test_an_index_built_in_steps_equals_a_fresh_one(tmp_path):
         assert stepwise.search("moved to Rome", limit=30) == fresh.search("moved to Rome", limit=30)
 
 
+def test_what_is_forgotten_leaves_a_warm_index(memory):
+    say(memory, ["I work at Acme.", *SMALL_TALK])
+    assert {hit.kind for hit in memory.search("Acme")} == {"fact", "entity", "message"}
+    memory.forget(message="I work at Acme.")
+    assert [hit for hit in memory.search("Acme") if "Acme" in hit.text] == []
+
+
 def test_searches_beside_writes(local):
     def work(number):
         say(local, [f"Parcel PKG-{number:04} arrived."])

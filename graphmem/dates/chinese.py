@@ -9,7 +9,7 @@ from graphmem.dates.calendar import Part, Unit, Yearly, every_year, full_year, u
 from graphmem.dates.language import Language, Marker, Moment, any_of, numbered
 from graphmem.dates.pieces import Amount, Doubt, Piece, relative
 
-DIGITS = numbered("零/〇 一 二/两 三 四 五 六 七 八 九", 0)
+DIGITS = numbered("零/〇 一 二/两/俩 三/仨 四 五 六 七 八 九", 0)
 WEEKDAYS = numbered("一/1 二/2 三/3 四/4 五/5 六/6 日/天/7", 0)
 NAMED_DAYS = numbered(
     "大前天 前天/前晚 昨天/昨日/昨晚/昨夜/昨儿 今天/今日/今早/今晚/今晨/今儿 "
@@ -48,7 +48,7 @@ YEARLY: dict[str, Yearly] = {
     **dict.fromkeys(("双十一", "双11"), holidays.fixed(11, 11)),
     "大年初一": holidays.lunar(holidays.SPRING_FESTIVAL),
     "元宵节": holidays.lunar(holidays.SPRING_FESTIVAL, 14),
-    "清明节": holidays.fixed(4, 4, 3),
+    **dict.fromkeys(("清明", "清明节"), holidays.fixed(4, 4, 3)),
     "元旦": holidays.fixed(1, 1),
     "情人节": holidays.fixed(2, 14),
     "上半年": every_year(1, 6),
@@ -60,6 +60,9 @@ YEARLY: dict[str, Yearly] = {
 OTHER_WORDS = """之前 以前 目前 提前 从前 当前 然后 以后 之后 最后 如今 至今
     说明 证明 聪明 发明 文明 过去 失去 马上 晚上 早上 加上 一下 剩下
     线上 线下 基本 版本 成本 日本 后来 未来 原来 不过 超过 通过 经过 难过"""
+LASTING_VERBS = (
+    "干住做待呆学用读当养练教玩活开上作习留去吃跑写谈租"  # 住过两年 is a length, 过两年 a time ahead
+)
 STARTS_WITH_ONE = "一[起直定般些下样共次个切点边]"
 
 NUMERAL = "零〇一二两三四五六七八九十"
@@ -68,7 +71,7 @@ SMALL = rf"(?:\d\d?|[{NUMERAL}]{{1,3}})"
 WEEK = "(?:周|星期|礼拜)"
 PART = rf"(?:份?(?P<part>{any_of(PARTS)})(?![国文午心学奖级步始]))?"
 AMOUNT = (
-    rf"(?:大概|大约|差不多|将近|快|整整)?{FREE}(?P<count>\d{{1,3}}(?:\.\d)?|十几|好?几|半|[{NUMERAL}]{{1,3}})"
+    rf"(?:大概|大约|差不多|将近|快|整整)?{FREE}(?P<count>\d{{1,3}}(?:\.\d)?|十几|好?几|[半俩仨]|[{NUMERAL}]{{1,3}})"
     r" ?[多来]?(?P<measure>个)?(?P<half>半)?多?(?P<unit>年|月|周|星期|礼拜|天|小时|钟头|分钟|季度)"
     rf"(?P<and_half>半)?(?:零?(?P<months>{SMALL})个月)?(?:多|左右)?"
 )
@@ -90,7 +93,7 @@ CHINESE = Language(
         Marker("起(?![床来飞诉火步了码])|就?开始", "since"),
         Marker("为止", "until"),
         Marker("[之以]前|前(?![往端台面辈任后来去])", "before"),
-        Marker("[之以]后|后(?![端台面来悔])", "after"),
+        Marker("[之以过]后|后(?![端台面来悔])", "after"),
         Marker("的?时候|期间|那会儿?|左右|前后", "at"),
     ),
     not_after=re.compile("(?:每个?|每年的?|每个?月的?|农历|阴历)$"),
@@ -119,7 +122,7 @@ def _with_part(piece: Piece, match: re.Match[str]) -> Piece:
 
 def _amount(match: re.Match[str]) -> Amount | None:
     word, unit = match["count"], UNITS[match["unit"]]
-    if unit == "month" and not match["measure"] and word != "半":
+    if unit == "month" and not match["measure"] and word not in "半俩仨":
         return None  # 三月 is March
     if word[0] in "0零〇" and "." not in word:
         return None  # 07年 is a year
@@ -274,7 +277,8 @@ def _away(match: re.Match[str], moment: Moment) -> Piece | None:
 
 @rule(r"(?P<side>[前过])(?:几|两|些)个?(?P<unit>天|周|星期|月|年)")
 def _some_time_away(match: re.Match[str], moment: Moment) -> Piece | None:
-    if _inside_a_word(match):
+    after_a_verb = match["side"] == "过" and match.string.endswith(tuple(LASTING_VERBS), 0, match.start())
+    if after_a_verb or _inside_a_word(match):
         return None
     return Piece(days=Amount(3, UNITS[match["unit"]], 1).away(moment.now, -1 if match["side"] == "前" else 1))
 
