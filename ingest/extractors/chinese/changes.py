@@ -8,8 +8,9 @@ from graphmem.ingest.extractors.chinese.claims import is_asserted
 from graphmem.ingest.extractors.chinese.clauses import Clause
 from graphmem.ingest.extractors.chinese.endings import named_facts
 from graphmem.ingest.extractors.chinese.lexicon import data
-from graphmem.ingest.extractors.chinese.phrases import person_at, phrases
-from graphmem.ingest.extractors.chinese.references import subjects_at
+from graphmem.ingest.extractors.chinese.persons import person_at
+from graphmem.ingest.extractors.chinese.phrases import phrases
+from graphmem.ingest.extractors.chinese.pronouns import subjects_at
 from graphmem.ingest.extractors.chinese.scene import Draft, Scene, same, text_of
 from graphmem.ingest.extractors.chinese.wordings import SORTS
 
@@ -25,13 +26,17 @@ def read_returns(scene: Scene, clause: Clause) -> None:
     subject = subjects_at(scene, clause, cue.start())[0][0]
     facts = list(named_facts(scene, clause))
     if clause.find("reunited") and subject:
-        facts = [fact for fact in facts if fact.relation == "partner_of"] or scene.facts(subject, "partner_of")[:1]
+        facts = [fact for fact in facts if fact.relation == "partner_of"] or scene.facts(
+            subject, "partner_of"
+        )[:1]
     elif "归队" in clause.text and subject:
         facts = facts or scene.facts(subject, "member_of")[:1]
     elif scene.near(clause, "trip") or scene.near(clause, "visit"):
         return
     for fact in facts:
-        claimed = any(draft.relation == fact.relation and draft.kind != "ends" for draft in scene.drafts_of(clause))
+        claimed = any(
+            draft.relation == fact.relation and draft.kind != "ends" for draft in scene.drafts_of(clause)
+        )
         current = any(same(value, fact.object) for value in scene.current(fact.subject, fact.relation))
         moves = fact.relation != "lives_in" or _SETTLING.search(scene.text)
         own = same(fact.subject, subject) or fact.relation in ("uses", "customer_of")
@@ -46,7 +51,9 @@ def read_scattered_changes(scene: Scene) -> None:
     for relation in _CHANGING:
         if not scene.says(f"changes.{relation}"):
             continue
-        if any(draft.relation == relation and draft.kind != "ends" and not draft.past for draft in scene.drafts):
+        if any(
+            draft.relation == relation and draft.kind != "ends" and not draft.past for draft in scene.drafts
+        ):
             _date_by_event(scene, relation)
         elif event := _event(scene, relation):
             clause, subject = event
@@ -75,28 +82,57 @@ def _date_by_event(scene: Scene, relation: str) -> None:
     event = _event(scene, relation)
     drafts = [draft for draft in scene.drafts if draft.relation == relation and draft.kind != "ends"]
     if event and len(drafts) == 1 and same(event[1], drafts[0].subject) and not drafts[0].clause.times:
-        is_new = not any(same(fact.object, drafts[0].object) for fact in scene.facts(event[1], relation) if fact.holds)
-        moments = [time for time in event[0].times if time.role in ("at", "since") and not scene.is_future(time.start)]
+        is_new = not any(
+            same(fact.object, drafts[0].object) for fact in scene.facts(event[1], relation) if fact.holds
+        )
+        moments = [
+            time
+            for time in event[0].times
+            if time.role in ("at", "since") and not scene.is_future(time.start)
+        ]
         if is_new and moments and not drafts[0].start and not drafts[0].end:
             drafts[0].start = moments[0].start
 
 
 def _new_names(scene: Scene, subject: Name, relation: str) -> list[tuple[Clause, Name]]:
-    current = [*scene.current(subject, relation), *(draft.object for draft in scene.drafts), subject, scene.speaker]
+    current = [
+        *scene.current(subject, relation),
+        *(draft.object for draft in scene.drafts),
+        subject,
+        scene.speaker,
+    ]
     found: dict[str, tuple[Clause, Name]] = {}
     for clause in scene.clauses:
-        position = 0 if clause.real and not clause.has("wish") and not clause.has("negation") else len(clause.text)
+        position = (
+            0 if clause.real and not clause.has("wish") and not clause.has("negation") else len(clause.text)
+        )
         while position < len(clause.text):
             word = clause.words[position]
             if SORTS[relation] == "person":
                 phrase = None if word.stops else person_at(scene, clause, position, expected=False)
             else:
-                phrase = None if word.stops else next(phrases(scene, clause, position, "firm" if relation == "works_at" else SORTS[relation]), None)
+                phrase = (
+                    None
+                    if word.stops
+                    else next(
+                        phrases(
+                            scene, clause, position, "firm" if relation == "works_at" else SORTS[relation]
+                        ),
+                        None,
+                    )
+                )
             if phrase and not any(same(phrase.name, value) for value in current):
                 found[text_of(phrase.name)] = clause, phrase.name
             position = phrase.end if phrase else word.end
-    former = [fact.object for fact in scene.facts(subject, relation) if fact.status == "ended" and not fact.holds]
-    if not found and relation == "lives_in" and "搬回" in scene.text and isinstance(former[0] if former else None, Name):
+    former = [
+        fact.object for fact in scene.facts(subject, relation) if fact.status == "ended" and not fact.holds
+    ]
+    if (
+        not found
+        and relation == "lives_in"
+        and "搬回" in scene.text
+        and isinstance(former[0] if former else None, Name)
+    ):
         return [(scene.clauses[0], name) for name in former[:1] if isinstance(name, Name)]
     if not found and relation == "partner_of" and (partner := scene.current_name(subject, relation)):
         return [(clause, partner) for clause in scene.clauses if clause.times][:1]
@@ -109,10 +145,23 @@ def tidy(scene: Scene) -> None:
         if draft.kind == "holds" and scene.is_future(draft.end) and not scene.is_future(draft.start):
             scene.drafts.append(replace(draft, kind="ends", start=None))  # on its own, it can be called off
             draft.end = None
-        others = [other for other in scene.drafts if other is not draft and other.relation == draft.relation and same(other.subject, draft.subject)]
-        if draft.loose and scene.ontology.relation(draft.relation).one and any(not other.loose and not other.past and not other.end and not scene.is_future(other.start) for other in others):
-            scene.drafts.remove(draft)
-        elif draft.relation == "owns" and draft.generic and (others or (draft.kind == "holds" and scene.facts(draft.subject, "owns"))):
+        others = [
+            other
+            for other in scene.drafts
+            if other is not draft and other.relation == draft.relation and same(other.subject, draft.subject)
+        ]
+        if (
+            draft.loose
+            and scene.ontology.relation(draft.relation).one
+            and any(
+                not other.loose and not other.past and not other.end and not scene.is_future(other.start)
+                for other in others
+            )
+        ) or (
+            draft.relation == "owns"
+            and draft.generic
+            and (others or (draft.kind == "holds" and scene.facts(draft.subject, "owns")))
+        ):
             scene.drafts.remove(draft)
         elif draft.kind == "ends":
             _call_off_if_only_announced(scene, draft)
@@ -120,7 +169,11 @@ def tidy(scene: Scene) -> None:
             _name_what_is_replaced(scene, draft)
         elif draft.relation == "business_partner_of" and scene.says("endings.competitor_of"):
             draft.switches = True
-        elif draft.relation in ("works_at", "has_role") and scene.says("second_job") and not scene.says("endings_alone.works_at"):
+        elif (
+            draft.relation in ("works_at", "has_role")
+            and scene.says("second_job")
+            and not scene.says("endings_alone.works_at")
+        ):
             held = [fact.object for fact in scene.facts(draft.subject, draft.relation) if fact.holds]
             draft.alongside |= bool(held) and not any(same(value, draft.object) for value in held)
 
@@ -137,10 +190,16 @@ def _call_off_if_only_announced(scene: Scene, draft: Draft) -> None:
 
 def _name_what_is_replaced(scene: Scene, draft: Draft) -> None:
     """换成达芬奇了 replaces the one value that may be of its kind."""
-    held = [fact.object for fact in scene.facts(draft.subject, draft.relation) if fact.holds and not same(fact.object, draft.object)]
+    held = [
+        fact.object
+        for fact in scene.facts(draft.subject, draft.relation)
+        if fact.holds and not same(fact.object, draft.object)
+    ]
     category = draft.category or scene.category(text_of(draft.object))
     alike = [value for value in held if category and scene.category(text_of(value)) == category]
-    named = [value for value in held if any(same(value, name) for name in scene.named) and not scene.says("still")]
+    named = [
+        value for value in held if any(same(value, name) for name in scene.named) and not scene.says("still")
+    ]
     unsorted = [value for value in held if not category or not scene.category(text_of(value))]
     candidates = alike or named or unsorted
     if len(candidates) == 1:

@@ -73,8 +73,16 @@ class Reference:
     """None for somebody who cannot be identified."""
 
 
+@dataclass(frozen=True, slots=True)
+class Phrase:
+    start: int
+    end: int
+    name: Name
+
+
 @dataclass(slots=True, eq=False)
 class Clause:
+    index: int
     text: str
     """Folded, and without the spaces and quotation marks around names."""
     offsets: list[int]
@@ -92,6 +100,8 @@ class Clause:
     references: list[Reference] = field(default_factory=list)
     taken: set[int] = field(default_factory=set)
     """The characters that are already the object of a claim."""
+    sorts: dict[tuple[int, int], set[str]] = field(default_factory=dict)
+    """What each run of characters has been found to look like."""
     subject: Name | None = None
     """Who is being talked about when it begins."""
     real: bool = True
@@ -108,6 +118,12 @@ class Clause:
         while start < (len(self.text) if end is None else end):
             yield self.words[start]
             start = self.words[start].end
+
+    def reference_at(self, start: int) -> Reference | None:
+        return next((reference for reference in self.references if reference.start == start), None)
+
+    def begins_token(self, position: int, *tags: str) -> bool:
+        return position in self.token_starts and self.tags[position] in tags
 
     def is_edge(self, position: int) -> bool:
         """Whether a wording may begin or end here: not inside a name or a date."""
@@ -130,7 +146,8 @@ class Clause:
         if cue not in CUES:
             return None
         return next(
-            (found for found in CUES[cue].finditer(self.text, start, end) if self.is_edge(found.start())), None
+            (found for found in CUES[cue].finditer(self.text, start, end) if self.is_edge(found.start())),
+            None,
         )
 
     def has(self, kind: str, start: int = 0, end: int | None = None) -> bool:
@@ -153,7 +170,9 @@ def split(message: str, prepared: str, doc: "Doc | None" = None) -> list[Clause]
         if 0 < len(kept) <= MAX_CLAUSE and len(clauses) < MAX_CLAUSES:
             edges = {index for index, at in enumerate(kept) if at in starts or not doc}
             folded = "".join(text[at] for at in kept)
-            clauses.append(Clause(folded, kept, message, [tags[at] for at in kept], edges, sentence, mark))
+            clauses.append(
+                Clause(len(clauses), folded, kept, message, [tags[at] for at in kept], edges, sentence, mark)
+            )
         sentence += any(character in "。.!?;\n" for character in mark)
     return clauses
 
@@ -162,7 +181,13 @@ def _stretches(text: str) -> Iterator[tuple[list[int], str]]:
     """The positions of each clause, and the punctuation after it. A name stays with what it names."""
     start, held = 0, []
     for found in _BREAK.finditer(text + "\n"):
-        if found[0] in ",:" and (_NAMING.match(text, found.end()) or _LISTING.search(text, max(found.start() - 8, start), found.start()) and _LIST.match(text, found.end())):
+        if found[0] in ",:" and (
+            _NAMING.match(text, found.end())
+            or (
+                _LISTING.search(text, max(found.start() - 8, start), found.start())
+                and _LIST.match(text, found.end())
+            )
+        ):
             held += range(start, found.start())
         else:
             for joint in _RUN_ON.finditer(text, start + 3, found.start()):
@@ -205,7 +230,10 @@ def _times(clause: Clause, now: datetime, planning: bool) -> list[TimePhrase]:
     future = find_times(text, now=now, tense="future")
     if ahead or not future:
         return future or past
-    behind, before = (abs(window.start - now) if (window := time.start or time.end) else timedelta() for time in (past[0], future[0]))
+    behind, before = (
+        abs(window.start - now) if (window := time.start or time.end) else timedelta()
+        for time in (past[0], future[0])
+    )
     leaning = 0.5 if done else 3 if planning else 1
     return future if before < behind * leaning and "一直" not in clause.text else past
 
@@ -231,19 +259,25 @@ def _longest_word(clause: Clause, start: int, limit: int, names: Names) -> Word:
         stop, entity = found
         if stop >= end:
             return Word(start, stop, text[start:stop], (kinds if stop == end else _NONE) | {"known"}, entity)
-    if end == start + 1 and (_inside_noun(clause, start) or text[start] in "哈欸耶滴额害" and _begins_name(text, start)):
+    if end == start + 1 and (
+        _inside_noun(clause, start) or (text[start] in "哈欸耶滴额害" and _begins_name(text, start))
+    ):
         kinds -= STOPS
     return Word(start, end, text[start:end], kinds)
 
 
-def _stored_name(clause: Clause, start: int, limit: int, kinds: frozenset[str], names: Names) -> tuple[int, Name] | None:
+def _stored_name(
+    clause: Clause, start: int, limit: int, kinds: frozenset[str], names: Names
+) -> tuple[int, Name] | None:
     """An entity from further back. Asking is slow, so only runs of whole tokens are tried."""
     text = clause.text
     if start not in clause.token_starts or (kinds & STOPS and clause.tags[start] not in ("NN", "NR")):
         return None
     run = _NAME_RUN.match(text, start, limit)
     for stop in range(run.end() if run else 0, start + 1, -1):
-        if (stop == len(text) or stop in clause.token_starts or stop - start <= 3) and (entity := names.stored(text[start:stop])):
+        if (stop == len(text) or stop in clause.token_starts or stop - start <= 3) and (
+            entity := names.stored(text[start:stop])
+        ):
             return None if inside_latin_word(text, stop) else (stop, entity)
     return None
 
@@ -259,6 +293,13 @@ def inside_latin_word(text: str, at: int) -> bool:
 def _inside_noun(clause: Clause, at: int) -> bool:
     """Whether a character that is also a small word is here part of a noun, like 都 in 都市."""
     alone = at in clause.token_starts and (at + 1 in clause.token_starts or at + 1 == len(clause.text))
-    if clause.text[at + 1 : at + 2] in ("的", "了") and clause.text[at] in "用住做学":
+    if clause.text[at] in "让给" or (
+        clause.text[at + 1 : at + 2] in ("的", "了") and clause.text[at] in "用住做学"
+    ):
         return False
-    return not alone and is_han(clause.text[at + 1 : at + 2] or "字") and clause.tags[at] in ("NN", "NR") and clause.text[at] not in _IN_NO_NAME | set("在也和跟")
+    return (
+        not alone
+        and is_han(clause.text[at + 1 : at + 2] or "字")
+        and clause.tags[at] in ("NN", "NR")
+        and clause.text[at] not in _IN_NO_NAME | set("在也和跟")
+    )

@@ -7,12 +7,14 @@ from graphmem.ingest.extractors.base import Known, Name
 from graphmem.ingest.extractors.chinese.claims import is_asserted
 from graphmem.ingest.extractors.chinese.clauses import Clause
 from graphmem.ingest.extractors.chinese.lexicon import KINDS, data
-from graphmem.ingest.extractors.chinese.references import subjects_at
+from graphmem.ingest.extractors.chinese.pronouns import subjects_at
 from graphmem.ingest.extractors.chinese.scene import Draft, Scene, same, text_of
 
 _ALONE = tuple(data("cues")["endings_alone"])
 _RELATIONS = tuple(relation for relation in data("cues")["endings"] if relation != "any")
-_PART_OF = re.compile("[里上]?的(?!课|会员|订阅|合作|合同|工作|活|工牌|职|账号|依赖|怀抱|网课|事|$)|缓存|日志|文件|数据|插件|配置|容器|进程|任务|分支|索引|表")
+_PART_OF = re.compile(
+    "[里上]?的(?!课|会员|订阅|合作|合同|工作|活|工牌|职|账号|依赖|怀抱|网课|事|$)|缓存|日志|文件|数据|插件|配置|容器|进程|任务|分支|索引|表"
+)
 _OLD_ONE = re.compile("(?:原来|之前|以前|原先|旧|老)的?(?:那[个套台辆家]|的)")
 # Nouns that stand for whatever the speaker has of that sort.
 _GENERAL = {
@@ -24,11 +26,19 @@ _GENERAL = {
 
 def ending_cue(scene: Scene, clause: Clause, relation: str, table: str = "endings") -> re.Match[str] | None:
     cue = clause.find(f"{table}.{relation}") or (clause.find("endings.any") if table == "endings" else None)
-    if not cue or clause.find("still", 0, cue.start()) or cue.start() in clause.taken or _is_request(clause) or clause.find("withdrawn"):
+    if (
+        not cue
+        or clause.find("still", 0, cue.start())
+        or cue.start() in clause.taken
+        or _is_request(clause)
+        or clause.find("withdrawn")
+    ):
         return None
     subject_end = subjects_at(scene, clause, cue.start())[1]
     denied = clause.has("negation", max(subject_end, cue.start() - 3), cue.start())
-    describes = re.match("后|以后|之后|前|之前|以来|的[^时]|证明|典礼|论文|设计|生|季|金|手续还", clause.text[cue.end() :])
+    describes = re.match(
+        "后|以后|之后|前|之前|以来|的[^时]|证明|典礼|论文|设计|生|季|金|手续还", clause.text[cue.end() :]
+    )
     return None if denied or describes or not is_asserted(scene, clause, cue.start(), subject_end) else cue
 
 
@@ -52,7 +62,9 @@ def read_endings(scene: Scene, clause: Clause) -> None:
 
 
 def _end_named(scene: Scene, clause: Clause, naming: Clause, relations: list[str]) -> bool:
-    facts = [fact for fact in named_facts(scene, naming) if fact.relation in relations and fact.status == "open"]
+    facts = [
+        fact for fact in named_facts(scene, naming) if fact.relation in relations and fact.status == "open"
+    ]
     subjects = subjects_at(scene, clause, len(clause.text))[0]
     own = [fact for fact in facts if any(same(fact.subject, name) for name in (*subjects, scene.speaker))]
     asked = [fact for fact in own if any(same(fact.subject, name) for name in subjects)]
@@ -60,8 +72,16 @@ def _end_named(scene: Scene, clause: Clause, naming: Clause, relations: list[str
     ended = False
     for fact in specific or asked or own or facts:
         other = subjects[0] if subjects[0] and subjects[0].type == "person" else None
-        somebody_else = subjects == [None] or (other and not any(same(other, side) for side in (fact.subject, fact.object, scene.speaker)))
-        asserted = any(d.relation == fact.relation and same(d.object, fact.object) and d.clause in (clause, naming) and (d.clause is clause or d.kind == "starts") for d in scene.drafts)
+        somebody_else = subjects == [None] or (
+            other and not any(same(other, side) for side in (fact.subject, fact.object, scene.speaker))
+        )
+        asserted = any(
+            d.relation == fact.relation
+            and same(d.object, fact.object)
+            and d.clause in (clause, naming)
+            and (d.clause is clause or d.kind == "starts")
+            for d in scene.drafts
+        )
         if not somebody_else and not asserted:
             scene.add(Draft(clause, fact.subject, fact.relation, fact.object, "ends"))
             ended = True
@@ -70,14 +90,24 @@ def _end_named(scene: Scene, clause: Clause, naming: Clause, relations: list[str
 
 def named_facts(scene: Scene, clause: Clause) -> Iterator[Known]:
     """The facts whose object the clause names, or calls 车 or 猫."""
-    names = [word.entity for word in clause.each_word() if word.entity and not _PART_OF.match(clause.text, word.end)]
+    names = [
+        word.entity
+        for word in clause.each_word()
+        if word.entity and not _PART_OF.match(clause.text, word.end)
+    ]
     names += [ref.name for ref in clause.references if ref.name and not same(ref.name, scene.speaker)]
     found = [fact for name in dict.fromkeys(names) for fact in scene.facts(None, object=name)]
     yield from found
     for name in names:
-        yield from (fact for fact in scene.facts(name, "customer_of") if not any(f.relation == "customer_of" for f in found))
+        yield from (
+            fact
+            for fact in scene.facts(name, "customer_of")
+            if not any(f.relation == "customer_of" for f in found)
+        )
     for sort, noun in _GENERAL.items():
-        if (said := noun.search(clause.text)) and not any(fact.relation in ("owns", "member_of") for fact in found):
+        if (said := noun.search(clause.text)) and not any(
+            fact.relation in ("owns", "member_of") for fact in found
+        ):
             held = [fact for fact in scene.facts(scene.speaker) if fact.holds and _is_a(fact, sort, said[0])]
             yield from held if len(held) == 1 else ()
 
@@ -95,14 +125,18 @@ def _end_alone(scene: Scene, clause: Clause) -> bool:
     ended = False
     for relation in _ALONE:
         cue = ending_cue(scene, clause, relation, "endings_alone")
-        if not cue or any(draft.relation == relation and draft.kind == "ends" for draft in scene.drafts_of(clause)):
+        if not cue or any(
+            draft.relation == relation and draft.kind == "ends" for draft in scene.drafts_of(clause)
+        ):
             continue
         subject = subjects_at(scene, clause, cue.start())[0][0]
         if subject and subject.type not in ("person", None):
             subject = scene.speaker
         if subject and _has_one(scene, subject, relation):
             held = [fact.object for fact in scene.facts(subject, relation) if fact.holds]
-            held = held or [value for value in scene.current(subject, relation)[-1:] if not scene.facts(subject, relation)]
+            held = held or [
+                value for value in scene.current(subject, relation)[-1:] if not scene.facts(subject, relation)
+            ]
             draft = Draft(clause, subject, relation, held[0] if len(held) == 1 else None, "ends")
             scene.drafts.insert(len(scene.drafts) - len(scene.drafts_of(clause)), draft)
             ended = True
@@ -110,14 +144,23 @@ def _end_alone(scene: Scene, clause: Clause) -> bool:
 
 
 def _has_one(scene: Scene, subject: Name, relation: str) -> bool:
-    return bool(scene.current(subject, relation) or (relation == "works_at" and scene.current(subject, "has_role")))
+    return bool(
+        scene.current(subject, relation) or (relation == "works_at" and scene.current(subject, "has_role"))
+    )
 
 
 def _names_nothing(clause: Clause) -> bool:
     """Whether the clause is only a predicate, like 上周卖掉了, which must be about something said before."""
-    nouns = [w for w in clause.each_word() if not w.stops and (w.kinds or clause.tags[w.start] in ("NN", "NR"))]
-    cue = min((found.start() for relation in (*_RELATIONS, "any") if (found := clause.find(f"endings.{relation}"))), default=0)
-    return bool(_OLD_ONE.search(clause.text)) or not any(word.end <= cue or word.kinds & {"latin", "known"} for word in nouns)
+    nouns = [
+        w for w in clause.each_word() if not w.stops and (w.kinds or clause.tags[w.start] in ("NN", "NR"))
+    ]
+    cue = min(
+        (found.start() for relation in (*_RELATIONS, "any") if (found := clause.find(f"endings.{relation}"))),
+        default=0,
+    )
+    return bool(_OLD_ONE.search(clause.text)) or not any(
+        word.end <= cue or word.kinds & {"latin", "known"} for word in nouns
+    )
 
 
 def _end_topic(scene: Scene, clause: Clause, relations: list[str]) -> None:
@@ -135,8 +178,14 @@ def _end_topic(scene: Scene, clause: Clause, relations: list[str]) -> None:
             break
         earlier = scene.before(earlier)
     if not scene.drafts:
-        asked = [fact for name in scene.earlier_names[:4] for fact in scene.facts(None, object=name) if fact.holds]
-        facts = [fact for fact in dict.fromkeys(asked) if clause.find(f"endings.{fact.relation}") and same(fact.subject, scene.speaker)]
+        asked = [
+            fact for name in scene.earlier_names[:4] for fact in scene.facts(None, object=name) if fact.holds
+        ]
+        facts = [
+            fact
+            for fact in dict.fromkeys(asked)
+            if clause.find(f"endings.{fact.relation}") and same(fact.subject, scene.speaker)
+        ]
         for fact in facts if len(facts) == 1 else ():
             scene.add(Draft(clause, fact.subject, fact.relation, fact.object, "ends"))
         return
@@ -151,7 +200,9 @@ def end_roles_with_jobs(scene: Scene) -> None:
         if draft.relation != "works_at" or draft.kind != "ends":
             continue
         moved_on = any(
-            other.relation in ("works_at", "has_role") and other is not draft and same(other.subject, draft.subject)
+            other.relation in ("works_at", "has_role")
+            and other is not draft
+            and same(other.subject, draft.subject)
             and (other.kind != "ends" or other.relation == "has_role")
             for other in scene.drafts
         )

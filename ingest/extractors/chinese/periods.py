@@ -14,13 +14,86 @@ from graphmem.times import EARLIEST, Window
 _CAREER = ("works_at", "has_role")
 # A date beside one of these says when something else happened: 我女朋友苏晴下周过生日.
 _TIMELESS = frozenset({"sibling_of", "parent_of", "friend_of", "did", "has_rule"})
-_FILLERS = frozenset("有 是 的 从 到 开始 起 那 这 干 做 待 呆 住 学 用 读 养 快 都 在 过 来 去 搬 走 算".split())
-_EFFECTIVE = ("生效", "进厂", "干满", "拜的师", "报的", "买的", "提的", "养的", "学的", "换的", "去的", "加入", "走的", "办完", "入职", "报到", "开始", "上任", "到岗", "搬", "开学", "入学", "过去", "的事", "就", "动身", "出发", "第一天", "到家", "接回", "进的", "来的", "切", "上线", "签的", "领的", "办的", "入住")
+_FILLERS = frozenset(
+    [
+        "有",
+        "是",
+        "的",
+        "从",
+        "到",
+        "开始",
+        "起",
+        "那",
+        "这",
+        "干",
+        "做",
+        "待",
+        "呆",
+        "住",
+        "学",
+        "用",
+        "读",
+        "养",
+        "快",
+        "都",
+        "在",
+        "过",
+        "来",
+        "去",
+        "搬",
+        "走",
+        "算",
+    ]
+)
+_EFFECTIVE = (
+    "生效",
+    "进厂",
+    "干满",
+    "拜的师",
+    "报的",
+    "买的",
+    "提的",
+    "养的",
+    "学的",
+    "换的",
+    "去的",
+    "加入",
+    "走的",
+    "办完",
+    "入职",
+    "报到",
+    "开始",
+    "上任",
+    "到岗",
+    "搬",
+    "开学",
+    "入学",
+    "过去",
+    "的事",
+    "就",
+    "动身",
+    "出发",
+    "第一天",
+    "到家",
+    "接回",
+    "进的",
+    "来的",
+    "切",
+    "上线",
+    "签的",
+    "领的",
+    "办的",
+    "入住",
+)
 
 
 def date_claims(scene: Scene) -> None:
     for clause in scene.clauses:
-        if clause.times and all(draft.relation == "did" for draft in scene.drafts_of(clause)) and _date_previous(scene, clause):
+        if (
+            clause.times
+            and all(draft.relation == "did" for draft in scene.drafts_of(clause))
+            and _date_previous(scene, clause)
+        ):
             scene.drafts[:] = [draft for draft in scene.drafts if draft.clause is not clause]
         drafts = [draft for draft in scene.drafts_of(clause) if draft.relation not in _TIMELESS]
         for draft in drafts:
@@ -59,8 +132,23 @@ def _borrowed_times(scene: Scene, draft: Draft) -> list[TimePhrase]:
         others = scene.drafts_of(earlier)
         if earlier.times:
             together = any(_is_one_change(draft, other) for other in others)
-            change = draft.kind != "holds" and not others and all(time.role in ("at", "since") for time in earlier.times)
-            if together or change or clause.find("meanwhile") or (not others and draft.relation == "lives_in" and scene.is_future(earlier.times[0].start) and clause.text.startswith("以后")) or (not others and _is_only_a_date(earlier) and not _follows_claim(scene, earlier)):
+            change = (
+                draft.kind != "holds"
+                and not others
+                and all(time.role in ("at", "since") for time in earlier.times)
+            )
+            if (
+                together
+                or change
+                or clause.find("meanwhile")
+                or (
+                    not others
+                    and draft.relation == "lives_in"
+                    and scene.is_future(earlier.times[0].start)
+                    and clause.text.startswith("以后")
+                )
+                or (not others and _is_only_a_date(earlier) and not _follows_claim(scene, earlier))
+            ):
                 return earlier.times
             break
         earlier = scene.before(earlier)
@@ -76,15 +164,27 @@ def _is_one_change(draft: Draft, other: Draft) -> bool:
     if not same(draft.subject, other.subject):
         return False
     if draft.relation == other.relation:
-        changes = {draft.kind, other.kind} in ({"starts", "ends"}, {"ends"}) or (draft.kind == "starts" and other.kind == "starts" and draft.relation in ("uses", "owns"))
-        return changes and not same(draft.object, other.object) and draft.object is not None and not draft.clause.find("later")
+        changes = {draft.kind, other.kind} in ({"starts", "ends"}, {"ends"}) or (
+            draft.kind == "starts" and other.kind == "starts" and draft.relation in ("uses", "owns")
+        )
+        return (
+            changes
+            and not same(draft.object, other.object)
+            and draft.object is not None
+            and not draft.clause.find("later")
+        )
     if draft.kind == "holds":
-        return draft.relation in (*_CAREER, "reports_to") and other.relation in _CAREER and other.kind != "ends"
+        return (
+            draft.relation in (*_CAREER, "reports_to") and other.relation in _CAREER and other.kind != "ends"
+        )
     return other.kind != "holds"
 
 
 def _is_only_a_date(clause: Clause) -> bool:
-    return all(word.kinds & {"time", "adverb", "when", "particle", "link", "pronoun"} or word.text in _FILLERS for word in clause.each_word())
+    return all(
+        word.kinds & {"time", "adverb", "when", "particle", "link", "pronoun"} or word.text in _FILLERS
+        for word in clause.each_word()
+    )
 
 
 def _apply(scene: Scene, draft: Draft, time: TimePhrase) -> None:
@@ -130,45 +230,77 @@ def _apply_moment(scene: Scene, draft: Draft, window: Window) -> None:
             draft.kind, draft.start = "starts", window
     elif (over and window.precision in ("year", "season", "month")) or draft.clause.text.endswith("的"):
         draft.start = window
-        whole = any(word in draft.clause.text for word in ("过", "整年", "全年", "那年", "那会", "的时候", "还在"))
+        whole = any(
+            word in draft.clause.text for word in ("过", "整年", "全年", "那年", "那会", "的时候", "还在")
+        )
         if whole and not any(time.length for time in draft.clause.times):
             draft.end = window
 
 
 def _is_finished(clause: Clause) -> bool:
-    return bool(re.search("[干做待呆住学用当读养练教开谈作班习活]过", clause.text)) and not clause.find("present")
+    return bool(re.search("[干做待呆住学用当读养练教开谈作班习活]过", clause.text)) and not clause.find(
+        "present"
+    )
 
 
 def _mark_past(draft: Draft) -> None:
     clause = draft.clause
     if draft.kind in ("holds", "starts") and not draft.start and not draft.end:
         until_then = clause.find("meantime") and (clause.find("still") or "仍" in clause.text)
-        former = clause.find("former", 0, draft.position + 1) and not until_then and not clause.find("present", 0, draft.position)
+        former = (
+            clause.find("former", 0, draft.position + 1)
+            and not until_then
+            and not clause.find("present", 0, draft.position)
+        )
         told = any(word in clause.text for word in ("说过", "提过", "说的", "讲过", "就", "一直都"))
         studied = draft.relation == "studies_at" and clause.text.endswith(("读的", "念的", "上的"))
-        draft.past |= bool((former and not told) or (_is_finished(clause) and not told) or studied or (clause.find("meanwhile") and draft.kind == "holds"))
+        draft.past |= bool(
+            (former and not told)
+            or (_is_finished(clause) and not told)
+            or studied
+            or (clause.find("meanwhile") and draft.kind == "holds")
+        )
 
 
 def _date_previous(scene: Scene, clause: Clause) -> bool:
     """A clause that only dates the claim before it: 三年了, 一直干到2020年, 下个月生效."""
-    index = scene.clauses.index(clause)
-    last = next((other for other in reversed(scene.clauses[max(index - 3, 0) : index]) if scene.drafts_of(other)), None)
+    index = clause.index
+    last = next(
+        (other for other in reversed(scene.clauses[max(index - 3, 0) : index]) if scene.drafts_of(other)),
+        None,
+    )
     if last is None or not clause.real or clause.has("wish"):
         return False
     times = _as_period(clause.times)
     lasting = all(time.role in ("until", "between", "since", "duration") for time in times)
-    brief = sum(not word.stops for word in clause.each_word()) <= 2 or any(word.text in ("住", "干", "待", "读", "用", "学") for word in clause.each_word())
-    effective = any(word in clause.text for word in _EFFECTIVE) and sum(not word.stops for word in clause.each_word()) <= 4
-    if clause.has("known") or any(word.kinds & NAMED for word in clause.each_word()) or any(time.length and time.length.hours + time.length.minutes for time in clause.times):
+    brief = sum(not word.stops for word in clause.each_word()) <= 2 or any(
+        word.text in ("住", "干", "待", "读", "用", "学") for word in clause.each_word()
+    )
+    effective = (
+        any(word in clause.text for word in _EFFECTIVE)
+        and sum(not word.stops for word in clause.each_word()) <= 4
+    )
+    if (
+        clause.has("known")
+        or any(word.kinds & NAMED for word in clause.each_word())
+        or any(time.length and time.length.hours + time.length.minutes for time in clause.times)
+    ):
         return False
     effective &= not clause.references and not clause.has("relayed")
     if not (_is_only_a_date(clause) or (lasting and brief) or effective):
         return False
-    if _is_only_a_date(clause) and (last.times and not lasting or last.sentence != clause.sentence and index + 1 < len(scene.clauses)):
+    if _is_only_a_date(clause) and (
+        (last.times and not lasting) or (last.sentence != clause.sentence and index + 1 < len(scene.clauses))
+    ):
         return False
     for draft in scene.drafts_of(last):
         for time in times if draft.relation not in _TIMELESS else ():
-            if time.role == "between" or (time.role == "until" and not draft.end) or (time.length and not draft.length) or not (draft.start or draft.end):
+            if (
+                time.role == "between"
+                or (time.role == "until" and not draft.end)
+                or (time.length and not draft.length)
+                or not (draft.start or draft.end)
+            ):
                 if time.role == "at" and draft.kind == "holds":
                     draft.kind = "starts"
                 if time.role == "until" and draft.kind == "starts":
@@ -190,7 +322,11 @@ def _close_periods(scene: Scene) -> None:
                 continue
             told = bool(draft.start or draft.past or draft.length) and not scene.is_future(draft.start)
             in_order = not (draft.start and ending.end and ending.end.end <= draft.start.start)
-            if in_order and (same(draft.object, ending.object) or (told and draft.kind == "holds") or (ending.object is None and told and ending.end)):
+            if in_order and (
+                same(draft.object, ending.object)
+                or (told and draft.kind == "holds")
+                or (ending.object is None and told and ending.end)
+            ):
                 if ending.end and not scene.is_future(ending.end):
                     _set_end(draft, ending.end)
                     draft.quoted_to = ending.clause.span[1]
@@ -234,7 +370,9 @@ def _chain(scene: Scene) -> None:
             elif draft.length and draft.end and not draft.start:
                 _set_end(draft, draft.end)
         for first, second in zip(story, story[1:], strict=False):
-            if first.clause is second.clause and not scene.ontology.relation(relation).one or same(first.object, second.object):
+            if (first.clause is second.clause and not scene.ontology.relation(relation).one) or same(
+                first.object, second.object
+            ):
                 continue
             if second.clause.find("earlier") and not second.clause.find("present"):
                 _link(scene, second, first)
@@ -243,7 +381,11 @@ def _chain(scene: Scene) -> None:
 
 
 def _link(scene: Scene, first: Draft, second: Draft) -> None:
-    if first.end and (not second.start or (second.length and not _has_stated_start(second))) and not second.past:
+    if (
+        first.end
+        and (not second.start or (second.length and not _has_stated_start(second)))
+        and not second.past
+    ):
         if second.clause.find("later") or second.end or second.length:
             second.start, second.counted = first.end, False
             if second.length and not second.end and not second.clause.find("present"):

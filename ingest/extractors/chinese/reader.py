@@ -8,7 +8,8 @@ from graphmem.ingest.extractors.chinese.claims import read_wordings
 from graphmem.ingest.extractors.chinese.clauses import Clause, split
 from graphmem.ingest.extractors.chinese.lexicon import CUES
 from graphmem.ingest.extractors.chinese.phrases import phrases
-from graphmem.ingest.extractors.chinese.references import find_references, subjects_at
+from graphmem.ingest.extractors.chinese.pronouns import subjects_at
+from graphmem.ingest.extractors.chinese.references import find_references
 from graphmem.ingest.extractors.chinese.replies import read_reply
 from graphmem.ingest.extractors.chinese.scene import Scene, same
 from graphmem.ingest.extractors.chinese.wordings import load_wordings
@@ -73,7 +74,11 @@ class Chinese:
 
 def _asks(clause: Clause) -> bool:
     text = CUES["no_question"].sub("", clause.text)
-    marked = "?" in clause.mark or text.endswith(("吗", "么", "不", "没")) or (len(text) <= 5 and text.endswith("你呢"))
+    marked = (
+        "?" in clause.mark
+        or text.endswith(("吗", "么", "不", "没"))
+        or (len(text) <= 5 and text.endswith("你呢"))
+    )
     return marked or bool(CUES["question"].search(text))
 
 
@@ -82,14 +87,20 @@ def _mark_moods(scene: Scene) -> None:
     supposed, pretending = -1, False
     for index, clause in enumerate(scene.clauses):
         clause.asks = _asks(clause)
-        if CUES["supposing"].search(clause.text) or clause.text.endswith("的话") and not CUES["no_supposing"].search(clause.text):
+        if CUES["supposing"].search(clause.text) or (
+            clause.text.endswith("的话") and not CUES["no_supposing"].search(clause.text)
+        ):
             supposed = clause.sentence
         elif CUES["actually"].search(clause.text):
             supposed, pretending = -1, False
         pretending |= bool(CUES["pretending"].search(clause.text))
         unreal = CUES["unreal"].search(clause.text)
         clause.real = not (clause.asks or pretending or unreal or supposed == clause.sentence)
-        if CUES["joking"].search(clause.text) and "不是开玩笑" not in clause.text and "没开玩笑" not in clause.text:
+        if (
+            CUES["joking"].search(clause.text)
+            and "不是开玩笑" not in clause.text
+            and "没开玩笑" not in clause.text
+        ):
             sentence = scene.clauses[max(index - 1, 0)].sentence
             for earlier in scene.clauses[: index + 1]:
                 earlier.real &= earlier.sentence < sentence
@@ -106,11 +117,24 @@ def _next_subject(scene: Scene, clause: Clause) -> Name | None:
     aside = "tie" in first.kinds or "somebody" in first.kinds or first.text in ("你", "您", "你们")
     drafts = scene.drafts_of(clause)
     name = names[0]
-    if name and "的" in name.text and not drafts and any(same(ref.name, scene.speaker) for ref in clause.references[1:]):
+    if (
+        name
+        and "的" in name.text
+        and not drafts
+        and any(same(ref.name, scene.speaker) for ref in clause.references[1:])
+    ):
         return scene.speaker
-    if (aside or not opens) and not any(same(name, side) for draft in drafts for side in (draft.subject, draft.object)):
+    if (aside or not opens) and not any(
+        same(name, side) for draft in drafts for side in (draft.subject, draft.object)
+    ):
         opening = clause.references[0]
-        is_topic = name and name.type in ("organization", "project", "person") and not aside and first.text != "我" and end == len(clause.text)
+        is_topic = (
+            name
+            and name.type in ("organization", "project", "person")
+            and not aside
+            and first.text != "我"
+            and end == len(clause.text)
+        )
         if not is_topic:
             name = opening.name if opening.start <= clause.skip(0) and opening is not last else clause.subject
             return name
@@ -126,22 +150,39 @@ def _give_reasons(scene: Scene) -> None:
         if not cue or not clause.real or cue.end() == len(clause.text):
             continue
         for draft in changes:
-            near = abs(scene.clauses.index(draft.clause) - index) <= 1
+            near = abs(draft.clause.index - index) <= 1
             if near and not draft.reason and (draft.clause is not clause or cue.start() > draft.position):
-                draft.reason = clause.written(cue.end() if cue[0] in ("因为", "由于", "原因是", "主要是") else cue.start())
+                draft.reason = clause.written(
+                    cue.end() if cue[0] in ("因为", "由于", "原因是", "主要是") else cue.start()
+                )
 
 
 def _mentions(scene: Scene) -> list[Name]:
     names: list[tuple[int, Name]] = []
     for clause in scene.clauses:
         base = clause.offsets[0]
-        names += [(base + ref.start, ref.name) for ref in clause.references if ref.name and not same(ref.name, scene.speaker) and "的" not in ref.name.text]
+        names += [
+            (base + ref.start, ref.name)
+            for ref in clause.references
+            if ref.name and not same(ref.name, scene.speaker) and "的" not in ref.name.text
+        ]
         position = 0
         while position < len(clause.text):
             word = clause.words[position]
             name, end = word.entity, word.end
-            if not name and not word.stops and position not in clause.taken and (position == 0 or clause.words[position - 1].stops or word.kinds):
-                sort = "place" if word.kinds & {"city", "region"} else "tool" if scene.category(word.text) else "firm"
+            if (
+                not name
+                and not word.stops
+                and position not in clause.taken
+                and (position == 0 or clause.words[position - 1].stops or word.kinds)
+            ):
+                sort = (
+                    "place"
+                    if word.kinds & {"city", "region"}
+                    else "tool"
+                    if scene.category(word.text)
+                    else "firm"
+                )
                 phrase = next(phrases(scene, clause, position, sort), None)
                 if phrase and _is_proper(clause, phrase.start, phrase.end):
                     name, end = phrase.name, phrase.end
@@ -155,4 +196,4 @@ def _is_proper(clause: Clause, start: int, end: int) -> bool:
     """搬家公司 and 技术中心 end like names, and are not."""
     word = clause.words[start]
     listed = word.end == end or word.kinds & {"city", "region", "latin"}
-    return bool(listed or CUES["firm"].search(clause.text, start + 2, end) and end - start <= 8)
+    return bool(listed or (CUES["firm"].search(clause.text, start + 2, end) and end - start <= 8))

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from graphmem.ingest.extractors.base import Name
-from graphmem.ingest.extractors.chinese.clauses import Clause
+from graphmem.ingest.extractors.chinese.clauses import Clause, Phrase
 from graphmem.ingest.extractors.chinese.endings import named_facts
 from graphmem.ingest.extractors.chinese.lexicon import CUES, LISTS, TIES, data
-from graphmem.ingest.extractors.chinese.phrases import Phrase, phrases
-from graphmem.ingest.extractors.chinese.references import subjects_at
+from graphmem.ingest.extractors.chinese.phrases import phrases
+from graphmem.ingest.extractors.chinese.pronouns import subjects_at
 from graphmem.ingest.extractors.chinese.scene import Draft, Scene, same
 from graphmem.ingest.extractors.chinese.wordings import SORTS
 from graphmem.values import Message
@@ -18,7 +18,9 @@ _ASKED = tuple(data("cues")["asks"])
 _OPEN = re.compile("哪|什么|啥|谁|几|多少|还是")
 _MAY_ASK = re.compile("[?？吗嗎呢哪啥谁誰]|什么|什麼|多久|[不没]$")
 _AND_YOU = re.compile("那?(?:.{1,8}呢|你?(?:现在)?[在去]了?哪[儿里]?了?|[转换改]成?(?:啥|什么|谁|哪)了?)")
-_LEAD_IN = re.compile("(?:我们|我|他|她)?(?:就是|是|在|叫|用的是|用的|用|做|当|跟|对|只有|有|换成|改成|换|去了|去|到)?")
+_LEAD_IN = re.compile(
+    "(?:我们|我|他|她)?(?:就是|是|在|叫|用的是|用的|用|做|当|跟|对|只有|有|换成|改成|换|去了|去|到)?"
+)
 _NOT_NOW = re.compile("想|打算|准备|计划|希望|要去|去哪玩|旅游|出差|老家|以前|之前|推荐|酒店")
 _WHAT_FOLLOWS = re.compile("$|[、和跟的/+]|那边|这边|附近|啊|吧|做|当|一个|还有")
 
@@ -60,7 +62,9 @@ def _read_staying(scene: Scene) -> None:
     relation = next((name for name in ("lives_in", "works_at") if opening.find(f"staying.{name}")), None)
     if relation and opening.real and scene.context.recent and not scene.drafts_of(opening):
         wanted = scene.ontology.relation(relation).object
-        for name in [name for name in scene.context.mentioned(scene.context.recent[-1]) if name.type == wanted][:1]:
+        for name in [
+            name for name in scene.context.mentioned(scene.context.recent[-1]) if name.type == wanted
+        ][:1]:
             scene.add(Draft(opening, scene.speaker, relation, name))
 
 
@@ -74,10 +78,22 @@ def _questions(scene: Scene, reread: Reread) -> list[Question]:
         if answered > (index == others[-1]):
             return []
         asked = reread(recent[index])
-        questions = [question for clause in asked.clauses if clause.asks for question in _question(scene, asked, clause)]
+        questions = [
+            question
+            for clause in asked.clauses
+            if clause.asks
+            for question in _question(scene, asked, clause)
+        ]
         questions = [question for question in questions if question.relations or question.supposed]
-        if not questions and index and asked.clauses and any(_AND_YOU.fullmatch(clause.text) for clause in asked.clauses):
-            asking = next((said for said in reversed(recent[:index]) if _MAY_ASK.search(said.text)), recent[index - 1])
+        if (
+            not questions
+            and index
+            and asked.clauses
+            and any(_AND_YOU.fullmatch(clause.text) for clause in asked.clauses)
+        ):
+            asking = next(
+                (said for said in reversed(recent[:index]) if _MAY_ASK.search(said.text)), recent[index - 1]
+            )
             return _same_again(scene, asked, reread(asking))
         return questions
     return []
@@ -85,12 +101,21 @@ def _questions(scene: Scene, reread: Reread) -> list[Question]:
 
 def _same_again(scene: Scene, asked: Scene, before: Scene) -> list[Question]:
     """你呢 asks what was last asked, or last said."""
-    subject = None if "你" in asked.clauses[-1].text else subjects_at(asked, asked.clauses[-1], len(asked.clauses[-1].text))[0][0]
+    subject = (
+        None
+        if "你" in asked.clauses[-1].text
+        else subjects_at(asked, asked.clauses[-1], len(asked.clauses[-1].text))[0][0]
+    )
     earlier = [q for clause in before.clauses if clause.asks for q in _question(scene, before, clause)]
     relations = [relation for question in earlier for relation in question.relations]
     relations += [draft.relation for draft in asked.drafts]
     relations = relations or ["lives_in", "works_at"] * ("哪" in asked.text)
-    return [Question(subject if asked.clauses[-1].references and subject else scene.speaker, tuple(dict.fromkeys(relations)))]
+    return [
+        Question(
+            subject if asked.clauses[-1].references and subject else scene.speaker,
+            tuple(dict.fromkeys(relations)),
+        )
+    ]
 
 
 def _question(scene: Scene, asked: Scene, clause: Clause) -> list[Question]:
@@ -98,9 +123,19 @@ def _question(scene: Scene, asked: Scene, clause: Clause) -> list[Question]:
         return []
     found = subjects_at(asked, clause, len(clause.text) - 1)[0][0]
     ties = [TIES[word.text].relation for word in clause.each_word() if "tie" in word.kinds]
-    asks_for_tie = re.search("谁|叫什么|叫啥|称呼|名字|哪位|是$", clause.text) and {"reports_to", "partner_of"} & set(ties)
+    asks_for_tie = re.search("谁|叫什么|叫啥|称呼|名字|哪位|是$", clause.text) and {
+        "reports_to",
+        "partner_of",
+    } & set(ties)
     addresses = found and found.text.startswith(f"{asked.speaker.text}的") and "我" not in clause.text
-    subject = scene.speaker if found is None or same(found, asked.speaker) or addresses or (asks_for_tie and not re.search("[他她]", clause.text)) else found
+    subject = (
+        scene.speaker
+        if found is None
+        or same(found, asked.speaker)
+        or addresses
+        or (asks_for_tie and not re.search("[他她]", clause.text))
+        else found
+    )
     supposed = [draft for draft in asked.drafts_of(clause) if draft.kind in ("holds", "starts")]
     for draft in supposed:
         draft.subject = scene.speaker if same(draft.subject, asked.speaker) else draft.subject
@@ -130,18 +165,32 @@ def _answer_yes_or_no(scene: Scene, question: Question, opening: Clause) -> None
         draft = Draft(opening, supposed.subject, supposed.relation, supposed.object, supposed.kind)
         told = [other for other in scene.drafts if other.relation == draft.relation and other.kind != "ends"]
         held = any(same(value, draft.object) for value in scene.current(draft.subject, draft.relation))
-        ending = next((c for c in scene.clauses[:3] if c.find(f"endings.{draft.relation}") or c.find("endings.any")), None)
+        ending = next(
+            (c for c in scene.clauses[:3] if c.find(f"endings.{draft.relation}") or c.find("endings.any")),
+            None,
+        )
         if question.how_long:
             dated = next((clause for clause in scene.clauses[:2] if clause.times), None)
             if dated and all(other.relation == "did" for other in scene.drafts_of(dated)):
                 scene.drafts[:] = [other for other in scene.drafts if other.clause is not dated]
                 draft.clause, draft.kind = dated, "holds" if dated.times[0].length else "starts"
                 scene.drafts.insert(0, draft)
-        elif word in LISTS["yes"] or opening.text in LISTS["yes"] or opening.text[opening.skip(0) :].rstrip("啊呀的") in LISTS["yes"]:
+        elif (
+            word in LISTS["yes"]
+            or opening.text in LISTS["yes"]
+            or opening.text[opening.skip(0) :].rstrip("啊呀的") in LISTS["yes"]
+        ):
             if not ending and not told:
                 draft.start = next((time.start for time in supposed.clause.times), None)
                 scene.drafts.insert(0, draft)
-        elif not held and not ending and word not in LISTS["no"] and not opening.has("negation") and opening.times and not scene.drafts_of(opening):
+        elif (
+            not held
+            and not ending
+            and word not in LISTS["no"]
+            and not opening.has("negation")
+            and opening.times
+            and not scene.drafts_of(opening)
+        ):
             scene.drafts.insert(0, draft)
         elif held and (ending or (word in LISTS["no"] and "还" in supposed.clause.text and not told)):
             if not any(other.relation == draft.relation and other.kind == "ends" for other in scene.drafts):
@@ -160,10 +209,16 @@ def _answer_with_names(scene: Scene, clause: Clause, wanted: list[tuple[Question
             if answered and (guess or scene.ontology.relation(relation).one):
                 continue
             denied = scene.clauses[0].text in LISTS["no"]
-            if guess and ((question.supposed and not denied) or scene.drafts_of(clause) or scene.clauses.index(clause) > len(wanted) - (not question.supposed)):
+            if guess and (
+                (question.supposed and not denied)
+                or scene.drafts_of(clause)
+                or clause.index > len(wanted) - (not question.supposed)
+            ):
                 continue
             while phrase := _answer(scene, clause, position, relation, guess):
-                draft = Draft(clause, _asked_of(scene, question, relation), relation, phrase.name, position=phrase.start)
+                draft = Draft(
+                    clause, _asked_of(scene, question, relation), relation, phrase.name, position=phrase.start
+                )
                 draft.kind = "starts" if clause.times and not clause.times[0].length else "holds"
                 scene.add(draft)
                 clause.taken.update(range(phrase.start, phrase.end))
@@ -173,7 +228,9 @@ def _answer_with_names(scene: Scene, clause: Clause, wanted: list[tuple[Question
 
 
 def _answer(scene: Scene, clause: Clause, position: int, relation: str, guess: bool) -> Phrase | None:
-    if position >= len(clause.text) or (guess and clause.tags[position] in ("VV", "VA", "AD", "IJ") and position + 1 in clause.token_starts):
+    if position >= len(clause.text) or (
+        guess and clause.tags[position] in ("VV", "VA", "AD", "IJ") and position + 1 in clause.token_starts
+    ):
         return None
     for phrase in phrases(scene, clause, position, SORTS[relation], guess=guess):
         follows = _WHAT_FOLLOWS.match(clause.text, clause.skip(phrase.end))

@@ -23,7 +23,11 @@ def read_corrections(scene: Scene) -> None:
     if not (admitted or denied or scene.says("all_along")):
         return
     for mistake in denied:
-        if not _correct_by_claim(scene, mistake) and not _correct_by_name(scene, [mistake], guess=True) and admitted:
+        if (
+            not _correct_by_claim(scene, mistake)
+            and not _correct_by_name(scene, [mistake], guess=True)
+            and admitted
+        ):
             scene.add(Draft(scene.clauses[0], mistake.subject, mistake.relation, mistake.object, "never"))
     if denied:
         return
@@ -32,13 +36,19 @@ def read_corrections(scene: Scene) -> None:
     named = [fact for clause in scene.clauses for fact in named_facts(scene, clause)]
     corrected = [_correct_unnamed(scene, draft, named, admitted) for draft in list(scene.drafts)]
     if admitted and not any(corrected):
-        _correct_by_name(scene, [fact for fact in (*named, *scene.latest[:8]) if fact.status == "open"], guess=False)
+        _correct_by_name(
+            scene, [fact for fact in (*named, *scene.latest[:8]) if fact.status == "open"], guess=False
+        )
 
 
 def _deny_tie(scene: Scene, clause: Clause) -> bool:
     """他俩从来不是一对."""
     couples = [fact for fact in scene.latest if fact.relation == "partner_of" and fact.holds]
-    named = [fact for fact in couples if any(same(side, name) for side in (fact.subject, fact.object) for name in scene.named)]
+    named = [
+        fact
+        for fact in couples
+        if any(same(side, name) for side in (fact.subject, fact.object) for name in scene.named)
+    ]
     for fact in named[:1] if clause.find("no_couple") else ():
         scene.add(Draft(clause, fact.subject, fact.relation, fact.object, "never"))
         return True
@@ -54,9 +64,13 @@ def _denied(scene: Scene) -> list[Known]:
             if name and not (found[0][0] in "不没" and clause.text.endswith(("了", "啦"))):
                 denied += [fact for fact in scene.facts(None, object=name) if fact.status == "open"][:1]
         if clause.find("never") and not scene.drafts_of(clause):
-            denied += [fact for fact in named_facts(scene, clause) if fact.status == "open"][:1] * scene.says("correcting")
+            denied += [fact for fact in named_facts(scene, clause) if fact.status == "open"][:1] * scene.says(
+                "correcting"
+            )
     for draft in [draft for draft in scene.drafts if draft.kind == "never" and not draft.cancels]:
-        facts = [fact for fact in scene.facts(draft.subject, draft.relation) if same(fact.object, draft.object)]
+        facts = [
+            fact for fact in scene.facts(draft.subject, draft.relation) if same(fact.object, draft.object)
+        ]
         denied += facts[:1]
     return list(dict.fromkeys(denied))
 
@@ -81,17 +95,28 @@ def _replace(scene: Scene, draft: Draft, mistake: Known) -> None:
     scene.drafts[:] = [
         other
         for other in scene.drafts
-        if not (other.relation == mistake.relation and same(other.object, mistake.object) and same(other.subject, mistake.subject))
+        if not (
+            other.relation == mistake.relation
+            and same(other.object, mistake.object)
+            and same(other.subject, mistake.subject)
+        )
     ]
 
 
 def _correct_unnamed(scene: Scene, draft: Draft, named: list[Known], admitted: bool) -> bool:
     """A claim in a message that owns up to a mistake corrects the value that it contradicts."""
     recent = draft.start is not None and scene.message.time - draft.start.start < _NEWS
-    if (recent and not named) or not _asserts(draft) or draft.replaces or not (admitted or draft.clause.find("all_along")):
+    if (
+        (recent and not named)
+        or not _asserts(draft)
+        or draft.replaces
+        or not (admitted or draft.clause.find("all_along"))
+    ):
         return False
     if not draft.clause.references and not scene.subjects and not scene.facts(draft.subject, draft.relation):
-        draft.subject = next((fact.subject for fact in scene.latest if fact.relation == draft.relation), draft.subject)
+        draft.subject = next(
+            (fact.subject for fact in scene.latest if fact.relation == draft.relation), draft.subject
+        )
     facts = [fact for fact in scene.facts(draft.subject, draft.relation) if fact.status == "open"]
     restated = next((fact for fact in facts if same(fact.object, draft.object)), None)
     if restated:
@@ -109,7 +134,11 @@ def _correct_by_name(scene: Scene, mistakes: list[Known], *, guess: bool) -> boo
     """是苏州, or just 苏州: the right value, of the same sort as the wrong one."""
     for trust in (False, True) if guess else (False,):
         for mistake in mistakes:
-            found = [(clause, value) for clause in scene.clauses if (value := _affirmed(scene, clause, mistake, trust))]
+            found = [
+                (clause, value)
+                for clause in scene.clauses
+                if (value := _affirmed(scene, clause, mistake, trust))
+            ]
             if found:
                 fuller = [pair for pair in found if text_of(found[0][1]) in text_of(pair[1])]
                 clause, value = fuller[-1]
@@ -144,11 +173,17 @@ def read_changed_plans(scene: Scene) -> None:
         cue = clause.real and (clause.find("postponed") or clause.find("cancelled"))
         if not cue or clause.has("negation", max(cue.start() - 2, 0), cue.start()):
             continue
-        later = scene.clauses[scene.clauses.index(clause) :]
+        later = scene.clauses[clause.index :]
         dates = [time.start or time.end for other in later for time in other.times if not time.length]
-        date = next((window for window in reversed(dates) if scene.is_future(window)), None) if clause.find("postponed") else None
+        date = (
+            next((window for window in reversed(dates) if scene.is_future(window)), None)
+            if clause.find("postponed")
+            else None
+        )
         for fact in plans if date or clause.find("cancelled") else ():
-            scene.drafts[:] = [d for d in scene.drafts if not (d.relation == fact.relation and same(d.object, fact.object))]
+            scene.drafts[:] = [
+                d for d in scene.drafts if not (d.relation == fact.relation and same(d.object, fact.object))
+            ]
             draft = scene.add(Draft(clause, fact.subject, fact.relation, fact.object, "starts", start=date))
             if date is None:
                 draft.kind, draft.cancels = "never", True

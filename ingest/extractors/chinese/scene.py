@@ -50,7 +50,15 @@ class Draft:
     def generic(self) -> bool:
         """Whether its object is only a sort of thing, such as 猫 or 车."""
         text = text_of(self.object)
-        return "animal" in KINDS.get(text, ()) or text in ("车", "车子", "汽车", "手机", "电脑", "相机", "房子")
+        return "animal" in KINDS.get(text, ()) or text in (
+            "车",
+            "车子",
+            "汽车",
+            "手机",
+            "电脑",
+            "相机",
+            "房子",
+        )
 
     def statement(self) -> Statement:
         start, end = self.clause.span
@@ -128,7 +136,7 @@ class Scene:
 
     def near(self, clause: Clause, cue: str) -> bool:
         """Whether the cue is in this clause, or in one beside it."""
-        index = self.clauses.index(clause)
+        index = clause.index
         return any(CUES[cue].search(other.text) for other in self.clauses[max(index - 1, 0) : index + 2])
 
     def cut(self, clause: Clause) -> None:
@@ -161,9 +169,13 @@ class Scene:
         return [*self.facts(None), *self.facts(self.speaker)]
 
     @cached_property
+    def latest_names(self) -> list[Name]:
+        sides = (side for fact in self.latest for side in (fact.subject, fact.object))
+        return [side for side in sides if isinstance(side, Name)]
+
+    @cached_property
     def _familiar(self) -> dict[str, Name]:
-        names = [side for fact in self.latest for side in (fact.subject, fact.object) if isinstance(side, Name)]
-        names = list(dict.fromkeys([*self.earlier_names, *names]))[::-1]
+        names = list(dict.fromkeys([*self.earlier_names, *self.latest_names]))[::-1]
         short = {form: name for name in names for form in short_forms(name)}
         return short | {fold(name.text): name for name in names}
 
@@ -198,9 +210,14 @@ class Scene:
         for text in (*short_forms(name), name.text, *other_names):
             self.call(name, text)
 
-    def facts(self, subject: Name | None, relation: str | None = None, object: Name | None = None) -> list[Known]:
+    def facts(
+        self, subject: Name | None, relation: str | None = None, object: Name | None = None
+    ) -> list[Known]:
         if (subject, object) not in self._facts:
-            sides = [name if name is None or name.id else self.context.entity(name.text) for name in (subject, object)]
+            sides = [
+                name if name is None or name.id else self.context.entity(name.text)
+                for name in (subject, object)
+            ]
             unknown = (subject and not sides[0]) or (object and not sides[1])
             found = [] if unknown else self.context.facts(sides[0], None, sides[1])
             self._facts[subject, object] = [fact for fact in found if fact.relation != "did"]
@@ -211,7 +228,9 @@ class Scene:
         said = [
             draft.object
             for draft in reversed(self.drafts)
-            if draft.relation == relation and same(draft.subject, subject) and draft.kind in ("holds", "starts")
+            if draft.relation == relation
+            and same(draft.subject, subject)
+            and draft.kind in ("holds", "starts")
             if draft.object and not draft.past
         ]
         return said + [fact.object for fact in self.facts(subject, relation) if fact.holds]
@@ -245,7 +264,7 @@ class Scene:
         return [draft for draft in self.drafts if draft.clause is clause]
 
     def before(self, clause: Clause) -> Clause | None:
-        index = self.clauses.index(clause)
+        index = clause.index
         return self.clauses[index - 1] if index else None
 
     def is_future(self, window: Window | None) -> bool:

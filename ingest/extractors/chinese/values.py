@@ -6,19 +6,40 @@ from graphmem.ingest.extractors.base import Name
 from graphmem.ingest.extractors.chinese.claims import is_asserted
 from graphmem.ingest.extractors.chinese.clauses import Clause
 from graphmem.ingest.extractors.chinese.lexicon import ATTRIBUTES, any_of
-from graphmem.ingest.extractors.chinese.references import subjects_at
+from graphmem.ingest.extractors.chinese.pronouns import subjects_at
 from graphmem.ingest.extractors.chinese.scene import Draft, Scene, same, text_of
 
 _ATTRIBUTE = any_of(list(ATTRIBUTES))
-_IS = re.compile("改成|改为|改用|换成|变成|涨到|降到|来自|取自|读取?|用的是|使用|采用|遵循|按照?|通过|走|跑|用|从|是|为|在|=")
-_AFTER_VALUE = re.compile("(?:里面?|中)?(?:来?跑|来?运行|执行|读取|获取|读|取|拿|来|就行|就好|即可)?的?[了啦啊呀哦哈]*$")
+_IS = re.compile(
+    "改成|改为|改用|换成|变成|涨到|降到|来自|取自|读取?|用的是|使用|采用|遵循|按照?|通过|走|跑|用|从|是|为|在|="
+)
+_AFTER_VALUE = re.compile(
+    "(?:里面?|中)?(?:来?跑|来?运行|执行|读取|获取|读|取|拿|来|就行|就好|即可)?的?[了啦啊呀哦哈]*$"
+)
 _OWN_NOUN = re.compile(r"的([\u3400-\u9fff]{2,6})(?:是|改成|换成)(?=[a-z0-9])")
 _COMMAND_FIRST = re.compile(r"用([a-z][a-z0-9 _./\-]*)来?(?:跑|运行|执行|做)(?:单元)?测试")
-_VERSION = re.compile(r"([a-z][a-z.+#]*) ?(?:的?版本)?(?:[是用的现在已经也从\d.]{0,12}?(?:升级?|降级?|更新|回退)[到至成]了?|是|用的?是?)? ?v?(\d+(?:\.\d+)*)(?![\d.a-z个年月])")
+_VERSION = re.compile(
+    r"([a-z][a-z.+#]*) ?(?:的?版本)?(?:[是用的现在已经也从\d.]{0,12}?(?:升级?|降级?|更新|回退)[到至成]了?|是|用的?是?)? ?v?(\d+(?:\.\d+)*)(?![\d.a-z个年月])"
+)
 _UPGRADE = re.compile(r"(?:升级?|降级?|更新|回退)[到至成]了?v?(\d+(?:\.\d+)*)(?![\d.a-z个年月级楼])")
-_HOW_MANY = re.compile(r"有([一两二三四五六七八九十]{1,3}|\d{1,4})[个只条辆台部套把名位]([\u3400-\u9fff]{1,4}?)[了啦]?$")
+_HOW_MANY = re.compile(
+    r"有([一两二三四五六七八九十]{1,3}|\d{1,4})[个只条辆台部套把名位]([\u3400-\u9fff]{1,4}?)[了啦]?$"
+)
 _AGE = re.compile(r"(\d{1,3}|[一二三四五六七八九十]{1,3})岁[了啦]?$")
-_OF_PEOPLE = frozenset("order_number phone_number email birthday age address budget timezone blood_type employee_number".split())
+_OF_PEOPLE = frozenset(
+    [
+        "order_number",
+        "phone_number",
+        "email",
+        "birthday",
+        "age",
+        "address",
+        "budget",
+        "timezone",
+        "blood_type",
+        "employee_number",
+    ]
+)
 _DIGITS = {character: number for number, character in enumerate("一二三四五六七八九十", 1)} | {"两": 2}
 _MAX_EVENT = 30
 
@@ -47,8 +68,19 @@ def _owner(scene: Scene, subject: Name, attribute: str) -> Name:
 
 def _read_attribute(scene: Scene, clause: Clause, subject: Name) -> bool:
     if found := _COMMAND_FIRST.search(clause.text):
-        if is_asserted(scene, clause, found.start()) and not clause.has("negation") and not clause.find("once"):
-            scene.add(Draft(clause, _owner(scene, subject, "test_command"), "test_command", clause.written(*found.span(1))))
+        if (
+            is_asserted(scene, clause, found.start())
+            and not clause.has("negation")
+            and not clause.find("once")
+        ):
+            scene.add(
+                Draft(
+                    clause,
+                    _owner(scene, subject, "test_command"),
+                    "test_command",
+                    clause.written(*found.span(1)),
+                )
+            )
         return True
     starts = {at for origin in (0, *(ref.end for ref in clause.references)) for at in clause.steps(origin)}
     for start in sorted(starts):
@@ -58,7 +90,11 @@ def _read_attribute(scene: Scene, clause: Clause, subject: Name) -> bool:
             if value := _value_after(scene, clause, found.end(), attribute):
                 owner = subjects_at(scene, clause, start)[0][0] or subject
                 if attribute.endswith("_command"):  # a command is no tool's name
-                    scene.drafts[:] = [draft for draft in scene.drafts if draft.clause is not clause or " " not in text_of(draft.object)]
+                    scene.drafts[:] = [
+                        draft
+                        for draft in scene.drafts
+                        if draft.clause is not clause or " " not in text_of(draft.object)
+                    ]
                 scene.add(Draft(clause, _owner(scene, owner, attribute), attribute, value))
                 return True
     for reference in clause.references:
@@ -71,21 +107,30 @@ def _read_attribute(scene: Scene, clause: Clause, subject: Name) -> bool:
 
 def _value_after(scene: Scene, clause: Clause, position: int, attribute: str) -> str | None:
     if position == len(clause.text) and clause.mark == ":" and clause is not scene.clauses[-1]:
-        following = scene.clauses[scene.clauses.index(clause) + 1]
+        following = scene.clauses[clause.index + 1]
         return following.written() if following.text.isascii() else None
     verb = next(filter(None, (_IS.match(clause.text, at) for at in clause.steps(position))), None)
     start = verb.end() if verb else position
     tail = _AFTER_VALUE.search(clause.text, start)
     end = tail.start() if tail else len(clause.text)
     value = clause.text[start:end]
-    exact = re.search("[a-z0-9]" if verb else "^[a-z0-9]", value) or (verb and attribute in ("birthday", "address", "budget", "blood_type"))
-    if not value or not exact or clause.has("negation", position) or (not verb and attribute not in _OF_PEOPLE | {"port"}):
+    exact = re.search("[a-z0-9]" if verb else "^[a-z0-9]", value) or (
+        verb and attribute in ("birthday", "address", "budget", "blood_type")
+    )
+    if (
+        not value
+        or not exact
+        or clause.has("negation", position)
+        or (not verb and attribute not in _OF_PEOPLE | {"port"})
+    ):
         return None
     return clause.written(start, end).strip()
 
 
 def _read_version(scene: Scene, clause: Clause, subject: Name) -> None:
-    found = next((m for m in _VERSION.finditer(clause.text) if scene.category(m[1]) or scene.known(m[1])), None)
+    found = next(
+        (m for m in _VERSION.finditer(clause.text) if scene.category(m[1]) or scene.known(m[1])), None
+    )
     upgrade = _UPGRADE.search(clause.text)
     if not (found or upgrade) or clause.has("negation") or not is_asserted(scene, clause, len(clause.text)):
         return
@@ -93,10 +138,21 @@ def _read_version(scene: Scene, clause: Clause, subject: Name) -> None:
         relation = re.sub(r"\W+", "_", found[1]) + "_version"
         versions = [fact.subject for fact in scene.latest if fact.relation == relation]
         users = [draft.subject for draft in scene.drafts_of(clause)]
-        scene.add(Draft(clause, (versions or users or [_owner(scene, subject, relation)])[0], relation, (upgrade[1] if upgrade else found[2])))
+        scene.add(
+            Draft(
+                clause,
+                (versions or users or [_owner(scene, subject, relation)])[0],
+                relation,
+                (upgrade[1] if upgrade else found[2]),
+            )
+        )
     elif upgrade:
-        versions = [fact for fact in dict.fromkeys(scene.latest) if fact.holds and fact.relation.endswith("version")]
-        alike = [fact for fact in versions if text_of(fact.object).split(".")[0] == upgrade[1].split(".")[0]] or versions
+        versions = [
+            fact for fact in dict.fromkeys(scene.latest) if fact.holds and fact.relation.endswith("version")
+        ]
+        alike = [
+            fact for fact in versions if text_of(fact.object).split(".")[0] == upgrade[1].split(".")[0]
+        ] or versions
         if len(alike) == 1:
             scene.add(Draft(clause, alike[0].subject, alike[0].relation, upgrade[1], "starts"))
 
@@ -104,10 +160,14 @@ def _read_version(scene: Scene, clause: Clause, subject: Name) -> None:
 def _read_rule(scene: Scene, clause: Clause, subject: Name) -> bool:
     earlier = scene.before(clause)
     announced = earlier and len(earlier.text) <= 6 and earlier.find("standing")
-    forbids = clause.find("forbidding", 0, clause.skip(0) + 2) and re.search("提交|推送|push|commit|分支|使用|用", clause.text)
+    forbids = clause.find("forbidding", 0, clause.skip(0) + 2) and re.search(
+        "提交|推送|push|commit|分支|使用|用", clause.text
+    )
     if not (clause.find("standing") or announced or forbids) or clause.find("once") or len(clause.text) < 6:
         return False
-    if not clause.find("software") and not (forbids and clause.has("latin")) or re.search("总是.*[错败挂]|每次.*[错败挂慢]", clause.text):
+    if (not clause.find("software") and not (forbids and clause.has("latin"))) or re.search(
+        "总是.*[错败挂]|每次.*[错败挂慢]", clause.text
+    ):
         return False
     about_replies = re.search("回复|回答", clause.text)
     owner = scene.speaker if about_replies else _owner(scene, subject, "has_rule")
@@ -116,9 +176,16 @@ def _read_rule(scene: Scene, clause: Clause, subject: Name) -> bool:
 
 
 def _read_event(scene: Scene, clause: Clause, subject: Name, subject_end: int) -> None:
-    time = next((time for time in clause.times if time.role == "at" and not scene.is_future(time.start)), None)
+    time = next(
+        (time for time in clause.times if time.role == "at" and not scene.is_future(time.start)), None
+    )
     start = clause.skip(subject_end)
-    if not time or time.span[1] > start or subject.type != "person" or not 3 <= len(clause.text) - start <= _MAX_EVENT:
+    if (
+        not time
+        or time.span[1] > start
+        or subject.type != "person"
+        or not 3 <= len(clause.text) - start <= _MAX_EVENT
+    ):
         return
     acts = clause.tags[start] in ("VV", "P") or clause.words[start].kinds & {"verb", "preposition"}
     if acts and re.search("了|过|的$", clause.text[start:]) and clause.text[start] not in "是有在":
@@ -131,5 +198,10 @@ def update_attributes(scene: Scene) -> None:
         if draft.relation == "uses" and draft.replaces and isinstance(draft.object, Name):
             for fact in scene.facts(draft.subject):
                 stated = any(other.relation == fact.relation for other in scene.drafts)
-                if fact.holds and isinstance(fact.object, str) and same(fact.object, draft.replaces) and not stated:
+                if (
+                    fact.holds
+                    and isinstance(fact.object, str)
+                    and same(fact.object, draft.replaces)
+                    and not stated
+                ):
                     scene.vary(draft, fact.relation, draft.object.text)

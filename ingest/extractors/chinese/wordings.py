@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from graphmem.ingest.extractors.chinese.clauses import Clause
+from graphmem.ingest.extractors.chinese.clauses import Clause, Phrase
 from graphmem.ingest.extractors.chinese.lexicon import LISTS, any_of, data
-from graphmem.ingest.extractors.chinese.phrases import Phrase, phrases
+from graphmem.ingest.extractors.chinese.phrases import phrases
 from graphmem.ingest.extractors.chinese.scene import Scene
 from graphmem.ingest.extractors.chinese.script import fold
 from graphmem.ontology import Ontology
@@ -71,21 +71,29 @@ def load_wordings(ontology: Ontology) -> list[Wording]:
     """The user's own wordings, then the built-in ones."""
     own = [
         _wording(
-            (Words((fold(words).replace(" ", ""),)), Slot(name, _SORT_OF_TYPE.get(relation.object) or relation.object or "", True)), {}
+            (
+                Words((fold(words).replace(" ", ""),)),
+                Slot(name, _SORT_OF_TYPE.get(relation.object) or relation.object or "", True),
+            ),
+            {},
         )
         for name, relation in ontology.relations.items()
         for words in relation.wordings.get("zh", ())
         if words.strip()
     ]
     return own + [
-        _wording(tuple(map(_part, line.split())), {key: value for key, value in group.items() if key != "say"})
+        _wording(
+            tuple(map(_part, line.split())), {key: value for key, value in group.items() if key != "say"}
+        )
         for group in data("wordings")["wordings"]
         for line in group["say"]
     ]
 
 
 def _wording(parts: tuple[Part, ...], options: dict[str, Any]) -> Wording:
-    obligatory = [part for part in parts if isinstance(part, Words) and not part.optional and not part.forbidden]
+    obligatory = [
+        part for part in parts if isinstance(part, Words) and not part.optional and not part.forbidden
+    ]
     required = [any_of(list(part.choices)) for part in obligatory if "$" not in part.choices]
     return Wording(parts, tuple(required), **options)
 
@@ -97,7 +105,9 @@ def _part(text: str) -> Part:
     if text in ("^", "$", "~"):
         return text
     choices = [
-        word for choice in text.strip("!?").split("|") for word in (LISTS[choice[1:]] if choice[0] == "@" else [choice])
+        word
+        for choice in text.strip("!?").split("|")
+        for word in (LISTS[choice[1:]] if choice[0] == "@" else [choice])
     ]
     return Words(tuple(sorted(choices, key=len, reverse=True)), text.endswith("?"), text.startswith("!"))
 
@@ -119,15 +129,26 @@ def _applies(scene: Scene, clause: Clause, wording: Wording) -> bool:
     if wording.given and not scene.says(wording.given):
         return False
     if wording.needs == "period":
-        lasting = any(time.role != "at" or (time.start and time.start.precision == "year") for time in clause.times)
+        lasting = any(
+            time.role != "at" or (time.start and time.start.precision == "year") for time in clause.times
+        )
         brief = any(time.length and not time.length.years and time.length.months < 3 for time in clause.times)
         listed = any(draft.start or draft.end or draft.length for draft in scene.drafts[-2:])
         lasting |= bool(clause.find("former"))
         lasting |= clause.asks and bool(clause.find("how_long"))
-        return (lasting or (listed and bool(clause.find("present") or clause.find("later") or "一直" in clause.text))) and not brief
+        return (
+            lasting
+            or (listed and bool(clause.find("present") or clause.find("later") or "一直" in clause.text))
+        ) and not brief
     if wording.needs == "pets_before":
         last = scene.drafts[-1] if scene.drafts else None
-        return bool(last and last.generic and last.clause is scene.before(clause) and last.clause.find("animal") and _AND.search(clause.text))
+        return bool(
+            last
+            and last.generic
+            and last.clause is scene.before(clause)
+            and last.clause.find("animal")
+            and _AND.search(clause.text)
+        )
     if wording.needs == "listing":  # alone at the start, 老师 is a greeting
         return clause is not scene.clauses[0] or "我" in clause.text or "本人" in clause.text
     if wording.needs == "time":
@@ -172,7 +193,9 @@ def _match(
             yield reached, filled + more
 
 
-def _match_part(scene: Scene, clause: Clause, part: Part, position: int, first: bool) -> Iterator[tuple[int, Filled]]:
+def _match_part(
+    scene: Scene, clause: Clause, part: Part, position: int, first: bool
+) -> Iterator[tuple[int, Filled]]:
     text = clause.text
     starts = [position] if first else list(clause.steps(position))
     if isinstance(part, Slot):
@@ -188,7 +211,11 @@ def _match_part(scene: Scene, clause: Clause, part: Part, position: int, first: 
         ]
         if not part.forbidden:
             yield from ((end, ()) for end in ends)
-        if part.optional or (part.forbidden and not ends) or ("$" in part.choices and starts[-1] == len(text)):
+        if (
+            part.optional
+            or (part.forbidden and not ends)
+            or ("$" in part.choices and starts[-1] == len(text))
+        ):
             yield position, ()
     elif part == "~":
         for end in range(position, min(position + _GAP, len(text)) + 1):
@@ -205,7 +232,9 @@ def _match_list(scene: Scene, clause: Clause, slot: Slot, start: int) -> Iterato
         if phrase.start in clause.taken:
             continue
         listed = [phrase]
-        while (joint := _AND.match(clause.text, listed[-1].end)) and not scene.ontology.relation(slot.relation).one:
+        while (joint := _AND.match(clause.text, listed[-1].end)) and not scene.ontology.relation(
+            slot.relation
+        ).one:
             guess = slot.guess or joint[0] == "、"
             following = next(phrases(scene, clause, joint.end(), slot.sort, guess=guess), None)
             if not following:
