@@ -16,6 +16,7 @@ from graphmem.ingest.consolidation import Conflict, Consolidation, Duplicate
 from graphmem.ingest.forgetting import Erasure
 from graphmem.ingest.readers.report import FileReport, IngestReport, Problem
 from graphmem.memory import Memory
+from graphmem.memory.asynchronous import AsyncMemory
 from graphmem.notebook import Note
 from graphmem.queries.ask import Answer, Understanding
 from graphmem.queries.context import Context
@@ -28,6 +29,7 @@ from graphmem.values import Backlog, Evidence, Explanation, Fact, Failure, Messa
 __all__ = [
     "AmbiguousNameError",
     "Answer",
+    "AsyncMemory",
     "Backlog",
     "Change",
     "Conflict",

@@ -1,5 +1,6 @@
 """What was known before a message was said: the `Context` that extractors consult."""
 
+import re
 from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Sequence
@@ -19,6 +20,8 @@ from graphmem.values import Message
 RECENT_MESSAGES = 8
 FACTS_A_RELATION = 100
 LATEST_CLAIMS = 60
+_WORD = re.compile(r"[A-Za-z]{2,40}")
+_PRELOADED_CHARACTERS = 2000
 LATEST_MESSAGES = 200
 _UNSESSIONED_GAP = timedelta(hours=12)  # messages without a session are one conversation only if this close
 
@@ -28,6 +31,8 @@ class Background:
 
     def __init__(self, reader: Reader, ontology: Ontology, batch: Sequence[MessageRow]) -> None:
         self.directory = Directory(reader)
+        words = {word for row in batch for word in _WORD.findall(row.text[:_PRELOADED_CHARACTERS])}
+        self.directory.preload_names(words | {row.speaker for row in batch})
         self.ontology = ontology
         self._reader = reader
         self._batch = {row.id: row for row in batch}
@@ -64,6 +69,7 @@ class Background:
         if missing := [one for one in message_ids if one not in self._mentions and one not in self._batch]:
             self._mentions.update((one, []) for one in missing)
             found = self._reader.find(Mention, *({"message_id": one} for one in missing))
+            self.directory.preload(mention.entity_id for mention in found)
             for mention in sorted(found, key=lambda mention: mention.order):
                 self._mentions[mention.message_id].append(mention.entity_id)
         return [entity for one in message_ids for entity in self._mentions.get(one, [])]
@@ -157,6 +163,7 @@ class MessageContext:
             found = list({(p.edge, p.claims[0].id, p.valid_from): (p, a, b) for p, a, b in found}.values())[
                 :LATEST_CLAIMS
             ]
+        self._directory.preload(end for _, *ends in found for end in ends)
         return [known for one in found if (known := self._known(*one, self._row.time))]
 
     def _id_of(self, name: Name) -> str | None:

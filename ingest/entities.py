@@ -1,6 +1,6 @@
 """Entity resolution: decide which entity a name in a text is, and make one if it is new."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from msgspec.structs import replace
@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from graphmem.ingest.extractors.base import PROJECT, Name
 from graphmem.ingest.ledger import retire
 from graphmem.lookup import survivor
-from graphmem.names import entity_id, fold
+from graphmem.names import entity_id, fold, is_entity
 from graphmem.records import AliasRow, EntityRow, Mention
 from graphmem.stores import Reader, Writer
 from graphmem.stores.base import Range
@@ -71,6 +71,22 @@ class Directory:
             self._stored.setdefault(entity.id, entity)
             return self._entities.setdefault(entity.id, entity)
         return self._entities.get(identifier)
+
+    def preload(self, identifiers: Iterable[str]) -> None:
+        """Read many entities at once, where a store would be asked for each in turn."""
+        missing = [{"id": one} for one in set(identifiers) - self._entities.keys() if is_entity(one)]
+        for entity in self._reader.find(EntityRow, *missing):
+            if not entity.merged_into:
+                self._stored[entity.id] = self._entities[entity.id] = entity
+
+    def preload_names(self, names: Iterable[str]) -> None:
+        """Likewise for the names that extractors are likely to ask about."""
+        missing = {fold(name) for name in names} - self._aliases.keys()
+        self._aliases.update((folded, []) for folded in missing)
+        found = self._reader.find(AliasRow, *({"folded": folded} for folded in missing))
+        for alias in found:
+            self._aliases[alias.folded].append(alias)
+        self.preload(alias.entity_id for alias in found)
 
     def name_of(self, identifier: str) -> Name | None:
         entity = self.get(identifier)

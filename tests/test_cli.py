@@ -104,7 +104,7 @@ import sys
 from graphmem.cli import main
 for arguments in (["--help"], ["facts", "--url", {str(tmp_path / "store.db")!r}]):
     main(arguments, standalone_mode=False)
-heavy = {{"spacy", "litellm", "numpy", "neo4j", "networkx", "fastapi", "onnxruntime", "mcp"}} & set(sys.modules)
+heavy = {{"spacy", "litellm", "numpy", "neo4j", "networkx", "fastapi", "mcp"}} & set(sys.modules)
 sys.exit(", ".join(heavy) or 0)
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)

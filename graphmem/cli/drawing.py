@@ -8,9 +8,9 @@ from itertools import groupby
 
 import click
 
-from graphmem import Fact, times
+from graphmem import Fact, periods, times
 from graphmem.cli.common import safe
-from graphmem.times import format_end, format_time
+from graphmem.periods import period
 
 _LABEL_WIDTH = 26
 _STYLES = {
@@ -19,26 +19,11 @@ _STYLES = {
     "overruled": ("╌", "red"),
     "retracted": ("╌", "red"),
 }
-_LEGEND = "█ holds   ▒ over   ╌ withdrawn   ◁ began some time before   ▶ no end yet"
-
-
-def period(fact: Fact) -> str:
-    end = fact.valid_to and format_end(fact.valid_to, fact.valid_to_precision)
-    if fact.valid_from is None:
-        return f"until {end}" if end else "some time in the past"
-    start = format_time(fact.valid_from, fact.valid_from_precision)
-    if fact.valid_from_precision == "day" and fact.valid_to == fact.valid_from + timedelta(days=1):
-        text = f"on {start}"
-    elif fact.valid_from_precision == "unknown":
-        text = f"by {start} → {end}" if end else f"by {start}"
-    else:
-        text = f"in {start}" if start == end else f"{start} → {end}" if end else f"since {start}"
-    return text if fact.status in ("open", "ended") else f"{text}, {fact.status}"
+_LEGEND = "█ holds   ▒ over   ╌ withdrawn   ◁ ≤ began then or earlier   ▶ no end yet"
 
 
 def fact_line(fact: Fact) -> str:
-    inferred = ", inferred" if fact.inferred else ""
-    return safe(f"{fact.subject} {fact.relation} {fact.object}  ({period(fact)}{inferred})")
+    return safe(periods.fact_line(fact))
 
 
 def fit(text: str, width: int) -> str:

@@ -16,6 +16,7 @@ from graphmem.cli.common import (
     safe,
     with_memory,
 )
+from graphmem.periods import period
 
 
 def _selecting(command: Command) -> Command:
@@ -59,7 +60,7 @@ def facts(
     if as_json:
         print_json(found)
     elif found:
-        rows = [(fact.subject, fact.relation, fact.object, drawing.period(fact), fact.id) for fact in found]
+        rows = [(fact.subject, fact.relation, fact.object, period(fact), fact.id) for fact in found]
         click.echo("\n".join(drawing.table(rows)))
     else:
         _nothing(memory, subject, "facts")

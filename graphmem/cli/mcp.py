@@ -1,0 +1,17 @@
+"""Serving a scope to an agent over MCP."""
+
+import click
+
+from graphmem import Memory
+from graphmem.cli.common import llm_option, with_memory
+
+
+@click.command()
+@click.option("--me", default="user", show_default=True, help='The user\'s name: who "I" is.')
+@llm_option
+@with_memory
+def mcp(memory: Memory, me: str) -> None:
+    """Serve one scope as MCP tools, over standard input and output."""
+    from graphmem.mcp import create_server
+
+    create_server(memory, speaker=me).run("stdio")
