@@ -1,0 +1,49 @@
+"""Local bulk ingest, against spaCy and the embedder alone on the same messages."""
+
+import json
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.locomo import sessions
+from benchmarks.speed.bench import Bench, empty
+from benchmarks.speed.chat import message, write_lines
+from benchmarks.speed.figures import Figure, milliseconds, required
+from graphmem import Memory
+from graphmem.embedding import get_embedder
+from graphmem.ingest.extractors.pipelines import load_pipeline
+
+PART = 512
+PARTS = 4
+"""The first warms up the models and the server, and is not counted."""
+
+
+def measure(bench: Bench) -> Iterator[Figure]:
+    part = bench.scaled(PART)
+    messages = list(_locomo(bench.locomo) if bench.locomo else map(message, range(part * PARTS)))
+    parts = [some for n in range(PARTS) if (some := messages[n * part : (n + 1) * part])]
+    counted = sum(map(len, parts[1:]))
+    for store in bench.stores:
+        alone, whole = [], []
+        with empty(store) as url, Memory(url) as memory, tempfile.TemporaryDirectory() as folder:
+            for number, some in enumerate(parts):
+                file = write_lines(Path(folder, f"{number}.jsonl"), some)
+                alone.append(milliseconds(_models, [one["text"] for one in some]))
+                whole.append(milliseconds(memory.ingest, file))
+            required(memory.facts(), "extraction")
+        models_rate, rate = (1000 * counted / sum(times[1:]) for times in (alone, whole))
+        yield Figure("spaCy and the embedder alone", store, models_rate, "messages/s")
+        yield Figure("ingest", store, rate, "messages/s")
+        yield Figure("ingest's share of their rate", store, rate / models_rate, "", at_least=0.7)
+
+
+def _models(texts: list[str]) -> None:
+    list(load_pipeline("en").pipe(texts))
+    required(get_embedder("local").embed(texts), "the embedder")
+
+
+def _locomo(path: Path) -> Iterator[dict]:
+    for number, sample in enumerate(json.loads(path.read_text("utf-8"))):
+        for session, turns in sessions(sample["conversation"]):
+            for turn in turns:
+                yield turn | {"id": f"{number}:{turn['id']}", "session": f"{number}:{session}"}

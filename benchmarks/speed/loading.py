@@ -1,0 +1,50 @@
+"""Load exact facts in thousands. They are resolved and stored as usual, with no look-up of names."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from graphmem import Memory
+from graphmem.ingest import ledger
+from graphmem.names import digest, entity_id, fold
+from graphmem.records import AliasRow, Claim, EntityRow, FactRow
+from graphmem.stores import Writer
+from graphmem.times import exact_window
+
+SAID_AT = datetime(2024, 1, 1, tzinfo=UTC)
+
+
+class Stated(NamedTuple):
+    subject: str
+    relation: str
+    object: str
+    year: int
+
+
+def load(memory: Memory, facts: Sequence[Stated]) -> list[FactRow]:
+    """Returns the new facts. Loading the same ones again adds nothing."""
+    ontology = memory._ontology
+    types = {fact.subject: "person" for fact in facts}
+    types |= {fact.object: ontology.relation(fact.relation).object for fact in facts}
+    ids = {name: entity_id(name) for name in types}
+    starts = {year: exact_window(f"{year}-01-01", "year") for year in {fact.year for fact in facts}}
+
+    def write(writer: Writer) -> list[FactRow]:
+        known = {row.id for row in writer.find(EntityRow, *({"id": one} for one in ids.values()))}
+        new = [name for name in types if ids[name] not in known]
+        writer.put(EntityRow(ids[name], name, writer.now, types[name]) for name in new)
+        writer.put(AliasRow(fold(name), ids[name], name, writer.now) for name in new)
+        claims = [
+            Claim(
+                "c" + digest(*fact),
+                *(ids[fact.subject], fact.relation, ids[fact.object]),
+                *("starts", SAID_AT, writer.now),
+                start=starts[fact.year],
+                origin="exact",
+            )
+            for fact in facts
+            if ids[fact.subject] not in known
+        ]
+        return [entry.row for entry in ledger.record(writer, ontology, claims).added]
+
+    return memory._write(write)

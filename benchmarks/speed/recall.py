@@ -1,0 +1,102 @@
+"""`search` and `context` in a scope of 100,000 messages and 10,000 facts."""
+
+import random
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from datetime import timedelta
+from functools import cache
+
+import numpy as np
+
+from benchmarks.speed import versus
+from benchmarks.speed.bench import Bench, DataSet
+from benchmarks.speed.chat import QUERIES, SESSION, SMALL_TALK, START, name
+from benchmarks.speed.figures import Figure, Times, milliseconds, required
+from benchmarks.speed.loading import load
+from graphmem import Memory
+from graphmem.embedding import get_embedder, pack
+from graphmem.ingest.indexing import Indexer
+from graphmem.records import MessageRow, Vector
+from graphmem.stores import Writer
+
+WORDS = " ".join(SMALL_TALK["en"]).split()
+MESSAGES_A_FACT = 10
+
+
+@cache
+def _sentences(number: int) -> tuple[list[str], np.ndarray]:
+    """Each has eight common words and a name, of which a few are common and most are rare."""
+    chance = random.Random(0)
+    texts = [
+        " ".join([*chance.choices(WORDS, k=8), name(int(chance.paretovariate(0.4)))]) + "."
+        for _ in range(number)
+    ]
+    return texts, np.array([matrix[0] for matrix in get_embedder("local").embed(texts)])
+
+
+def data_sets(bench: Bench) -> list[DataSet]:
+    def fill(memory: Memory, numbers: range) -> None:
+        """With no extraction: a message joins three of 6,000 sentences, and takes their vectors."""
+        chance, (texts, matrix) = random.Random(numbers.start), _sentences(bench.scaled(6000))
+        stated = [versus.fact(n // MESSAGES_A_FACT) for n in numbers[::MESSAGES_A_FACT]]
+        Indexer("local").index_facts(memory._store, memory.scope, memory._ontology, load(memory, stated))
+        rows, vectors = [], []
+        for n in numbers:
+            picks, said = chance.sample(range(len(texts)), 3), START + timedelta(minutes=10 * n)
+            text = " ".join(texts[pick] for pick in picks)
+            rows.append(MessageRow(f"m{n}", text, name(n % 2), "user", said, f"s{n // SESSION}", n + 1, said))
+            vectors.append(Vector("message", f"m{n}", pack(np.vstack([matrix[picks].sum(0), matrix[picks]]))))
+
+        def write(writer: Writer) -> None:
+            writer.put(rows)
+            Indexer("local").store(writer, vectors)
+            writer.head().messages = numbers.stop
+
+        memory._write(write)
+
+    return [
+        DataSet("messages", store, bench.scaled(100_000), fill, page_cache="2g") for store in bench.stores
+    ]
+
+
+def measure(bench: Bench) -> Iterator[Figure]:
+    for data in data_sets(bench):
+        with bench.url(data) as url, Memory(url) as memory:
+            yield from _measure(bench, data.store, url, memory)
+
+
+def _measure(bench: Bench, store: str, url: str, memory: Memory) -> Iterator[Figure]:
+    def write() -> None:
+        memory.add([{"speaker": name(0), "text": f"I like {name(random.randrange(9999))}."}], session="new")
+
+    def search(query: str) -> None:
+        required(memory.search(query), query)
+
+    def context(query: str) -> None:
+        required(memory.context(query).text, query)
+
+    command = [sys.executable, "-m", "graphmem", "search", QUERIES[0], "--url", url]
+    took = milliseconds(subprocess.check_output, command)
+    yield Figure("the first query after a start, as a whole process", store, took / 1000, "s")
+    search(QUERIES[0])
+    yield Figure("the scope's index in memory", store, memory._searcher().index().bytes / 2**20, "MB")
+    queries = QUERIES[: bench.scaled(len(QUERIES))]
+    _times(context, queries[:10], write)
+    for call in (search, context):
+        _times(call, queries)
+        for when, before in (("", None), (" straight after a write", write)):
+            times = _times(call, queries * 2, before)
+            yield Figure(f"{call.__name__}{when}, median", store, times.median, "ms")
+            yield Figure(f"{call.__name__}{when}, p95", store, times.p95, "ms", at_most=50)
+
+
+def _times(
+    call: Callable[[str], None], queries: list[str], before: Callable[[], None] | None = None
+) -> Times:
+    times = Times()
+    for query in queries:
+        if before:
+            before()
+        times.append(milliseconds(call, query))
+    return times
