@@ -34,14 +34,17 @@ class Metrics:
         self.faults = Counter("graphmem_batch_errors", "Batches that were put back.", registry=registry)
         self._messages = Counter("graphmem_messages", "New messages stored.", registry=registry)
         self._facts = Counter("graphmem_facts", "Facts changed.", ["change"], registry=registry)
-        self._tokens = Counter("graphmem_llm_tokens", "Tokens spent on writes.", registry=registry)
+        self._tokens = Counter("graphmem_llm_tokens", "Tokens spent.", registry=registry)
 
     def count(self, result: object) -> None:
-        if isinstance(result, Report) and not getattr(result, "dry_run", False):
+        if getattr(result, "dry_run", False):
+            return
+        if usage := getattr(result, "usage", None):
+            self._tokens.inc(usage.prompt_tokens + usage.completion_tokens)
+        if isinstance(result, Report):
             self._messages.inc(result.messages_added)
             self._facts.labels("added").inc(result.facts_added)
             self._facts.labels("ended").inc(result.facts_ended)
-            self._tokens.inc(result.usage.prompt_tokens + result.usage.completion_tokens)
 
 
 def start_logging() -> None:

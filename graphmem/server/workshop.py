@@ -23,7 +23,7 @@ T = TypeVar("T")
 Task = Callable[[Memory], T]
 """It and its result must be picklable."""
 
-_NICENESS = 10
+_NICENESS = 5  # a quarter of a contested core; at 10, a busy machine all but stops extraction
 
 
 class Workshop:

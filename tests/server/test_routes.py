@@ -75,6 +75,8 @@ def test_every_method_of_memory_has_a_route_with_its_arguments(http):
         ("entities", {"name": "li"}),
         ("subgraph", {"entity": "Maya", "history": True}),
         ("profile", {"entity": "Maya"}),
+        ("ask", {"question": "When did I move?", "speaker": "Maya", "now": "2025-01-01"}),
+        ("digest", {"session": "s1"}),
     ],
 )
 def test_a_read_answers_as_the_library_does(told, route, query):
@@ -153,11 +155,40 @@ def test_notes_and_pins(told):
     post(told, "notes/replace", old="tabs", new="Prefers spaces")
     post(told, "notes/remove", old="early")
     assert get(told, "notes")["items"][0]["entries"] == ["Prefers spaces"]
-    usual = get(told, "profile", entity="Maya")["fact_ids"]
-    post(told, "facts/pin", fact=usual[-1])
-    assert get(told, "profile", entity="Maya")["fact_ids"][0] == usual[-1] != usual[0]
-    post(told, "facts/unpin", fact=usual[-1])
-    assert get(told, "profile", entity="Maya")["fact_ids"] == usual
+    fact = post(told, "facts", subject="Bo", relation="likes", object="tea")["added"][0]["id"]
+    post(told, "facts/pin", fact=fact)
+    assert fact in get(told, "profile")["fact_ids"]
+    post(told, "facts/unpin", fact=fact)
+    assert fact not in get(told, "profile")["fact_ids"]
+
+
+def test_merging_splitting_and_consolidating(told):
+    post(told, "facts", subject="Mo", relation="likes", object="tea")
+    post(told, "merge", entity="Mo", into="Maya")
+    assert get(told, "facts", object="tea")["items"][0]["subject"] == "Maya"
+    post(told, "split", entity="Maya", name="Mo")
+    assert get(told, "facts", object="tea")["items"][0]["subject"] == "Mo"
+    assert post(told, "consolidate", dry_run=True)["dry_run"]
+
+
+def test_an_export_restores_and_leaves_no_file_behind(told, tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    archive = {"file": told.get(f"{MAYA}/export").content}
+    assert told.post("/v1/scopes/copy/restore", files=archive).json()["messages"] == 3
+    assert told.get("/v1/scopes/copy/timeline").json() == get(told, "timeline")
+    assert "Lisbon" in told.get(f"{MAYA}/export?format=markdown").text
+    refused = told.post("/v1/scopes/other/restore", files={"file": b"no archive"})
+    assert (refused.status_code, str(tmp_path) in refused.text) == (422, False)
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("route", "body"),
+    [("search", {"query": "Acme"}), ("context", {}), ("ask", {"question": "Where does Maya live?"})],
+)
+def test_a_query_may_be_a_body(told, route, body):
+    body = {**body, "now": "2025-01-01"}
+    assert post(told, route, **body) == get(told, route, **body)
 
 
 def test_forgetting_and_mending(told):
@@ -193,8 +224,8 @@ def test_errors_have_one_shape(http, method, route, status, words):
 
 
 def test_an_ambiguous_name_lists_its_candidates(http):
-    for name in ("Sam Lee", "Sam Ray"):
-        post(http, "facts", subject=name, relation="works_at", object="Acme")
+    messages = [{"speaker": name, "text": "I work at Acme."} for name in ("Sam Lee", "Sam Ray")]
+    http.post(f"{MAYA}/messages?wait=true", json={"messages": messages})
     answer = http.get(f"{MAYA}/facts?subject=Sam")
     assert (answer.status_code, len(answer.json()["error"]["candidates"])) == (409, 2)
 

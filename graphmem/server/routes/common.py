@@ -3,18 +3,16 @@
 import shutil
 import tempfile
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Generic, TypeVar
 
 import msgspec
-from fastapi import APIRouter, Response, Security, UploadFile
+from fastapi import APIRouter, Depends, Response, Security, UploadFile
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ConfigDict, Field
 
 from graphmem.server.errors import DOCUMENTED
-from graphmem.server.service import Desk
 
 T = TypeVar("T")
 
@@ -96,11 +94,15 @@ class Period(Arguments):
         return {**self.given("since", "until"), "during": None if unbounded else (self.since, self.until)}
 
 
-@asynccontextmanager
-async def saved(desk: Desk, upload: UploadFile) -> AsyncIterator[Path]:
-    """The upload in a private file, which the workshop's process can open."""
+async def _scratch() -> AsyncIterator[Path]:
     with tempfile.TemporaryDirectory(prefix="graphmem-") as folder:
-        path = Path(folder, "upload")
-        with path.open("wb") as copy:
-            await desk.aside(lambda: shutil.copyfileobj(upload.file, copy))
-        yield path
+        yield Path(folder, "file")
+
+
+Scratch = Annotated[Path, Depends(_scratch)]
+"""A private path by which a file passes to or from the workshop. It is gone once the answer is sent."""
+
+
+def save(upload: UploadFile, path: Path) -> None:
+    with path.open("wb") as copy:
+        shutil.copyfileobj(upload.file, copy)

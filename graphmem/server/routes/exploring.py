@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import Query, Response
 
-from graphmem.queries.graph import Change, Connection, Entity, Results, Subgraph
+from graphmem import Change, Connection, Entity, Results, Subgraph
 from graphmem.server.routes.common import Clocks, Count, Json, Knowledge, Page, Paging, Period, api_router
 from graphmem.server.service import Reads
 

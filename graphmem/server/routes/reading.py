@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import Query
 from pydantic import Field
 
+from graphmem import Backlog, Explanation, Fact, Message
 from graphmem.server.routes.common import (
     Arguments,
     Clocks,
@@ -18,7 +19,6 @@ from graphmem.server.routes.common import (
     whole,
 )
 from graphmem.server.service import Reads
-from graphmem.values import Backlog, Explanation, Fact, Message
 
 router = api_router("reading")
 

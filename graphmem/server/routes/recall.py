@@ -1,16 +1,17 @@
-"""Search and context. A query may be a whole turn, so each can also be sent as a body."""
+"""Search, context and answers. A query may be a whole turn, so it can also be sent as a body."""
 
 from dataclasses import dataclass
 from operator import methodcaller
 from typing import Annotated
 
+from anyio import to_thread
 from fastapi import Query
 from pydantic import Field
 
-from graphmem.queries.context import Context
-from graphmem.queries.search import Hit, Kind
-from graphmem.server.routes.common import Arguments, Count, Json, Page, Size, Time, api_router, whole
-from graphmem.server.service import Reads, Writes
+from graphmem import Answer, Context, Digest, Hit
+from graphmem.queries.search import Kind
+from graphmem.server.routes.common import Arguments, Count, Json, Page, Period, Size, Time, api_router, whole
+from graphmem.server.service import Reads, ReadsLong, Writes
 
 router = api_router("recall")
 
@@ -29,6 +30,18 @@ class Recall(Arguments):
     budget: Size = Field(1000, description="Tokens.")
     deadline: float | None = Field(None, ge=0, le=3600, description="Seconds.")
     now: Time | None = None
+
+
+class Question(Arguments):
+    question: str
+    now: Time | None = None
+    speaker: str | None = Field(None, description='Who "I" is.')
+    use_llm: bool = False
+
+
+class DigestQuery(Period):
+    session: str | None = None
+    budget: Size = Field(1000, description="Tokens.")
 
 
 class ReindexQuery(Arguments):
@@ -62,6 +75,25 @@ def context(memory: Reads, query: Annotated[Recall, Query()]) -> Json:
 def post_context(memory: Reads, body: Recall) -> Json:
     """The same, with the query kept out of the URL."""
     return context(memory, body)
+
+
+@router.get("/ask", response_model=Answer)
+async def ask(desk: ReadsLong, query: Annotated[Question, Query()]) -> Json:
+    """Answer in English or Chinese, with evidence, or say that the answer is not known."""
+    task = methodcaller("ask", **query.given())
+    return Json(await (desk.slow(task) if query.use_llm else to_thread.run_sync(task, desk.memory)))
+
+
+@router.post("/ask", response_model=Answer)
+async def post_ask(desk: ReadsLong, body: Question) -> Json:
+    """The same, with the question kept out of the URL."""
+    return await ask(desk, body)
+
+
+@router.get("/digest", response_model=Digest)
+async def digest(desk: ReadsLong, query: Annotated[DigestQuery, Query()]) -> Json:
+    """A dated summary of a session or a period. It calls the LLM, if the server has one."""
+    return Json(await desk.slow(methodcaller("digest", **query.given())))
 
 
 @router.post("/reindex", response_model=Reindexed)

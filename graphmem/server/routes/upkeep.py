@@ -1,15 +1,22 @@
 """Erasing, mending and moving a scope."""
 
 from dataclasses import dataclass
+from functools import partial
 from operator import methodcaller
+from pathlib import Path
+from typing import Annotated, Literal
 
-from pydantic import StrictBool
+from fastapi import Query, UploadFile
+from fastapi.responses import FileResponse
+from pydantic import Field, StrictBool
 
-from graphmem import Erasure, Report
-from graphmem.server.routes.common import Arguments, Json, api_router
+from graphmem import Consolidation, Erasure, Memory, Report, Restored
+from graphmem.server.routes.common import Arguments, Json, Scratch, Size, api_router, save
 from graphmem.server.service import ReadsLong, Writes
 
 router = api_router("upkeep")
+
+_EXPORTS = {"jsonl": ("memory.jsonl", "application/x-ndjson"), "markdown": ("memory.md", "text/markdown")}
 
 
 class Forget(Arguments):
@@ -22,6 +29,27 @@ class Forget(Arguments):
     dry_run: StrictBool = False
 
 
+class Merge(Arguments):
+    entity: str
+    into: str
+
+
+class Split(Arguments):
+    entity: str
+    name: str
+    messages: str | list[str] | None = None
+
+
+class Consolidate(Arguments):
+    dry_run: bool = False
+    budget: Size = Field(0, description="Tokens for the LLM.")
+    everything: bool = False
+
+
+class ExportQuery(Arguments):
+    format: Literal["jsonl", "markdown"] = "jsonl"
+
+
 @dataclass(frozen=True)
 class Checked:
     problems: list[str]
@@ -31,6 +59,54 @@ class Checked:
 async def forget(desk: Writes, body: Forget) -> Json:
     """Erase one of these for good, from history too. `everything` is the whole scope."""
     return Json(await desk.long(methodcaller("forget", **body.given())))
+
+
+@router.post("/merge", response_model=Report)
+async def merge(desk: Writes, body: Merge) -> Json:
+    """Join two entities that are one. `into` keeps its name and id."""
+    return Json(await desk.slow(methodcaller("merge", **body.given())))
+
+
+@router.post("/split", response_model=Report)
+async def split(desk: Writes, body: Split) -> Json:
+    """Move what some `messages` say of an entity, or else what was said under `name`, to another."""
+    return Json(await desk.slow(methodcaller("split", **body.given())))
+
+
+@router.post("/consolidate", response_model=Consolidation)
+async def consolidate(desk: Writes, body: Consolidate) -> Json:
+    """Merge clear duplicates, and list doubtful ones and conflicts."""
+    return Json(await desk.long(methodcaller("consolidate", **body.given())))
+
+
+@router.post("/consolidate/undo", response_model=Report)
+async def undo_consolidation(desk: Writes) -> Json:
+    """Take back the merges and observations of the last run that made any."""
+    return Json(await desk.long(methodcaller("undo_consolidation")))
+
+
+@router.get(
+    "/export",
+    response_class=FileResponse,
+    responses={200: {"content": {media: {} for _, media in _EXPORTS.values()}}},
+)
+async def export(desk: ReadsLong, path: Scratch, query: Annotated[ExportQuery, Query()]) -> FileResponse:
+    """The whole scope: as an archive for `restore`, or as Markdown."""
+    await desk.slow(methodcaller("export", path, format=query.format))
+    name, media = _EXPORTS[query.format]
+    return FileResponse(path, filename=name, media_type=media)
+
+
+@router.post("/restore", response_model=Restored)
+async def restore(desk: Writes, path: Scratch, file: UploadFile) -> Json:
+    """Fill this empty scope from an archive, wholly or not at all."""
+    await desk.aside(partial(save, file, path))
+    return Json(await desk.long(partial(_restore, path=path)))
+
+
+def _restore(memory: Memory, path: Path) -> Restored:
+    with path.open("rb") as stream:
+        return memory.restore(stream)
 
 
 @router.get("/check", response_model=Checked)

@@ -8,11 +8,9 @@ from typing import Annotated, Any, Literal
 from fastapi import Query, UploadFile
 from pydantic import BaseModel, Field, StrictBool, StrictInt
 
-from graphmem.ingest.readers.report import IngestReport
-from graphmem.memory import Memory
-from graphmem.server.routes.common import Arguments, Json, Time, api_router, saved
+from graphmem import IngestReport, Memory, Report
+from graphmem.server.routes.common import Arguments, Json, Scratch, Time, api_router, save
 from graphmem.server.service import Writes
-from graphmem.values import Report
 
 router = api_router("writing")
 
@@ -89,15 +87,17 @@ async def add(desk: Writes, body: NewMessages, query: Annotated[Waiting, Query()
 
 
 @router.post("/ingest", response_model=IngestReport)
-async def ingest(desk: Writes, file: UploadFile, query: Annotated[IngestQuery, Query()]) -> Json:
+async def ingest(
+    desk: Writes, path: Scratch, file: UploadFile, query: Annotated[IngestQuery, Query()]
+) -> Json:
     """Add what is new in a transcript or a zip of them."""
-    async with saved(desk, file) as path:
-        return Json(await desk.long(partial(_ingest, path=path, name=file.filename, **query.given())))
+    await desk.aside(partial(save, file, path))
+    return Json(await desk.long(partial(_ingest, path=path, name=file.filename or "upload", **query.given())))
 
 
 def _ingest(memory: Memory, path: Path, **options: Any) -> IngestReport:
     with path.open("rb") as stream:
-        return memory.ingest(stream, **{**options, "name": options["name"] or "upload"})
+        return memory.ingest(stream, **options)
 
 
 @router.post("/facts", response_model=Report)
