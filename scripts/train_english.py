@@ -22,7 +22,7 @@ from graphmem.ingest.extractors.english import hints
 from graphmem.ingest.extractors.english.scene import Draft, Scene
 
 MODEL = Path(hints.__file__).parent / "data" / "hints.json"
-THRESHOLDS = {"begins": 0.5, "ends": 0.5}  # ending a true fact is the worse mistake
+THRESHOLDS = {"begins": 0.4, "ends": 0.5}  # ending a true fact is the worse mistake
 WORDED_WEIGHT = 0.25  # what a wording finds anyway teaches the model words, but is easier than its real work
 PENALTY, WORD_PENALTY = 0.7, 1.5
 STEPS = 400
@@ -65,6 +65,11 @@ def is_true(draft: Draft, day: str, case: Case) -> bool:
     return bool(later) and last_word and _names(draft.object, later[0]["not"])
 
 
+def _is_told(draft: Draft, scene: Scene) -> bool:
+    """Whether a wording found this very fact. The checks do not cover every true one."""
+    return any(d.relation == draft.relation and scene.same(d.object, draft.object) for d in scene.drafts)
+
+
 class Teacher:
     """Stands in for the model: records every hint, and believes those that the checks bear out."""
 
@@ -77,7 +82,7 @@ class Teacher:
         found = list(hints.candidates(scene, worded=True))
         true = [hint for hint in found if is_true(hint.draft, day, self.case)]
         for hint in found:
-            if hint in true or not hint.worded:
+            if hint in true or not hint.worded or not _is_told(hint.draft, scene):
                 model = "ends" if hint.draft.kind == "ends" else "begins"
                 twins = sum(other.draft.object == hint.draft.object for other in true) if hint in true else 1
                 weight = (WORDED_WEIGHT if hint.worded else 1) / twins
@@ -102,7 +107,7 @@ def fit(examples: list[Example], threshold: float) -> dict[str, float]:
         squares += gradient**2
         weights -= 0.3 * gradient / np.sqrt(squares)
     weights[index["bias"]] -= np.log(threshold / (1 - threshold))
-    return {name: round(float(w), 2) for name, w in zip(names, weights, strict=True) if abs(w) >= 0.025}
+    return {name: round(float(w), 2) for name, w in zip(names, weights, strict=True) if abs(w) >= 0.025 or name == "bias"}
 
 
 def train(examples: list[Example]) -> dict[str, dict[str, float]]:

@@ -88,7 +88,7 @@ def _join_appositions(words: list[Word]) -> list[Word]:
     dropped: set[int] = set()
     animals = {end for _, end in WORDS["animal"].spans(words)}
     for at, word in enumerate(words[:-2]):
-        if word.named or not (at + 1 in animals or WORDS["tie"].has(word) or WORDS["project"].has(word)):
+        if word.named or not (at + 1 in animals or WORDS["tie"].has(word) or WORDS["project"].has(word) or word.low in ("company", "startup", "firm", "employer")):
             continue
         link = at + 1 + (words[at + 1].low == "," and words[at + 2].low in ("named", "called"))
         if link + 1 >= len(words):
@@ -153,6 +153,7 @@ def _joins_subjects(piece: list[Word], after: list[Word]) -> bool:
     """Whether this "and" is the one in "Ines and I broke up"."""
     if not piece or any(word.is_verb or word.low in WORDS["preposition"] for word in piece):
         return False
+    piece[-1].named |= len(piece) == 1 and piece[0].text.istitle() and after[0].low == "i" and not piece[0].is_function and not WORDS["tie"].has(piece[0])
     one = piece[-1].named or piece[-1].low in ("me", "i", "he", "she") or WORDS["tie"].has(piece[-1])
     other = after[0].named or after[0].low in ("i", "me", "my", "his", "her")
     return one and other and any(word.is_verb for word in after[1:])

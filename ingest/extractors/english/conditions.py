@@ -24,7 +24,14 @@ def allows(scene: Scene, clause: Clause, words: Sequence[Word], match: Match, pr
         "mutual" in flags and bool(rest) and not rest[0].is_function,
         "state" in flags and bool(rest) and not rest[0].is_function,
         "again" in flags and "again" not in clause.asides,
-        "progressive" in flags and not predicate.verb.low.endswith("ing") and "see" in predicate.verb.forms,
+        "progressive" in flags and not (predicate.progressive and predicate.chain and not rest) or "progressive" in flags and any(w.low == "am" for w in predicate.chain) and bool(clause.times) and not _is_lasting(clause),
+        "steady" in flags and not (predicate.progressive or _is_lasting(clause)),
+        "noun" in flags and any(phrase.body[0].low.endswith("ing") for phrase in objects),
+        predicate.verb.low == "loving" and not predicate.chain,
+        "like" in predicate.verb.forms and (not predicate.subjects and not predicate.chain or any("be" in w.forms for w in predicate.chain)),
+        "enjoy" in predicate.verb.forms and (predicate.imperative and not scene.drafts or predicate.progressive and bool(clause.times)),
+        predicate.imperative and clause.link in ("and", "or") and not _follows_statement(scene, clause),
+        predicate.progressive and not predicate.subjects and not predicate.chain and _follows_stranger(scene, clause),
         "reflexive" in flags and not any(word.low.endswith("self") for word in clause.said),
         "promotion" in flags and predicate.verb.low != "made",
         "weak" in flags and CUES["trip"].within(scene.sentence(clause)) and not any(w.low in ("since", "years", "still") for w in clause.said),
@@ -40,11 +47,38 @@ def allows(scene: Scene, clause: Clause, words: Sequence[Word], match: Match, pr
         "told" in flags and not predicate.subjects and clause.before not in scene.subjects,
         "alone" in flags and not (predicate.subjects or predicate.chain or clause.times or clause.asides or continues) and predicate.verb.low == "quit",
         "known" in flags and "drop" in predicate.verb.forms and any(word.low in ("off", "at", "by") for word in rest[:1]),
+        "ongoing" in flags and not (predicate.progressive or "starts" in predicate.marks or predicate.marks & {"ends", "past"} or clause.times) and not all(p.sorts for p in objects),
+        _cuts_phrase(objects, rest),
         "lead" in flags and clause.after is None,
         "birth" in flags and "welcome" in predicate.verb.forms and not predicate.subjects,
         "job" in flags and not all(phrase.name for phrase in objects),
     )
     return not any(unmet)
+
+
+def _cuts_phrase(objects: Sequence[Phrase], rest: Sequence[Word]) -> bool:
+    """Whether the object is only the start of what was said: "I enjoy curling up with a book"."""
+    if not objects or not rest or objects[-1].name:
+        return False
+    last = objects[-1].body[-1]
+    verbal = last.low.endswith("ing") and last.is_verb
+    return last.end + 1 == rest[0].start and (verbal and not rest[0].low in ("in", "at", "with", "on", "since", "for") or rest[0].low in ("like", "of") or not rest[0].is_function and rest[0].tag.startswith("NN"))
+
+
+def _follows_statement(scene: Scene, clause: Clause) -> bool:
+    """Whether "and love it" goes on from "I live in Rome", and not from "I want to relax"."""
+    before = clause.before
+    if before is None or before.sentence != clause.sentence or scene.drafts_of(before):
+        return True
+    return before in scene.subjects and not any(word.low == "to" or word.low in WORDS["auxiliary"] for word in before.words[2:])
+
+
+def _follows_stranger(scene: Scene, clause: Clause) -> bool:
+    """Whether the sentence so far is about someone whom we cannot name."""
+    before = clause.before
+    if before is None or before.sentence != clause.sentence or before in scene.subjects:
+        return False
+    return any(word.token.dep_ == "nsubj" and word.low != "i" for word in before.words)
 
 
 def _tells_story(scene: Scene, clause: Clause) -> bool:

@@ -27,7 +27,7 @@ def _event(scene: Scene, clause: Clause, calendar: Calendar) -> list[Draft]:
     predicate = predicate_at(words, at)
     if predicate is None or predicate.marks - {"plain"} or any("be" in word.forms for word in predicate.chain):
         return []
-    if any(word.low in ("not", "never") for word in words):
+    if any(word.low in ("not", "never") for word in words) or words[at] not in clause.said:
         return []
     if not _says_what(words[at + 1 :]) or any(phrase.pronoun in ("you", "they") for phrase in predicate.subjects):
         return []
@@ -35,7 +35,9 @@ def _event(scene: Scene, clause: Clause, calendar: Calendar) -> list[Draft]:
     if not predicate.subjects:
         inherits = clause.before is not None and clause.link != "." and clause.before.has_verb
         doers = scene.subjects.get(clause.before, []) if inherits and clause.before else [scene.speaker]
-    text = _description(scene, words[at : at + _LONGEST_EVENT])
+    rest = [word for word in clause.said[clause.said.index(words[at]) :] if word in words or word.low == "back"]
+    possessed = next((n for n, word in enumerate(rest) if word.low == "'s" and clause.said[clause.said.index(word) - 1] not in words), None)
+    text = _description(rest[:possessed][:_LONGEST_EVENT])
     doers = [name for name in doers if name.type in ("person", "animal", "organization", "project")]
     return [Draft(doer, "did", text, clause, start=window, end=window) for doer in doers]
 
@@ -49,11 +51,14 @@ def _is_past_verb(words: list[Word], at: int) -> bool:
 def _says_what(rest: list[Word]) -> bool:
     """ "Made it" and "had a blast" tell a later reader nothing."""
     empty = WORDS["empty_object"]
+    pointing = [word.low in ("it", "one", "that", "this", "them", "these") for word in rest[:1]]
+    if pointing == [True] and not (rest[0].low in ("this", "these") and len(rest) > 1 and not rest[1].is_function):
+        return False
     nouns = [word for word in rest if not word.is_function and (word.named or word.tag.startswith(("NN", "VB")))]
     return any(not empty.has(word) for word in nouns) and rest[-1].low not in WORDS["auxiliary"]
 
 
-def _description(scene: Scene, words: list[Word]) -> str:
+def _description(words: list[Word]) -> str:
     while words[-1].low in WORDS["preposition"] or words[-1].low in WORDS["determiner"]:
         words = words[:-1]
     text = "".join(word.text if word.text.startswith("'") else f" {word.text}" for word in words).strip()

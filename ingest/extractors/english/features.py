@@ -12,6 +12,7 @@ from graphmem.ingest.extractors.english.words import Word
 
 _GROUND = "!"
 """Opens a feature that is a reason in the text itself. What the memory holds is never reason enough."""
+_SHORT = 35
 _CUES = ("tentative", "trip", "unchanged", "declined", "change", "starting", "stopping", "long_ago", "beside")
 
 
@@ -27,9 +28,10 @@ def of_beginning(scene: Scene, draft: Draft, phrase: Phrase) -> list[str]:
     sort = "listed" if phrase.sorts & profile.sorts else "other" if phrase.sorts else "unlisted"
     if sort == "unlisted" and name:
         sort += "-guessed" if name.guess in profile.sorts else "-lower" if name.text.islower() else ""
+    typed = sort == "listed" and relation in ("lives_in", "works_at", "studies_at", "uses", "has_role")
     reasons = [
         *_near(scene, clause, "begins", profile.beginnings),
-        *_near(scene, clause, "topic", profile.topic),
+        *(reason if typed else reason.lstrip(_GROUND) for reason in _near(scene, clause, "topic", profile.topic)),
         *_memory(scene, draft),
     ]
     shared = [f"sort={sort}", f"before={before}", f"after={after}", *_setting(scene, clause)]
@@ -47,17 +49,18 @@ def _memory(scene: Scene, draft: Draft) -> Iterator[str]:
     current = [fact.object for fact in facts if fact.holds and isinstance(fact.object, Name)]
     again = any("again" in clause.asides for clause in scene.clauses)
     if any(scene.same(fact.object, draft.object) for fact in facts):
-        yield f"{_GROUND}returns" if again else "was-so"
+        yield f"{_GROUND}returns" if again and len(scene.words) <= _SHORT else "was-so"
     elif isinstance(draft.object, Name) and (scene.known(draft.object) or scene.known(object=draft.object)):
         yield "known-otherwise"
-    if any(scene.same(value, referent.name) for value in current for referent in scene.referents):
+    others = [referent.name for referent in scene.referents if not scene.is_present(referent.name)]
+    if any(scene.same(value, name) for value in current for name in others) and any(c.times for c in scene.clauses):
         yield f"{_GROUND}old-value-named"
     category = isinstance(draft.object, Name) and scene.ontology.category(draft.object.text)
     if category and any(scene.ontology.category(value.text) == category for value in current):
         yield f"{_GROUND}same-category" if draft.clause.times else "same-category"
     for other in scene.drafts:
         if other.relation == draft.relation and not scene.same(other.object, draft.object):
-            yield f"{_GROUND}told-{other.kind}"
+            yield f"{_GROUND * (other.kind == 'ends')}told-{other.kind}"
     if current:
         yield "has-value"
         yield from _near(scene, draft.clause, "ends", PROFILES[draft.relation].endings)
@@ -68,7 +71,9 @@ def _memory(scene: Scene, draft: Draft) -> Iterator[str]:
 def of_ending(scene: Scene, draft: Draft, how: str) -> list[str]:
     clause, profile = draft.clause, PROFILES[draft.relation]
     reasons = [*_near(scene, clause, "ends", profile.endings), *_near(scene, clause, "over", CUES["ending"])]
-    reasons += _near(scene, clause, "discards", CUES["parting"])
+    proper = isinstance(draft.object, Name) and (not draft.object.text.islower() or draft.relation == "follows_diet")
+    brief = len(scene.words) <= _SHORT and how in ("named", "raised") and proper
+    reasons += [r if brief else r.lstrip(_GROUND) for r in _near(scene, clause, "discards", CUES["parting"])]
     successors = [d for d in scene.drafts if d.relation == draft.relation and d.kind == "starts"]
     if successors:
         reasons.append(f"{_GROUND}successor")
@@ -76,7 +81,7 @@ def of_ending(scene: Scene, draft: Draft, how: str) -> list[str]:
     if any(isinstance(d.object, Name) and category == scene.ontology.category(d.object.text) for d in successors):
         reasons.append("successor-of-its-kind" if category else "successor-of-no-kind")
     if how != "rival" and clause.times and any(word.is_verb and is_past(word) for word in clause.words):
-        reasons.append(f"{_GROUND}dated-deed")
+        reasons.append("dated-deed")
     only = sum(fact.holds for fact in scene.known(draft.subject, draft.relation)) == 1
     others = any(d.kind == "ends" and not scene.same(d.object, draft.object) for d in scene.drafts)
     shared = [f"how={how}", f"only={only}", f"{how}&another-ends={others}", *_setting(scene, clause)]
@@ -95,8 +100,8 @@ def _near(scene: Scene, clause: Clause, label: str, terms: Terms) -> list[str]:
     if terms.within(clause.said):
         return [f"{_GROUND}{label}", f"{label}-in-clause"]
     neighbours = [other for other in (clause.before, clause.after) if other and terms.within(other.said)]
-    if label in ("topic", "discards") and not neighbours:
-        return [f"{label}-far"]
+    if not neighbours and (label != "begins" or len(scene.words) > _SHORT):
+        return [f"{label}-beside" if neighbours else f"{label}-far"]
     return [f"{_GROUND}{label}", *([f"{label}-beside"] if neighbours else [])]
 
 
@@ -112,6 +117,7 @@ def _setting(scene: Scene, clause: Clause) -> Iterator[str]:
     yield from ["first-person"] * bool(lows & {"i", "me", "my", "we", "us", "our"})
     yield from ["second-person"] * bool(lows & {"you", "your"})
     yield from ["past"] * any(word.is_verb and is_past(word) for word in clause.words)
+    yield f"length={min(len(scene.words) // 15, 3)}"
     yield from ["verbless"] * (not clause.has_verb)
 
 

@@ -33,7 +33,9 @@ def _is_redundant(scene: Scene, draft: Draft) -> bool:
         ended = any(not f.holds and scene.same(f.object, draft.object) for f in scene.known(draft.subject, draft.relation))
         leaving = any(other.kind == "ends" and other.object is None for other in same)
         stated = any(d.clause is draft.clause and "granted" not in d.flags and d.relation == draft.relation and scene.same(d.object, draft.object) for d in scene.drafts)
-        return ended or leaving or stated or any("granted" not in other.flags or other.kind != "holds" for other in twins)
+        one = scene.ontology.relation(draft.relation).one
+        displaced = one and any("granted" not in other.flags and other.kind != "ends" and other.tense == "present" and "now" in other.clause.asides for other in same)
+        return ended or leaving or stated or displaced or any("granted" not in other.flags or other.kind != "holds" for other in twins)
     if isinstance(draft.object, Name) and draft.object.text.islower() and draft.relation in ("works_at", "studies_at", "member_of"):
         described = draft.object.text.split()[-1] in WORDS["company"] or draft.object.text.split()[-1] in WORDS["school"]
         return described and draft.kind == "holds" and len(scene.current(draft.subject, draft.relation)) > 1
@@ -51,7 +53,7 @@ def _place_beside(scene: Scene, draft: Draft) -> None:
     others = [d for d in scene.drafts if d is not draft and d.relation == draft.relation and scene.same(d.subject, draft.subject)]
     if any(other.kind == "ends" for other in others) or "corrects" in draft.flags:
         return
-    kept = [d for d in others if d.kind == "holds" and d.tense == "present" and not d.end and not scene.same(d.object, draft.object) and "until_then" not in d.clause.asides]
+    kept = [d for d in others if d.kind == "holds" and d.tense == "present" and not d.end and "granted" not in d.flags and not scene.same(d.object, draft.object) and "until_then" not in d.clause.asides]
     known = any(scene.same(fact.object, draft.object) for fact in scene.known(draft.subject, draft.relation))
     future = draft.start is not None and draft.start.start > scene.message.time
     joint = bool(kept) and not known and not future and draft.tense != "past" and (kept[0].clause.span < draft.clause.span or draft.kind == "starts")

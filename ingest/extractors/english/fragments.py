@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from graphmem.ingest.extractors.base import Name
 from graphmem.ingest.extractors.english.clauses import Clause
 from graphmem.ingest.extractors.english.frames import Frame, dropped_subject, read_clause
 from graphmem.ingest.extractors.english.lexicon import PROFILES, WORDS
-from graphmem.ingest.extractors.english.objects import LISTED, Fit, fit
+from graphmem.ingest.extractors.english.objects import LISTED, SUGGESTED, Fit, fit
 from graphmem.ingest.extractors.english.phrases import Phrase, phrase_at
 from graphmem.ingest.extractors.english.predicates import Predicate
 from graphmem.ingest.extractors.english.scene import Draft, Scene, Tense
@@ -42,6 +43,9 @@ def continue_list(scene: Scene, clause: Clause) -> list[Draft]:
         found = fit(scene, slot, phrase, parent.subject, parent.relation)
         if found and "inverse" in parent.flags and phrase.name:
             return [replace(parent, subject=found.name, clause=clause, parent=parent, flags=set(parent.flags))]
+        if dated and parent.relation in ("works_at", "studies_at") and found:  # from a university to a firm
+            other = fit(scene, slot, phrase, parent.subject, "works_at" if parent.relation == "studies_at" else "studies_at")
+            found = other if other and other.evidence > found.evidence + 0.5 else found
         if found and _is_sibling(scene, clause, phrase, parent, found, dated):
             draft = _like(scene, parent, found, clause, dated)
             return [draft, *tails(scene, draft, phrase)]
@@ -60,7 +64,7 @@ def _parents(scene: Scene, clause: Clause, dated: bool) -> list[Draft]:
         before = before.before
     if before is None or not (dated or clause.link in _LIST_LINKS or "beside" in clause.asides):
         return []
-    drafts = [draft for draft in scene.drafts_of(before) if draft.object is not None]
+    drafts = [draft for draft in scene.drafts_of(before) if isinstance(draft.object, Name)]
     stated = [draft for draft in drafts if "granted" not in draft.flags]
     plural = [draft for draft in drafts if clause.link in ("and", ",") and _has_plural_head(before, draft)]
     return stated[::-1] or plural[::-1]
@@ -83,6 +87,9 @@ def _is_sibling(scene: Scene, clause: Clause, phrase: Phrase, parent: Draft, fou
     if scene.ontology.relation(parent.relation).one:
         return like and clause.link in ("and", "plus") and parent.relation in ("works_at", "has_role", "reports_to")
     if parent.relation in ("likes", "dislikes", "allergic_to", "learning"):
+        ended = clause.before is not None and clause.before.words[-1].low in _text(parent).lower()
+        if not ended or (phrase.body[0].low.endswith("ing") and phrase.end < len(clause.words)):
+            return False
         goes_on = clause.after is not None and clause.after.link in ("and", ",") and item(clause.after) is not None
         bare = phrase.start == 0 or clause.words[0].low in ("to", "of", "into")
         if parent.relation in ("likes", "dislikes") and phrase.name and not phrase.sorts & {"tool", "skill", "food"}:
@@ -100,7 +107,7 @@ def _like(scene: Scene, parent: Draft, found: Fit, clause: Clause, dated: bool) 
         not isinstance(parent.object, str) and parent.object and parent.object.type == "animal"
     ):
         name = replace(name, type=parent.object.type, qualifier=parent.object.qualifier)
-    draft = Draft(parent.subject, parent.relation, name, clause, parent.kind, parent.tense, flags, parent)
+    draft = Draft(parent.subject, found.relation, name, clause, parent.kind, parent.tense, flags, parent)
     draft.span = (parent.span or parent.clause.span)[0], clause.span[1]
     if clause.words[0].low == "not":
         draft.flags.add("negated")
@@ -131,7 +138,8 @@ def with_copula(scene: Scene, clause: Clause, wordings: Wordings) -> list[Draft]
     for at in places:
         be = words[at].saying("am", "VBP")
         drafts = read_clause(scene, clause, [*words[:at], be, *words[at:]], wordings)
-        leans = words[at].is_function or first is not None and first.end == len(words)
+        leans = words[at].is_function or (first is not None and words[at].low not in WORDS["predicative"])
+        drafts = [] if leans and at == 0 and len(words) > 8 else drafts
         continues = clause.before is not None and bool(scene.drafts_of(clause.before))
         continues |= clause.before in scene.subjects and not clause.before.has_verb if clause.before else False
         if drafts and (settled or continues or not leans or len(drafts) > 1 or words[-1].low == "here"):
@@ -145,14 +153,22 @@ def dated_name(scene: Scene, clause: Clause) -> list[Draft]:
     timed = clause.times or (clause.after and clause.after.link == "until")
     if phrase is None or phrase.name is None or not timed:
         return []
+    dated = sum(bool(other.times) for other in scene.clauses)
+    subject = next(iter(dropped_subject(scene, clause, "lives_in", None)), scene.speaker)
+    options = []
     for relation in ("lives_in", "works_at", "studies_at", "owns"):
-        listed = bool(phrase.sorts & PROFILES[relation].sorts) or phrase.name.guess in PROFILES[relation].sorts
-        history = listed and sum(bool(other.times) for other in scene.clauses) > 2 and not scene.cued("trip")
-        if history or scene.says(PROFILES[relation].histories):
-            subject = dropped_subject(scene, clause, relation, None)[0]
-            if found := fit(scene, Slot((relation,)), phrase, subject, relation):
-                since = "now" in clause.asides or any(word.low == "since" for word in clause.said)
-                tense: Tense = "present" if since else "past"
-                draft = Draft(subject, relation, found.name, clause, tense=tense, flags={"sequel"})
-                return [draft, *tails(scene, draft, phrase)]
-    return []
+        found = fit(scene, Slot((relation,)), phrase, subject, relation)
+        told = scene.says(PROFILES[relation].histories)
+        if found and (told or (found.evidence >= SUGGESTED and dated > 2 and not scene.cued("trip"))):
+            options.append((found.evidence + told, found))
+    if not options:
+        return []
+    found = max(options, key=lambda option: option[0])[1]
+    since = "now" in clause.asides or any(word.low == "since" for word in clause.said)
+    tense: Tense = "present" if since else "past"
+    draft = Draft(subject, found.relation, found.name, clause, tense=tense, flags={"sequel"})
+    return [draft, *tails(scene, draft, phrase)]
+
+
+def _text(draft: Draft) -> str:
+    return draft.object.text if isinstance(draft.object, Name) else draft.object or ""

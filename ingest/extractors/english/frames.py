@@ -68,7 +68,7 @@ class Frame:
         if moved and moved.name and relation == "uses" and "tool" not in moved.sorts and len(moved.body) == 1:
             return [name_of(scene, moved, "project")]
         if given and not self.match.wording.implied:
-            return holders(scene, given, relation)
+            return [] if given.pronoun == "your" else holders(scene, given, relation)
         if isinstance(subject, Terms) and subjects[0].owner:
             return holders(scene, subjects[0].owner, relation)
         if isinstance(subject, Terms) and subjects[0].name and subjects[0].name is not subjects[0].head:
@@ -101,6 +101,7 @@ class Frame:
     def _option(self, fillings: list[tuple[Slot, Phrase]], relation: str) -> tuple[list[Name], list[Fit]] | None:
         subjects = self._holders(relation)
         if "firm" in self.flags:
+            subjects = [] if self.predicate.subjects[:1] and self.predicate.subjects[0].pronoun == "i" else subjects
             subjects = [name for name in subjects if self.scene.entity(name).type != "person"]
         for slot, phrase in fillings:
             if slot.change == "ends" and (self._is_loosely_held() or (relation == "owns" and not subjects)):
@@ -143,7 +144,7 @@ class Frame:
     def _with_partner(self, slot: Slot, subjects: list[Name]) -> list[Draft]:
         """ "We got engaged": the other one is whoever was just named."""
         scene, relation, phrase = self.scene, slot.relations[0], next(iter(self.predicate.subjects), None)
-        if not subjects or relation in FIRM_RELATIONS or ("pair" in self.flags and not (phrase and phrase.pronoun == "we")):
+        if not subjects or relation != "partner_of" or ("pair" in self.flags and not (phrase and phrase.pronoun == "we")):
             return []
         near = [r.name for r in scene.salient(self.clause.span[0]) if r.name.type == "person"]
         near = [name for name in near if not scene.is_present(name) and not scene.same(name, subjects[0])]

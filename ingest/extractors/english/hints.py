@@ -116,26 +116,30 @@ def _beginnings(scene: Scene, clause: Clause, phrase: Phrase, worded: bool) -> I
             continue
         if not phrase.name and found.evidence < LISTED:
             continue
-        if relation == "located_in" and subject.id is None:
+        if (relation == "located_in" and subject.id is None) or (relation == "lives_in" and scene.cued("trip")):
             continue
         used = [d for d in scene.drafts if scene.same(d.object, found.name) or scene.same(d.subject, found.name)]
-        alike = any(draft.relation == relation and draft.kind in ("holds", "starts") for draft in used)
         facts = scene.known(subject, relation)
-        if (used and not (worded and alike)) or any(f.holds and scene.same(f.object, found.name) for f in facts):
+        settled = any(d.relation == relation and d.kind == "holds" and d.tense == "present" and scene.same(d.subject, subject) for d in scene.drafts)
+        if settled and not used and scene.ontology.relation(relation).one and not scene.says(PROFILES[relation].beginnings):
+            continue
+        if (used and not worded) or any(f.holds and scene.same(f.object, found.name) for f in facts):
             continue
         changes = (any(fact.holds for fact in facts) or bool(clause.times)) and not any(w.low in ("until", "between") for w in clause.said)
         tense = _tense(clause)
-        draft = Draft(subject, relation, found.name, clause, "starts" if changes else "holds", flags={"hinted"})
+        draft = Draft(subject, relation, found.name, clause, "starts" if changes else "holds", flags={"switch"} if relation == "uses" and changes else set())
         draft.tense = tense if changes or clause.times else "present"
         described_as = features.of_beginning(scene, draft, phrase)
-        if features.is_grounded(described_as):
+        if features.is_grounded(described_as) or used:
             yield Hint(draft, described_as, bool(used))
 
 
 def _is_solid(clause: Clause, phrase: Phrase) -> bool:
     """Whether it is surely a name, and not just an odd word or a capital at the start of a sentence."""
     name = phrase.name
-    if name is None or name.known or phrase.sorts:
+    if name is None:
+        return phrase.head.tag != "NNS" or "food" in phrase.sorts
+    if name.known or phrase.sorts:
         return True
     opens = name is clause.said[0] and clause.link == "."
     return name.text[0].isupper() and not name.text.isupper() and (not opens or " " in name.text or name.token.dep_.startswith("nsubj"))
@@ -159,7 +163,7 @@ def _subject(scene: Scene, clause: Clause, phrase: Phrase, relation: str) -> Nam
 def _endings(scene: Scene, worded: bool) -> Iterator[Hint]:
     seen: set[tuple[Name, str, Name | str]] = set()
     for fact, clause, how in _facts_in_view(scene):
-        if not fact.holds or fact.relation not in PROFILES or fact.relation in _UNHINTED[:2]:
+        if not fact.holds or fact.relation not in PROFILES or fact.relation in _UNHINTED:
             continue
         if how not in ("named", "described") and (fact.subject, fact.relation, fact.object) in seen:
             continue
@@ -169,7 +173,7 @@ def _endings(scene: Scene, worded: bool) -> Iterator[Hint]:
         told = [d for d in own if d.object is None or scene.same(d.object, fact.object) or scene.same(d.replaces, fact.object)]
         ended = any(draft.kind == "ends" for draft in told)
         if not told or (worded and ended):
-            draft = Draft(fact.subject, fact.relation, fact.object, clause, "ends", _tense(clause), {"hinted"})
+            draft = Draft(fact.subject, fact.relation, fact.object, clause, "ends", _tense(clause))
             described_as = features.of_ending(scene, draft, how)
             if features.is_grounded(described_as):
                 yield Hint(draft, described_as, ended)
@@ -186,10 +190,11 @@ def _facts_in_view(scene: Scene) -> Iterator[tuple[Known, Clause, str]]:
                     yield fact, clause, "named" if phrase.name or phrase.head.known else "described"
     last = scene.context.recent[-1:]
     raised = [fact for m in last for name in scene.context.mentioned(m) for fact in scene.known(object=name)]
-    for clause in clauses:
+    for clause in (c for c in clauses if not any("granted" not in d.flags for d in scene.drafts_of(c))):
         general = clause.cued("ending") or CUES["stopping"].within(clause.words)
         relations = [relation for relation, profile in PROFILES.items() if profile.endings.within(clause.said)]
-        for fact in _concerned(scene, clause, raised) if general or relations else ():
+        vague = not any(word.named for word in clause.words)
+        for fact in _concerned(scene, clause, raised) if vague and (general or relations) else ():
             yield fact, clause, "raised"
         subject = (scene.subjects.get(clause) or dropped_subject(scene, clause, "works_at", None))[0]
         for relation in relations:

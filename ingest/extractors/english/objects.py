@@ -31,6 +31,8 @@ def fit(scene: Scene, slot: Slot, phrase: Phrase, subject: Name, relation: str) 
         name, evidence = _introduced(scene, phrase, relation, profile), _evidence(phrase, profile)
         if slot.change == "ends" and phrase.name and not _names_the_thing(phrase, ""):
             return None
+        if slot.change == "ends" and not phrase.name and not phrase.sorts & profile.sorts:
+            return None
     if name is None or scene.same(name, subject):
         return None
     if scene.relates(*((name, relation, subject) if slot.inverse else (subject, relation, name))):
@@ -67,7 +69,11 @@ def _suits_subject(scene: Scene, subject: Name, relation: str) -> bool:
 def _referred(scene: Scene, slot: Slot, phrase: Phrase, subject: Name, relation: str) -> Name | None:
     """The object, where the phrase points back to something that is known."""
     if phrase.pronoun:
-        return antecedent(scene, phrase.body[0], relation)
+        name = antecedent(scene, phrase.body[0], relation)
+        wanted = scene.ontology.relation(relation).object
+        typed = name is not None and wanted is not None and (scene.entity(name).type or name.type) in (wanted, "tool" if wanted == "organization" else wanted)
+        free = relation in ("likes", "dislikes") or (phrase.pronoun in ("her", "him") and relation == "owns" and not slot.strict)
+        return name if name and (typed or free or scene.relates(subject, relation, name) or name == scene.speaker) else None
     if phrase.tie and not phrase.name and scene.ontology.relation(relation).object == "person":
         return next((name for name in relative(scene, phrase) if "'s " not in name.text), None)
     if (slot.change == "ends" and (not phrase.name or _names_the_thing(phrase, ""))) or (phrase.determiner == "the" and relation == "owns" and phrase.name):
@@ -78,6 +84,8 @@ def _referred(scene: Scene, slot: Slot, phrase: Phrase, subject: Name, relation:
 
 
 def _introduced(scene: Scene, phrase: Phrase, relation: str, profile: Profile) -> Name | None:
+    if relation == "likes" and len(phrase.body) > 1 and not phrase.determiner and not phrase.owner and WORDS["output"].has(phrase.head):
+        return Name(phrase.text, "thing")
     if phrase.pronoun or phrase.body[0].low in ("learning", "using", "being", "working", "taking") or (WORDS["vague"].has(phrase.head) and not WORDS["trailer"].has(phrase.head)):
         return None
     type = scene.ontology.relation(relation).object
@@ -89,11 +97,13 @@ def _introduced(scene: Scene, phrase: Phrase, relation: str, profile: Profile) -
     if phrase.name and not (phrase.owner and phrase.owner.name and relation != "works_on"):
         return name_of(scene, phrase, type) if _names_the_thing(phrase, relation) else None
     if listed and profile.common == "listed":
-        specific = len(phrase.text.split()) > 1 or phrase.determiner in ("a", "an") or phrase.has("project_word")
+        specific = len(phrase.text.split()) > 1 or phrase.determiner in ("a", "an")
+        if relation == "works_on":
+            specific = len(phrase.body) > 1 and phrase.has("project_word") and phrase.determiner == "the"
         return Name(phrase.text, type) if specific and not WORDS["vague"].has(phrase.body[0]) else None
     if profile.common == "any" or (could_be_name(phrase) and not phrase.sorts - {"food", "animal", "first_name"}):
         return Name(phrase.text, type)
-    return Name(phrase.text, type) if relation == "uses" and phrase.has("project_word") else None
+    return None
 
 
 def _names_the_thing(phrase: Phrase, relation: str) -> bool:
@@ -113,12 +123,21 @@ def _description(phrase: Phrase, relation: str, listed: bool) -> Name | None:
         return None
     if relation == "follows_diet":
         diets = [" ".join(w.low for w in phrase.body[a:b]) for a, b in WORDS["diet"].spans(phrase.body)]
-        return Name(_SAME_DIET.get(diets[0], diets[0]), "thing") if listed and diets else None
+        return Name(_SAME_DIET.get(diets[0], diets[0]), "thing") if listed and diets and phrase.head.low != "veggies" else None
     if relation == "has_role":
+        plural = phrase.head.tag == "NNS" or (phrase.head.low.endswith("s") and phrase.head.low not in WORDS["job"])
+        agent = phrase.head.low.endswith(("er", "or", "ist", "ant", "ian", "man")) and phrase.head.low != "reminder"
+        if plural or not (listed or agent) or text.endswith("role model"):
+            return None
         return None if phrase.owner and phrase.owner.pronoun in ("my", "your") else Name(text, "thing")
     pointing = phrase.owner or phrase.determiner in ("this", "that", "these", "those", "a", "an", "another")
     if relation != "allergic_to" and (pointing or (phrase.determiner == "the" and not (listed or phrase.name))):
         return None
+    gerund = phrase.body[0].low.endswith("ing") and WORDS["light_verb"].has(phrase.body[0])
+    if (gerund and (len(phrase.body) == 1 or not listed)) or any(word.low == "like" for word in phrase.body):
+        return None
+    if relation == "learning" and gerund:
+        return Name(phrase.head.text, "thing")
     nominal = listed or phrase.name or phrase.head.tag.startswith(("NN", "VBG")) or phrase.head.known
     return Name(text, None if phrase.name else "thing") if nominal or relation == "allergic_to" else None
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from graphmem.ingest.extractors.base import PROJECT, Alias, Name
 from graphmem.ingest.extractors.english.clauses import Clause
-from graphmem.ingest.extractors.english.lexicon import NOUNS, TIES, WORDS, Tie, is_ordinary
+from graphmem.ingest.extractors.english.lexicon import NOUNS, TIES, WORDS, Tie
 from graphmem.ingest.extractors.english.phrases import Phrase, phrase_at, phrases
 from graphmem.ingest.extractors.english.references import holders, name_of, relative
 from graphmem.ingest.extractors.english.scene import Draft, Referent, Scene, sex_of
@@ -74,7 +74,7 @@ def _read_description(scene: Scene, clause: Clause, phrase: Phrase, name: Name) 
 def _is_a_model(phrase: Phrase) -> bool:
     """ "My Corolla", and also "my Hilux", which no list has."""
     name = phrase.name
-    unlisted = name is not None and not phrase.sorts and name is phrase.body[-1] and name.text.istitle() and not is_ordinary(name.low)
+    unlisted = name is not None and not phrase.sorts and name is phrase.body[-1] and name.text.istitle() and name.low not in WORDS["not_a_belonging"]
     return bool(name and name.sorts & {"vehicle", "gadget"}) or (unlisted and len(phrase.body) == 1 and not name.known and phrase.owner is not None and phrase.owner.pronoun == "my")
 
 

@@ -54,7 +54,9 @@ class Calendar:
         if tense == "future" or (tense == "present" and (phrase.role == "until" or words.startswith(("from", "start")))):
             near = (window := behind.start or behind.end) and window.end > self.now - (timedelta(days=1) if phrase.role == "until" or window.precision == "day" and not any(map(str.isdigit, words)) else _A_STAY)
             return behind if words.startswith("since") or (near and tense == "present") else ahead
-        if words.startswith(("effective", "start")) or (tense == "present" and not words.startswith(("since", "as of"))):
+        if words.startswith(("effective", "start", "beginning")):
+            return behind if self._distance(behind) < _A_STAY / 2 else ahead
+        if (tense == "present" and not words.startswith(("since", "as of"))):
             return min(behind, ahead, key=self._distance)
         return behind
 
@@ -257,6 +259,8 @@ def _is_under_way(draft: Draft) -> bool:
     """Whether a change that is told in the present, with no date, counts from now."""
     if draft.clause.asides & {"soon"} or draft.clause.cued("tentative"):
         return False
+    if draft.relation == "partner_of" and draft.kind == "ends":
+        return True
     immediate = draft.relation in ("uses", "follows_diet", "learning", "works_on", "reports_to", "has_role")
     return immediate and ("decided" in draft.flags or bool(draft.clause.asides & {"now", "just", "again"}) or draft.relation in ("learning", "follows_diet"))
 
@@ -274,11 +278,11 @@ def _is_visit(draft: Draft, now: datetime) -> bool:
 
 def _is_whereabouts(scene: Scene, draft: Draft) -> bool:
     """ "I'm in Crete" does not unseat a known home, unless something says that it is for good."""
-    if "weak" not in draft.flags or draft.relation != "lives_in":
+    if not draft.flags & {"weak", "leaves"} or draft.relation != "lives_in":
         return False
     if draft.kind == "ends":  # "left Bristol at six"
         long_over = draft.end is not None and draft.end.precision in ("month", "season", "year")
-        return not (long_over or scene.cued("for_good") or scene.says(PROFILES["lives_in"].beginnings))
+        return not (long_over or scene.cued("for_good") or scene.says(PROFILES["lives_in"].beginnings) or any(d.relation == "lives_in" and d is not draft for d in scene.drafts))
     if draft.tense == "past":
         return False
     homes = [fact for fact in scene.known(draft.subject, "lives_in") if fact.holds]

@@ -41,7 +41,8 @@ class Phrase:
     def tie(self) -> Tie | None:
         head = self.head
         firm = self.owner is not None and self.owner.pronoun in ("our", "its") or self.body[0].low not in WORDS["padding"] and self.body[0] is not head
-        return None if head.named or ("partner" in head.forms and firm) else next((TIES[form] for form in sorted(head.forms) if form in TIES), None)
+        pet = any(word.low in ("furry", "four-legged", "fur") for word in self.body)
+        return None if head.named or pet or ("partner" in head.forms and firm) else next((TIES[form] for form in sorted(head.forms) if form in TIES), None)
 
     @property
     def text(self) -> str:
@@ -163,4 +164,6 @@ def could_be_name(phrase: Phrase) -> bool:
         return False
     if any(WORDS["vague"].has(word) or word.low in WORDS["not_a_name"] or word.tag == "CD" for word in phrase.body):
         return False
+    if phrase.head.careful and phrase.head.text.islower():
+        return not is_ordinary(phrase.head.low) and phrase.head.tag != "NNS"
     return phrase.head.tag.startswith("NN") or phrase.head.text[0].isupper() or not is_ordinary(phrase.head.low)

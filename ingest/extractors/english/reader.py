@@ -77,7 +77,7 @@ class English:
     def _question(self, message: Message, context: Context) -> list[Clause]:
         """The clauses at the end of an earlier message, where its questions are."""
         text = prepare(message.text[-_QUESTION_CHARACTERS:])
-        if "?" not in text and WORDS["asking"].entries.isdisjoint(text.lower().split()):
+        if "?" not in text and WORDS["asking"].entries.isdisjoint(text.lower().replace("'", " ").split()):
             return []
         doc = self._parses.pop(text, None) or load_pipeline("en")(text)
         self._parses[text] = doc
@@ -110,8 +110,8 @@ class English:
             or (read_noun_phrases(scene, clause, self._headlines, [0]) if clause.words else [])
             or replies.read(clause)
             or replies.pronoun_object(clause)
-            or with_copula(scene, clause, self._wordings)
             or dated_name(scene, clause)
+            or with_copula(scene, clause, self._wordings)
         )
 
 

@@ -74,7 +74,7 @@ def holders(scene: Scene, phrase: Phrase, relation: str) -> list[Name]:
         return _institution(scene, phrase, relation)
     if could_be_name(phrase) and len(phrase.body) == 1 and _is_used_as_name(phrase.head, relation):
         return [name_of(scene, phrase)]
-    return relative(scene, phrase) if phrase.tie and len(phrase.body) == 1 else []
+    return relative(scene, phrase) if phrase.tie and len(phrase.body) == 1 and not phrase.determiner else []
 
 
 def _is_used_as_name(word: Word, relation: str) -> bool:
@@ -233,7 +233,8 @@ def _text(fact: Known) -> str:
 
 def _shares_word(phrase: Phrase, fact: Known) -> bool:
     parts = set(_text(fact).lower().split())
-    words = [word for word in phrase.body if not WORDS["vague"].has(word) and word.low not in WORDS["padding"]]
+    meant = phrase.body if phrase.determiner == "the" or phrase.owner or phrase.name else phrase.body[-1:]
+    words = [word for word in meant if not WORDS["vague"].has(word) and word.low not in WORDS["padding"]]
     return any(form in parts or f"{form}s" in parts for w in words for form in (*w.forms, *w.low.split()))
 
 
@@ -275,5 +276,5 @@ def antecedent(scene: Scene, word: Word, relation: str) -> Name | None:
     for distance, referent in enumerate(scene.salient(word.start)):
         firm = wanted == "organization" and referent.name.type == "tool"
         if distance < 3 and (referent.name.type in fitting or firm) and not scene.is_present(referent.name):
-            return replace(referent.name, type=referent.name.type or wanted)
+            return replace(referent.name, type=referent.name.type or (wanted if word.low != "it" and referent.offset >= 0 else None))
     return None

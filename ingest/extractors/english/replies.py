@@ -105,6 +105,8 @@ class Replies:
         if last and words and (words[0].low == "where" or clause.asides & {"instead", "now"}) and not any(lengths.values()):
             lengths = {last[0].relation: 1}
         past = any(word.low in ("did", "was", "were") for word in words[:4]) and not (last or clause.cued("change"))
+        if len(words) > 12 or (words and words[0].low in ("why", "how", "when")):
+            return
         for relation in sorted((r for r in lengths if lengths[r]), key=lambda r: -lengths[r]):
             for subject in self._about(words, relation)[:1]:
                 yield Asked(subject, relation, clause, tense="past" if past else "present")
@@ -171,9 +173,11 @@ class Replies:
         options = []
         for order, asked in enumerate(self.asked):
             found = fit(scene, Slot((asked.relation,)), phrase, asked.subject, asked.relation)
-            plain = phrase.name or asked.relation in ("allergic_to", "has_role", "likes", "dislikes", "learning")
-            brief = len(scene.words) < 12 and phrase.head.tag.startswith("NN") and clause.before is None
-            if found and (found.evidence >= LISTED or (plain and phrase.name) or (plain or brief) and brief):
+            brief = len(scene.words) < 8 and phrase.head.tag.startswith("NN") and clause.before is None
+            early = scene.clauses.index(clause) < 4 and len(scene.words) < 40
+            if asked.relation in ("likes", "dislikes") and not asked.proposed:
+                early = early and clause.before is None and len(clause.words) == len(phrase.body) and asked.clause.cued("taste")
+            if found and early and (found.evidence >= LISTED or phrase.name or brief):
                 if not scene.is_present(found.name) and not (asked.answered and scene.ontology.relation(asked.relation).one):
                     options.append((found.evidence - asked.answered - order * 0.6, asked, found))
         if not options:

@@ -13,19 +13,39 @@ from graphmem.ingest.extractors.english.scene import Draft, Scene
 from graphmem.ingest.extractors.english.wordings import Slot
 
 
+_SHORT = 45
+
+
 def is_correction(scene: Scene) -> bool:
-    starred = scene.text.count("*") == 1 and " * " not in scene.text and len(scene.words) < 25
-    if starred or scene.cued("correction"):
+    if _is_outright(scene):
         return True
-    contrast = any(c.words and c.words[0].low in ("not", "no") and "anymore" not in c.asides and (c.link != "." or c.words[0].low == "no" or c.before is not None and not c.before.has_verb) and _known_in(scene, c) for c in scene.clauses)
-    recent = {message.id for message in scene.context.recent}
+    likely = scene.cued("likely_correction") or scene.cued("weak_correction")
+    contrasts = [c for c in scene.clauses if _is_contrast(c)]
+    if not (likely or contrasts) or any("now" in clause.asides for clause in scene.clauses):
+        return False
+    if any(_known_in(scene, clause) for clause in contrasts):
+        return not scene.cued("change")
+    recent = [message.id for message in scene.context.recent[-3:] if message.speaker == scene.message.speaker]
     fresh = any(fact.message_id in recent for fact in scene.known()[:1])
-    dated = any(clause.times for clause in scene.clauses)
-    return (contrast or (fresh and scene.cued("weak_correction"))) and not scene.cued("change") and (contrast or not dated)
+    undated = not any(clause.times for clause in scene.clauses)
+    short = len(scene.words) < _SHORT
+    return short and (scene.cued("likely_correction") or (likely and fresh and undated and not scene.cued("change")))
+
+
+def _is_outright(scene: Scene) -> bool:
+    starred = scene.text.count("*") == 1 and " * " not in scene.text and len(scene.words) < _SHORT
+    return starred or scene.cued("correction")
+
+
+def _is_contrast(clause: Clause) -> bool:
+    """ "Boston, not Bolton"."""
+    if not clause.words or clause.words[0].low not in ("not", "no") or "anymore" in clause.asides:
+        return False
+    return clause.link != "." or clause.words[0].low == "no" or (clause.before is not None and not clause.before.has_verb)
 
 
 def _known_in(scene: Scene, clause: Clause) -> list[Known]:
-    return [fact for phrase in phrases(clause.words) for fact in described(scene, phrase)]
+    return [fact for phrase in phrases(clause.words) for fact in described(scene, phrase) if phrase.name or phrase.head.known]
 
 
 def settle_denials(scene: Scene, correcting: bool) -> None:
@@ -47,7 +67,7 @@ def _deny(scene: Scene, draft: Draft, correcting: bool) -> bool:
         mistaken = draft.kind == "starts" and bool(facts) and draft.tense == "past"
         draft.kind = "never"
         draft.flags |= {"cancels"} if planned else set()
-        return planned or mistaken
+        return (planned and bool(facts)) or mistaken
     if over and not (correcting and "never" in draft.flags):
         draft.kind, draft.tense = "ends", "past"
         return True
@@ -82,13 +102,14 @@ def _correct(scene: Scene, draft: Draft, mentioned: list[Known]) -> bool:
         redated = bool(draft.clause.times) and "granted" not in draft.flags
         draft.flags |= {"corrects"} if redated else set()
         return redated
-    if draft.clause.asides & {"now"} or draft.tense == "past" and draft.kind == "holds" and not draft.clause.times:
+    news = draft.kind == "starts" and not _is_outright(scene)
+    if news or draft.clause.asides & {"now"} or draft.tense == "past" and draft.kind == "holds" and not draft.clause.times:
         return False
     named = [fact for fact in facts if any(scene.same(fact.object, other.object) for other in mentioned)]
     denied = [d.object for d in scene.drafts if d.kind == "never" and d.relation == draft.relation]
     named = [f for f in named if any(scene.same(f.object, old) for old in denied)] or [f for f in named if not _is_upheld(scene, f)]
     one = scene.ontology.relation(draft.relation).one or draft.relation not in scene.ontology.relations
-    rivals = named or (facts if one else [fact for fact in facts if _is_alike(scene, fact, draft.object)])
+    rivals = named or (facts if one else [fact for fact in facts if _is_alike(scene, fact, draft.object) and (_is_outright(scene) or draft.relation == "uses")])
     if rivals:
         draft.flags.add("corrects")
         draft.replaces = rivals[0].object
@@ -115,10 +136,11 @@ def _is_alike(scene: Scene, fact: Known, value: Name | str | None) -> bool:
 def _correct_by_name(scene: Scene, mentioned: list[Known]) -> None:
     """ "Sorry, I meant Boston": pair a new value with the fact that it fits best."""
     targets = mentioned or [f for f in scene.known()[:6] if isinstance(f.object, Name)]
+    targets = [f for f in targets if not scene.is_present(f.subject) or scene.same(f.subject, scene.speaker)]
     options = []
     for clause in scene.clauses:
         for phrase in phrases(clause.words) if clause.asserts else ():
-            told = scene.drafts_of(clause) and not scene.cued("correction") and "*" not in scene.text
+            told = scene.drafts_of(clause) and not _is_outright(scene)
             if not (phrase.pronoun or told or _is_denied(clause, phrase)):
                 options += [(score, clause, fact, name) for fact in targets for score, name in _pairing(scene, clause, phrase, fact, targets)]
     if options:
@@ -145,7 +167,9 @@ def _pairing(scene: Scene, clause: Clause, phrase: Phrase, fact: Known, targets:
     offered = not before or any(end == len(before) for _, end in WORDS["before_correction"].spans(before))
     if not (found.evidence >= LISTED or phrase.name) and not (offered and before and before[-1].low == "meant"):
         return []
-    if not offered and found.evidence < LISTED:
+    if not offered and (found.evidence < LISTED or not _is_outright(scene)):
+        return []
+    if not _is_outright(scene) and (fact.relation in ("likes", "dislikes") or len(clause.words) > phrase.end + 4):
         return []
     old, new = fact.object.text.lower(), found.name.text.lower()
     alike = (old[0] == new[0]) * 0.5

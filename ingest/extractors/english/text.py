@@ -14,6 +14,8 @@ _QUOTATION = re.compile(r""""[^"]{1,2000}"|(?<![\w'])'(?=\w)(?:[^'\n]|'(?=\w)){1
 _CAPTION = re.compile(r"\[[^\[\]\n]{12,400}\]")
 _LOWER_I = re.compile(r"(?<![\w./`-])i(?=[ ']|m\b|ve\b)")
 _CODE_START = re.compile(r" {4}(?! {0,8}[-*] )|\s{0,8}(?:>|\$ |//|#include|def |import |Traceback|File \")")
+_TRAILING_DASH = re.compile(r"(?<=\w)-(?= )")
+_BACKTICK_APOSTROPHE = re.compile(r"(?<=[A-Za-z])`(?=(?:s|m|t|d|ll|ve|re)\b)")
 _CODE_MARKS = frozenset("{}[]=<>\\|;")
 _TITLE_WORDS = 4
 
@@ -21,6 +23,7 @@ _TITLE_WORDS = 4
 def prepare(text: str) -> str:
     """Blank out code and other people's words, and repair what misleads the parser."""
     head = text[:MAX_CHARACTERS].translate(_PLAIN)
+    head = _BACKTICK_APOSTROPHE.sub("'", _TRAILING_DASH.sub(",", head))
     head = _FENCE.sub(_blank, head)
     head = _LINE.sub(_prose_line, head)
     head = _QUOTATION.sub(_quotation, head)

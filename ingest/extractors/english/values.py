@@ -81,7 +81,7 @@ def _attribute(scene: Scene, clause: Clause) -> list[Draft]:
         return []
     text = scene.message.text[value[0].start : value[-1].end] if clause.times else _rest(scene, clause, value[0])
     name = _snake([word for word in subject.body if word.low not in WORDS["padding"]])
-    if not name or name in scene.ontology.relations or not name.isascii() or not name[0].isalpha():
+    if not name or name == "name" or name in scene.ontology.relations or not name.isascii() or not name[0].isalpha():
         return []
     return [Draft(owners[0], name, text, clause, flags={"undated"})]
 

@@ -113,6 +113,8 @@ def _match(
         yield at, (), 0
         return
     for end, filling, weight in _steps(elements[0], words, at):
+        if weight < 0 and len(elements) == 1:
+            continue
         for last, fillings, more in _match(elements[1:], words, end):
             yield last, filling + fillings, weight + more
 

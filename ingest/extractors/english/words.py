@@ -40,6 +40,8 @@ class Word:
     sorts: frozenset[str] = frozenset()
     """What the word lists, or the memory, say that it is."""
     known: Name | None = None
+    careful: bool = False
+    """The message uses capitals, so a word without one is not meant as a name."""
 
     @property
     def guess(self) -> str | None:
@@ -72,6 +74,9 @@ class Namer:
 
     def words(self, doc: "Doc") -> list[Word]:
         plain = list(_plain_words(doc))
+        careful = any(word.text.istitle() and word.low != "i" for word in plain[:1]) or sum(word.text.istitle() and word.low != "i" for word in plain) > 2
+        for word in plain:
+            word.careful = careful
         _settle_apostrophes(plain)
         words: list[Word] = []
         at = 0
@@ -83,6 +88,8 @@ class Namer:
 
     def _next(self, words: list[Word], at: int, opening: bool) -> tuple[Word, int]:
         first = words[at]
+        if first.low == '"' and (close := _title_end(words, at)):
+            return _name(words[at + 1 : close]), close + 1
         if first.is_mark or first.low == "i":
             return first, at + 1
         end = _capital_run(words, at, opening)
@@ -124,10 +131,19 @@ class Namer:
         return word
 
 
+def _title_end(words: list[Word], at: int) -> int | None:
+    """Where the quotation marks close around a title."""
+    close = next((end for end in range(at + 2, min(at + 7, len(words))) if words[end].low == '"'), None)
+    opens = close is not None and words[at + 1].start == words[at].end and words[at + 1].text[0].isupper()
+    return close if opens and not any(word.is_mark for word in words[at + 1 : close]) else None
+
+
 def _may_be_name(word: Word, sorts: set[str], known: Name | None) -> bool:
     """Whether a listed word is meant as a name although its case does not say so."""
     if not is_ordinary(word.low):
-        return True
+        return bool(sorts) or not word.careful or (known is not None and known.text[0].isupper())
+    if word.careful and word.text.islower() and "place" not in sorts and "tool" not in sorts:
+        return False
     if word.low in WORDS["also_a_name"] or any(nouns.has(word) for nouns in NOUNS.values()):
         return word.tag == "NNP" and word.text[0].isupper() and known is not None
     if not stems(word.low, "verb"):
@@ -136,7 +152,7 @@ def _may_be_name(word: Word, sorts: set[str], known: Name | None) -> bool:
 
 
 def _is_coined(word: Word) -> bool:
-    spelled = word.low[0].isalpha() and len(word.low) > 2 and not word.is_function
+    spelled = word.low[0].isalpha() and len(word.low) > 2 and not word.is_function and not word.careful
     return spelled and not is_ordinary(word.low) and word.tag not in ("UH", "RB", "VBG", "VBD", "VBN") and not word.low.endswith(("ing", "ed", "ly"))
 
 
@@ -149,7 +165,7 @@ def _is_capital(word: Word) -> bool:
         return False
     if word.text.isupper() and is_ordinary(word.low):
         return len(word.text) <= 3 and word.low not in WORDS["function"] and word.tag[0] in "NX"
-    return word.low not in WORDS["never_a_name"]
+    return word.low not in WORDS["never_a_name"] and word.low not in WORDS["interjection"]
 
 
 def _capital_run(words: list[Word], at: int, opening: bool) -> int:
@@ -165,6 +181,8 @@ def _capital_run(words: list[Word], at: int, opening: bool) -> int:
         word, after = words[end], words[end + 1 : end + 2]
         if (_is_capital(word) and not word.is_function) or _is_model_number(word):
             end += 1
+        elif [w.low for w in words[end : end + 2]] == ["of", "the"] and any(map(_is_capital, words[end + 2 : end + 3])):
+            end += 3
         elif word.low == "'s" and _is_shop_name(words, at, end):
             end += 1
         elif after and _is_capital(after[0]) and _joins(words[end - 1], word, after[0]):
@@ -201,7 +219,7 @@ def _joins(before: Word, link: Word, after: Word) -> bool:
             link.text != "&"
         )
     if link.text == "'s":
-        return before.low in ("st", "st.", "king", "queen") or after.low in NAME_PARTS["school"]
+        return any(after.low in NAME_PARTS[sort] for sort in ("school", "company"))
     return link.low == "of" and before.low in WORDS["takes_of"]
 
 
