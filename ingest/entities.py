@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from graphmem.ingest.extractors.base import PROJECT, Name
 from graphmem.ingest.ledger import retire
+from graphmem.ingest.spellings import short_forms, variants
 from graphmem.lookup import survivor
 from graphmem.names import entity_id, fold, is_entity
 from graphmem.records import AliasRow, EntityRow, Mention
@@ -16,41 +17,6 @@ from graphmem.times import EARLIEST
 
 _PLACEHOLDERS = {fold(PROJECT.text), "user", "human"}
 _PROPER_TYPES = {"person", "organization", "place", "project", "tool", "animal"}
-_TITLES = {
-    "dr",
-    "dr.",
-    "mr",
-    "mr.",
-    "mrs",
-    "mrs.",
-    "ms",
-    "ms.",
-    "prof",
-    "prof.",
-    "professor",
-    "aunt",
-    "uncle",
-}
-# People drop these from a company's name. Other endings may make it another company: Google DeepMind.
-_TRADE_WORDS = """
-    analytics bank books capital consulting design digital energy engineering foods freight group health
-    holdings industries insurance labs logistics media motors partners pharma robotics software solutions
-    studio studios systems tech technologies technology university"""
-_TRADES = set(_TRADE_WORDS.split())
-_CHINESE_TRADES = ("公司", "集团", "科技")
-
-
-def _short_forms(name: str, kind: str | None) -> list[str]:
-    """What people say in place of the whole name."""
-    folded = fold(name)
-    words = [word for word in folded.split() if word not in _TITLES]
-    if kind == "person" and 1 < len(words) <= 3 and "'" not in words[0]:
-        return [words[0]]
-    if kind == "organization" and len(words) > 1 and words[-1] in _TRADES:
-        return [" ".join(words[:-1])]
-    if kind == "organization" and len(folded) > 3 and folded.endswith(_CHINESE_TRADES):
-        return [folded[:-2]]
-    return []
 
 
 class Directory:
@@ -108,6 +74,8 @@ class Directory:
 
     def resolve(self, name: Name, message_id: str | None = None, recent: Sequence[str] = ()) -> EntityRow:
         entity = self.find(name, recent) or self._shortened(name, recent)
+        if entity is None and (entity := self._respelled(name)):
+            return self.add_alias(entity, name.text, message_id)
         if entity is None:
             entity = self._create(name)
         elif entity.type is None or (name.qualifier and not entity.qualifier):
@@ -146,7 +114,7 @@ class Directory:
     ) -> EntityRow:
         self._link(fold(name), entity, name, message_id, partial=False)
         if message_id:  # a name given through the API is exact
-            for short in _short_forms(name, entity.type):
+            for short in short_forms(name, entity.type):
                 self._link(short, entity, short, message_id, partial=True)
         return self._update(entity, name=name) if preferred else entity
 
@@ -198,9 +166,15 @@ class Directory:
         found = [self.get(alias.entity_id) for alias in self._named(folded) if alias.partial == partial]
         return [e for e in found if e and (not name.qualifier or e.qualifier in (None, name.qualifier))]
 
+    def _respelled(self, name: Name) -> EntityRow | None:
+        found = [
+            e for other in variants(name.text, name.type) for e in self._fitting(other, name, partial=False)
+        ]
+        return next((entity for entity in found if entity.type not in ("person", "animal")), None)
+
     def _shortened(self, name: Name, recent: Sequence[str]) -> EntityRow | None:
         """The entity known only by a short form of this name. A person must have just been mentioned."""
-        for short in _short_forms(name.text, name.type):
+        for short in short_forms(name.text, name.type):
             for entity in self._fitting(short, name, partial=False):
                 close = name.type != "person" or entity.id in recent
                 if close and entity.type == name.type and fold(entity.name) == short:

@@ -54,6 +54,17 @@ def test_forms_of_one_name_are_one_entity(memory, script):
     assert sorted(fact.subject for fact in memory.facts(object="Pellucid")) == ["Bo", "Renata Voss"]
 
 
+@pytest.mark.parametrize(
+    ("relation", "first", "second"),
+    [("lives_in", "New York", "NYC"), ("lives_in", "成都市", "成都"), ("likes", "figs", "fig")],
+)
+def test_another_spelling_restates_a_fact_and_ends_nothing(script, relation, first, second):
+    script.update(a=says("Maya", relation, first), b=says("Maya", relation, second))
+    with Memory("memory://") as memory:
+        tell(memory, "a", "b")
+        assert [(fact.object, len(fact.evidence)) for fact in memory.timeline(object=second)] == [(first, 2)]
+
+
 def test_namesakes_stay_apart_and_a_bare_name_means_the_last_one_mentioned(memory, script):
     script["a"] = says(Name("Sam", "person", "sibling"), "lives_in", "Oslo")
     script["b"] = says(Name("Sam", "person", "work"), "lives_in", "Leeds")
@@ -166,14 +177,14 @@ def test_a_message_that_kills_its_workers_is_set_aside(memory, script):
 
 def test_reextraction_keeps_history_and_the_users_corrections(memory, script):
     script.update(
-        a=says("Maya", "likes", "fig"), b=says("Maya", "works_at", "NASA"), c=says("Maya", "owns", "Miso")
+        a=says("Maya", "likes", "fog"), b=says("Maya", "works_at", "NASA"), c=says("Maya", "owns", "Miso")
     )
     before = tell(memory, "a", "b", "c").added[0].recorded_from
     memory.retract_fact("Maya", "works_at", "NASA")
     script["a"] = says("Maya", "likes", "figs")
     assert memory.reextract().facts_added == 1
     assert objects(memory) == ["Miso", "figs"]
-    assert objects(memory, recorded_at=before) == ["Miso", "NASA", "fig"]
+    assert objects(memory, recorded_at=before) == ["Miso", "NASA", "fog"]
     assert memory.facts("Maya", "owns")[0].recorded_from == before
 
 
