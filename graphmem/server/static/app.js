@@ -64,7 +64,7 @@ function draw({ view, title }) {
   showPanel(view, clocks, { edition, written: reload });
   if (!view) return fill(byId("empty-title"), title);
   byId("depth").value = state.depth ?? DEFAULT_DEPTH;
-  byId("more").hidden = !view.graph.truncated || limit() === LARGEST_LIMIT;
+  byId("more").hidden = !(view.graph.truncated || view.partial) || limit() === LARGEST_LIMIT;
   showClocks(view.all, clocks);
   showTimeline(view, clocks, state.fact);
   showGraph(view, clocks.moment, state.fact);

@@ -57,7 +57,15 @@ function fit() {
 }
 
 function start() {
-  cy = cytoscape({ container, style: graphStyle(), minZoom: 0.1, maxZoom: 3, autounselectify: true, boxSelectionEnabled: false });
+  cy = cytoscape({
+    container,
+    style: graphStyle(),
+    pixelRatio: Math.max(devicePixelRatio, 2), // labels blur at 1
+    minZoom: 0.1,
+    maxZoom: 3,
+    autounselectify: true,
+    boxSelectionEnabled: false,
+  });
   cy.on("tap", "edge", ({ target }) => openFact(target.id()));
   cy.on("tap", "node.value", ({ target }) => openFact(target.connectedEdges().last().id()));
   cy.on("tap", "node", ({ target }) => target.hasClass("value") || openEntity(target.id()));

@@ -5,8 +5,10 @@ import { parseTime } from "./facts.js";
 
 const AROUND = 1;
 const WIDER = 5;
+const AT_ONCE = 4;
 const EXCERPT = 240;
 
+const dayOf = (message) => message.time.slice(0, 10);
 const before = (text) => (text.length > EXCERPT ? `…${text.slice(-EXCERPT)}` : text);
 const after = (text) => (text.length > EXCERPT ? `${text.slice(0, EXCERPT)}…` : text);
 
@@ -17,10 +19,10 @@ function marked(text, quote, whole) {
   return [whole ? head : before(head), el("mark", {}, quote), whole ? tail : after(tail)];
 }
 
-function turn(message, claim, whole) {
+function turn(message, claim, day, whole) {
   const quoted = message.id === claim.message_id;
   return el(quoted ? "div.turn.quoted" : "div.turn", {},
-    el("span.speaker", {}, message.speaker),
+    el("span.speaker", {}, message.speaker, dayOf(message) !== day && ` · ${dayOf(message)}`),
     el("p", { dir: "auto" }, marked(message.text, quoted && claim.quote, whole)));
 }
 
@@ -36,19 +38,17 @@ export async function conversation(memory, claim, knownAt, around = AROUND) {
   if (!claim.message_id) return unspoken(claim);
   const { items } = await memory.get("conversation", { message_id: claim.message_id, around });
   const said = items.filter((one) => !knownAt || one.id === claim.message_id || Date.parse(one.time) <= parseTime(knownAt));
-  const { time } = items.find((one) => one.id === claim.message_id);
+  const day = dayOf(items.find((one) => one.id === claim.message_id));
   const widen = async () => {
     const wider = await conversation(memory, claim, knownAt, around + WIDER);
     figure.replaceWith(wider);
     wider.querySelector("button").focus({ preventScroll: true });
   };
   const figure = el("figure.conversation", {},
-    el("figcaption", {}, time.slice(0, 10), el("button.link", { onclick: widen }, "More context")),
-    said.map((message) => turn(message, claim, around > AROUND)));
+    el("figcaption", {}, day, el("button.link", { onclick: widen }, "More context")),
+    said.map((message) => turn(message, claim, day, around > AROUND)));
   return figure;
 }
-
-const AT_ONCE = 4;
 
 /** The first few claims' conversations, and a button for the rest. */
 export async function conversations(memory, claims, knownAt) {

@@ -12,7 +12,7 @@ export function factRow(fact, looks, whole = fact.incoming) {
     el("span.when", {}, periodText(fact))));
 }
 
-export function summary({ focus, own }, { moment, present }) {
+export function summary({ focus, own, partial }, { moment, present }) {
   const headings = {
     holds: state.at || state.known_at ? `True on ${isoDay(moment)}` : "True now",
     over: "Earlier",
@@ -29,6 +29,7 @@ export function summary({ focus, own }, { moment, present }) {
     el("p.kicker", {}, focus.type ?? "entity"),
     el("h1", {}, focus.name),
     state.known_at && el("p.caveat", {}, `Only what had been said by ${isoDay(present)} counts.`),
+    partial && el("p.caveat", {}, `It has more facts than these ${own.length}. “Show more”, under the graph, loads more.`),
     sections,
   ];
 }

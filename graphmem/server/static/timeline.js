@@ -5,7 +5,7 @@ import { byId, el, fill } from "./dom.js";
 import {
   DAY, endOf, isEvent, isWithdrawn, isoDay, periodText, relationText, sentence, standing, startIsUnknown, startOf,
 } from "./facts.js";
-import { adjust, openFact } from "./state.js";
+import { adjust, openFact, state } from "./state.js";
 
 const LABEL_ROOM = 14;
 const container = byId("timeline");
@@ -14,12 +14,13 @@ let timeline, shown;
 const rowOf = (fact) => (isEvent(fact) ? "events" : `${fact.incoming ? "← " : ""}${relationText(fact)}`);
 const clamp = (time) => Math.min(Math.max(time, Date.parse("0002-01-01")), Date.parse("9998-01-01"));
 
-/** The stretch in which anything changes, with room to see that open facts go on. */
+/** The stretch in which anything changes, with room to see that open facts go on, and today if it is near. */
 function extent(facts) {
   const times = facts.flatMap((fact) => [startOf(fact), endOf(fact)]).filter(Number.isFinite);
   const [first, last] = times.length ? [Math.min(...times), Math.max(...times)] : [Date.now(), Date.now()];
   const span = Math.max(last - first, 30 * DAY);
-  return { start: first - span * 0.04, end: last + span * 0.2, horizon: Math.max(last, Date.now()) + span * 3 };
+  const end = Math.max(last + span * 0.22, Date.now() < last + span / 2 ? Date.now() + span * 0.04 : -Infinity);
+  return { start: first - span * 0.04, end, horizon: Math.max(last, Date.now()) + span * 3 };
 }
 
 function item(fact, present, horizon) {
@@ -84,15 +85,15 @@ byId("zoom-out").onclick = () => timeline.zoomOut(0.6);
 function draw(view, present) {
   const { all, focus, own } = view;
   const dated = own.filter((fact) => fact.valid_from);
-  const range = extent(all.graph.facts.filter((f) => [f.subject_id, f.object_id].includes(focus.id)));
-  const rows = new Map(dated.map((fact) => [rowOf(fact), isEvent(fact) ? 2 : Number(Boolean(fact.incoming))]));
+  const range = extent(all.own);
+  const rows = new Set(dated.toSorted((a, b) => isEvent(a) - isEvent(b)).map(rowOf));
   const data = {
-    groups: [...rows].map(([id, rank], index) => ({ id, order: rank * rows.size + index, content: el("span", { title: id }, id) })),
+    groups: [...rows].map((id, order) => ({ id, order, content: el("span", { title: id }, id) })),
     items: dated.map((fact) => item(fact, present, range.horizon)),
   };
   if (all === shown?.all) timeline.setData(data);
   else create(data, range);
-  byId("timeline-title").textContent = `Timeline of ${focus.name}`;
+  byId("timeline-title").textContent = `${view.partial ? "Part of the timeline" : "Timeline"} of ${focus.name}`;
   const undated = own.filter((fact) => !fact.valid_from);
   byId("undated").hidden = !undated.length;
   fill(byId("undated"), "With no start", undated.map((fact) =>
@@ -103,6 +104,9 @@ function draw(view, present) {
 export function showTimeline(view, { moment, present }, factId) {
   if (view !== shown) draw(view, present);
   shown = view;
+  const { start, end } = timeline.getWindow();
+  const moved = state.at && moment !== timeline.getCustomTime("at").getTime();
+  if (moved && (moment < start || moment > end)) timeline.moveTo(moment, { animation: false });
   timeline.setCustomTime(moment, "at");
   timeline.setSelection(factId ? [factId] : []);
 }
