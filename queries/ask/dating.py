@@ -1,29 +1,34 @@
 """Date an event that no fact settles: find the sentence that tells of it, and count from when that was said."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
 from typing import NamedTuple
 
 from graphmem.dates import TimePhrase, find_times
+from graphmem.queries.ask.events import Event, event_of
+from graphmem.queries.ask.matching import content
 from graphmem.queries.ask.passages import day_of, sentences, told
 from graphmem.queries.ask.phrasing import Phrasing
 from graphmem.queries.ask.question import Question
-from graphmem.queries.ask.telling import Telling, tellings
+from graphmem.queries.ask.telling import ENOUGH_SUPPORT, Telling, support, tellings
 from graphmem.queries.ask.values import Answer
 from graphmem.queries.search.searcher import Searcher
-from graphmem.queries.search.terms import terms
 from graphmem.records import MessageRow
 from graphmem.times import Window
 
 LATELY_DAYS = 2
+CHECKED = 3
+AS_GOOD = 0.15
 # What a date adds to a sentence's score, by where it stands.
 BONUS = {"sentence": 0.30, "message": 0.20, "neighbour": 0.08, "lately": 0.08, "day": 0.0}
 
 _CLAUSE_END = re.compile(r"[,;，]|\s[-–—]\s|\b(?:and|but)\b")
 
 
-class Dating(NamedTuple):
+class _Dating(NamedTuple):
+    """A period, and the words that it was counted from."""
+
     window: Window
     source: str
     words: str
@@ -34,27 +39,37 @@ class Dating(NamedTuple):
 def dated_by_messages(
     question: Question, searcher: Searcher, say: Phrasing, *, stated_only: bool
 ) -> Answer | None:
-    """With `stated_only`, the day of a message will not do."""
-    dater = _Dater(question)
+    """With `stated_only`, the date must stand in the message itself."""
+    event = event_of(question, searcher)
+    dater = _Dater(question, event)
     scored = [
         (telling.score + BONUS[dating.source], telling, dating)
-        for telling in tellings(question, searcher, say.now)
-        if (dating := dater.date(telling))
-        and not (stated_only and dating.source in ("day", "lately", "neighbour"))
+        for telling in (tellings(question, event, searcher, say.now) if event.shares else ())
+        if (dating := dater.date(telling)) and (not stated_only or dating.source in ("sentence", "message"))
     ]
-    if not scored:
-        return None
-    best, telling, dating = max(scored, key=lambda one: one[0])
+    scored.sort(key=lambda one: -one[0])
+    best = [
+        (telling, dating) for score, telling, dating in scored[:CHECKED] if score > scored[0][0] - AS_GOOD
+    ]
     if question.flags & {"first", "last"}:
-        close = [one for one in scored if one[0] > best - 0.1]
-        pick = min if "first" in question.flags else max
-        _, telling, dating = pick(close, key=lambda one: one[2].window.start)
+        best.sort(key=lambda one: one[1].window.start, reverse="last" in question.flags)
+    borne_out = (one for one in best if support(event, one[0], searcher) >= ENOUGH_SUPPORT)
+    return next((_answer(event, telling, dating, say) for telling, dating in borne_out), None)
+
+
+def _answer(event: Event, telling: Telling, dating: _Dating, say: Phrasing) -> Answer:
     period = say.window(dating.window)
-    reply = {"sentence": "by_words", "message": "by_words"}.get(dating.source, f"by_{dating.source}")
+    reply = "by_words" if dating.source in ("sentence", "message") else f"by_{dating.source}"
+    shown = dict.fromkeys([telling.sentence, dating.sentence if dating.source == "message" else ""])
+    lines = [
+        say(reply, period=period, words=dating.words),
+        say.quote(telling.hit, " … ".join(filter(None, shown))),
+    ]
+    if unsaid := [word for term, word in event.spellings.items() if term not in telling.nearby]:
+        lines.append(say("unsaid", words=say.listed(unsaid)))
     quotes = [told(telling.message, telling.sentence), told(dating.message, dating.sentence)]
-    shown = telling.message.text if dating.source == "message" else telling.sentence
     return Answer(
-        text=f"{say(reply, period=period, words=dating.words)}\n{say.quote(telling.hit, shown)}",
+        text="\n".join(lines),
         values=(period,),
         start=dating.window.start,
         end=dating.window.end,
@@ -66,65 +81,71 @@ def dated_by_messages(
 @dataclass(frozen=True, slots=True)
 class _Dater:
     question: Question
+    event: Event
 
-    def date(self, telling: Telling) -> Dating | None:
-        """None if the sentence's date rules it out: a plan is no answer to "when did"."""
+    def date(self, telling: Telling) -> _Dating | None:
+        """None if the sentence rules itself out: a plan or a habit is no answer to "when did"."""
         message, sentence = telling.message, telling.sentence
-        if own := self._stated(telling, message, sentence, "sentence"):
-            return next((dating for dating in own if self._fits(dating)), None)
-        parts = sentences(message.text)
-        place = parts.index(sentence) if sentence in parts else 0
-        order = sorted(range(len(parts)), key=lambda n: abs(n - place + 0.25))[1:4]
-        near = [(message, parts[n], "message") for n in order]
-        near += [(other, part, "neighbour") for other in telling.same_story for part in sentences(other.text)]
-        for other, part, source in near:
-            if not part.endswith(("?", "？")):
-                for dating in self._stated(telling, other, part, source):
-                    if self._fits(dating):
-                        return dating
-        patterns = self.question.language.messages
-        if self.question.tense == "future" or patterns["ahead"].search(sentence):
+        if own := self._stated(message, sentence, "sentence"):
+            return next(filter(self._fits, own), None)
+        patterns, plain = self.question.language.messages, self.question.language.plain(sentence)
+        if not patterns["ahead" if self.event.ahead else "narrates"].search(plain):
             return None
-        lately = patterns["lately"].search(sentence)
-        window = day_of(message.time, LATELY_DAYS if lately else 0)
-        dating = Dating(
-            window, "lately" if lately else "day", lately.group() if lately else "", message, sentence
-        )
-        return dating if self._fits(dating) else None
+        if borrowed := next(filter(self._fits, self._nearby(telling)), None):
+            return borrowed
+        lately = patterns["lately"].search(plain)
+        if lately:
+            dating = _Dating(day_of(message.time, LATELY_DAYS), "lately", lately.group(), message, sentence)
+        else:
+            dating = _Dating(day_of(message.time), "day", "", message, sentence)
+        return dating if not self.event.ahead and self._fits(dating) else None
 
-    def _stated(self, telling: Telling, message: MessageRow, sentence: str, source: str) -> list[Dating]:
+    def _nearby(self, telling: Telling) -> Iterator[_Dating]:
+        """The dates of the closest sentences, the one before first; then those of the speaker's next turns."""
+        message, parts = telling.message, sentences(telling.message.text)
+        place = parts.index(telling.sentence)
+        order = sorted(range(len(parts)), key=lambda number: abs(number - place + 0.25))[1:5]
+        near = [(message, parts[number], "message") for number in order]
+        near += [
+            (other, part, "neighbour") for other in telling.same_story for part in sentences(other.text)[:10]
+        ]
+        for other, part, source in near:
+            if self.event.stance(part, other) == "tells":
+                yield from self._stated(other, part, source)
+
+    def _stated(self, message: MessageRow, sentence: str, source: str) -> list[_Dating]:
         """The sentence's dates, first those of the clause that is most like the question."""
         ahead = self.question.language.messages["ahead"].search(sentence)
-        tense = "future" if ahead else self.question.tense
-        phrases = find_times(sentence, now=message.time, tense=tense)
-        phrases.sort(key=lambda phrase: -len(telling.wanted & terms(_clause(sentence, phrase))))
+        phrases = find_times(sentence, now=message.time, tense="future" if ahead else self.question.tense)
+        phrases.sort(key=lambda phrase: -self.event.coverage(content(_clause(sentence, phrase))))
         return [
-            Dating(window, source, sentence[slice(*phrase.span)], message, sentence)
+            _Dating(window, source, sentence[slice(*phrase.span)], message, sentence)
             for phrase in phrases
             if (window := self._window(phrase, sentence))
         ]
 
     def _window(self, phrase: TimePhrase, sentence: str) -> Window | None:
-        flags = self.question.flags
-        if (
-            phrase.role == "duration"
-        ):  # "I've had him for three years" dates a start, and "I went for a week" nothing
-            ongoing = self.question.language.messages["ongoing"].search(sentence)
-            return phrase.start if ongoing and "ends" not in flags else None
+        flags, language = self.question.flags, self.question.language
+        if language.markers["filler"].fullmatch(sentence[slice(*phrase.span)]):  # "now" dates no event
+            return None
+        if phrase.role == "duration":  # "I've had him for a year" dates a start; "I went for a week" does not
+            return (
+                phrase.start
+                if language.messages["ongoing"].search(sentence) and "ends" not in flags
+                else None
+            )
         if phrase.role == "between" and phrase.start and phrase.end:
             whole = Window(phrase.start.start, phrase.end.end, phrase.start.precision)
             return phrase.end if "ends" in flags else phrase.start if "starts" in flags else whole
         return phrase.start or phrase.end
 
-    def _fits(self, dating: Dating) -> bool:
-        window, said, question = dating.window, dating.message.time, self.question
-        if question.period and not (window.start < question.period[1] and question.period[0] < window.end):
+    def _fits(self, dating: _Dating) -> bool:
+        window, said, period = dating.window, dating.message.time, self.question.period
+        if period and not (window.start < period[1] and period[0] < window.end):
             return False
-        return _agrees(question.tense, window, said)
-
-
-def _agrees(tense: str | None, window: Window, said: datetime) -> bool:
-    return window.start <= said if tense == "past" else window.end > said if tense == "future" else True
+        if self.question.tense == "past":
+            return window.start <= said
+        return window.end > said or not self.event.ahead
 
 
 def _clause(sentence: str, phrase: TimePhrase) -> str:

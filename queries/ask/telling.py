@@ -1,30 +1,40 @@
-"""Find the sentences that tell of the event in a question, and refuse those that only resemble it."""
+"""Find the sentences that tell of an event, and refuse those that only resemble it."""
 
-import math
 import re
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
+from typing import NamedTuple
 
-from graphmem.names import fold
-from graphmem.queries.ask.language import Language
+from graphmem.queries.ask.events import Event, Stance
 from graphmem.queries.ask.matching import content
-from graphmem.queries.ask.naming import Named
 from graphmem.queries.ask.passages import sentences
-from graphmem.queries.ask.question import Question, blank, without
+from graphmem.queries.ask.question import Question
 from graphmem.queries.search import Hit
 from graphmem.queries.search.searcher import Searcher
 from graphmem.queries.search.terms import is_mostly_unspaced
-from graphmem.records import AliasRow, MessageRow
+from graphmem.records import MessageRow
 from graphmem.stores import Reader
 from graphmem.stores.base import Range
 
 HITS = 20
 TURNS_AROUND = 4
 SENTENCES_A_MESSAGE = 8
-LIGHT_WEIGHT = 0.25
+WORDS_COMPARED = 60
 WEIGHTS = {"sentence": 0.4, "message": 0.3, "nearby": 0.3, "meaning": 1.0, "search": 0.6}
-ENOUGH = 0.8
+ENOUGH = 0.7
+"""Of the question's words, in and around the message, plus the likeness in meaning."""
 ENOUGH_WORDS = 0.75
+"""The same, where there is no embedder."""
+ENOUGH_SUPPORT = 0.6
+"""Of the question's words, once a word of like meaning may stand for one."""
+UNLIKE, ALIKE = 0.3, 0.65
+RIVAL_LEAD = 0.25
+
+
+class _Sentence(NamedTuple):
+    text: str
+    terms: set[str]
+    stance: Stance
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,95 +43,56 @@ class Telling:
     message: MessageRow
     sentence: str
     score: float
-    wanted: set[str]
+    nearby: set[str]
+    """The terms of the message and of the turns around it."""
     same_story: list[MessageRow]
-    """The speaker's nearby turns that go on about the same thing, nearest first."""
+    """The speaker's turns just before and after."""
 
 
-@dataclass(frozen=True, slots=True)
-class _Event:
-    """What the question asks about: who, the words for what they did, and names that must turn up."""
-
-    language: Language
-    actor: Named | None
-    actor_names: set[str]
-    topic: str
-    shares: dict[str, float]
-    required: set[str]
-    ahead: bool
-
-    def coverage(self, words: set[str]) -> float:
-        return sum(share for term, share in self.shares.items() if term in words)
-
-    def words_in(self, message: MessageRow) -> set[str]:
-        """What a nearby turn lends to a sentence. What it denies, it does not lend."""
-        denied = self.language.messages["denied"]
-        return content(" ".join(part for part in sentences(message.text) if not denied.search(part)))
-
-    def is_told_in(self, sentence: str, message: MessageRow) -> bool:
-        patterns, plain = self.language.messages, self.language.plain(sentence)
-        if sentence.endswith(("?", "？")) or not self._is_about_actor(plain, message):
-            return False
-        for mood in ("denied",) if self.ahead else ("denied", "unreal"):
-            for match in patterns[mood].finditer(plain):
-                clause = re.split(r"[,;，]|\b(?:but|so|and)\b", plain[match.end() :])[0]
-                if self.coverage(content(clause)) > self.coverage(content(plain)) / 2:
-                    return False
-        return True
-
-    def _is_about_actor(self, sentence: str, message: MessageRow) -> bool:
-        if self.actor is None or not self.actor_names:
-            return True
-        patterns = self.language.messages
-        myself, other = patterns["myself"].search(sentence), patterns["someone_else"].search(sentence)
-        if fold(message.speaker) in self.actor_names:
-            asked = other and self.coverage(content(other.group())) > 0
-            return bool(myself or not other or asked or self.actor.owner)
-        names = "|".join(map(re.escape, self.actor_names))
-        named = re.search(rf"(?<![a-z])(?<!, )(?:{names})(?![a-z]|\s?[,，!！.。])", fold(sentence))
-        return bool(
-            named or (patterns["you"].search(sentence) and not myself and not other and message.speaks)
-        )
-
-
-def tellings(question: Question, searcher: Searcher, now: datetime) -> list[Telling]:
-    event = _event(question, searcher)
-    if not event.shares:
-        return []
-    asked = question.text
-    if event.actor and event.actor.pronoun and len(event.actor.ids) == 1:
-        asked = f"{asked[: event.actor.place[0]]}{event.actor.name}{asked[event.actor.place[1] :]}"
+def tellings(question: Question, event: Event, searcher: Searcher, now: datetime) -> list[Telling]:
+    asked, actor = question.text, event.actor
+    if actor and actor.pronoun and len(actor.ids) == 1:
+        asked = f"{asked[: actor.place[0]]}{actor.name}{asked[actor.place[1] :]}"
     hits = searcher.search(asked, limit=HITS, kind="message", now=now)
     turns = searcher.store.read(searcher.scope, lambda reader: _turns(reader, hits))
-    found = [
-        (hit, sentence)
-        for hit in hits
-        if hit.id in turns
-        for sentence in _likeliest(event, turns[hit.id][0])
-        if event.is_told_in(sentence, turns[hit.id][0])
-    ]
-    meanings = _meanings(searcher, event.topic, [sentence for _, sentence in found])
+    rows = {row.id: row for turn in turns.values() for row in turn}
+    read = {one: _read(event, row) for one, row in rows.items()}
+    rival = max(
+        (event.coverage(s.terms) for found in read.values() for s in found if s.stance == "other"), default=0
+    )
+    found = [(hit, s) for hit in hits if hit.id in turns for s in read[hit.id] if s.stance == "tells"]
+    meanings = _cosines(searcher, [event.topic], [sentence.text for _, sentence in found])
     told = []
     for number, (hit, sentence) in enumerate(found):
-        message, around = turns[hit.id]
-        own = content(" ".join(part for other, part in found if other is hit))
-        nearby = own.union(*(event.words_in(other) for other in around))
+        message, *around = turns[hit.id]
+        own, nearby = (_lent(read, group) for group in ([message], turns[hit.id]))
         signals = {
-            "sentence": event.coverage(content(sentence)),
+            "sentence": event.coverage(sentence.terms),
             "message": event.coverage(own),
             "nearby": event.coverage(nearby),
-            "meaning": meanings[number] if meanings else 0.0,
+            "meaning": meanings[0][number] if meanings else 0.0,
             "search": hit.score / hits[0].score if hits[0].score else 0.0,
         }
-        if event.required <= nearby | content(" ".join(m.speaker for m in (message, *around))) and _is_enough(
-            signals, bool(meanings)
-        ):
+        named = event.required <= nearby | content(" ".join(row.speaker for row in turns[hit.id]))
+        if named and _is_enough(signals, bool(meanings)) and rival < signals["message"] + RIVAL_LEAD:
             story = [
-                m for m in around if m.speaker == message.speaker and abs(m.position - message.position) <= 2
+                m for m in around if m.speaker == message.speaker and abs(m.position - message.position) < 3
             ]
             score = sum(WEIGHTS[name] * signal for name, signal in signals.items())
-            told.append(Telling(hit, message, sentence, score, set(event.shares), story))
+            told.append(Telling(hit, message, sentence.text, score, nearby, story))
     return told
+
+
+def support(event: Event, telling: Telling, searcher: Searcher) -> float:
+    """A talk will do for a speech, but a book conference is no medical conference."""
+    missing = [term for term in event.spellings if term not in telling.nearby]
+    written = re.findall(r"[^\W\d]{3,30}", f"{telling.sentence} {telling.message.text}".lower())
+    words = [word for word in dict.fromkeys(written) if content(word) - event.shares.keys()][:WORDS_COMPARED]
+    cosines = _cosines(searcher, [event.spellings[term] for term in missing], words)
+    likeness = [min(max((max(row) - UNLIKE) / (ALIKE - UNLIKE), 0), 1) for row in cosines] or [0] * len(
+        missing
+    )
+    return 1 - sum(event.shares[term] * (1 - like) for term, like in zip(missing, likeness, strict=True))
 
 
 def _is_enough(signals: dict[str, float], has_meaning: bool) -> bool:
@@ -131,68 +102,32 @@ def _is_enough(signals: dict[str, float], has_meaning: bool) -> bool:
     return words + signals["meaning"] >= ENOUGH
 
 
-def _event(question: Question, searcher: Searcher) -> _Event:
-    language = question.language
-    subject = language.messages["subject"].search(question.undated)
-    actor = next((n for n in question.names if subject and n.place[0] <= subject.start(1) < n.place[1]), None)
-    actor = actor if actor and (actor.pronoun or actor.type == "person") else None
-    pronouns = [named.place for named in question.names if named.pronoun]
-    words = blank(question.undated, *pronouns, *([actor.place] if actor else []))
-    topic = " ".join(blank(words, question.asked_at).split()[1 if language.spaced else 0 :]).strip("?？")
-    words = without(language.markers["filler"], blank(words, question.asked_at))
-    weighty = content(without(language.messages["light"], words))
-    index = searcher.index()
-    with index.lock:
-        total = len(index.messages)
-        holders = {
-            term: int(index.messages.keywords.match({term: 1}).present.sum()) for term in content(words)
-        }
-    weights = {
-        term: math.log(2 + total / max(count, 2)) * (1 if term in weighty else LIGHT_WEIGHT)
-        for term, count in holders.items()
-    }
-    required = [word for word in re.findall(r"\w+", words) if word.istitle()]
-    required += [subject.group(1)] if subject and not actor and not pronouns else []
-    aliases = searcher.store.reader(searcher.scope).find(
-        AliasRow, *({"entity_id": one} for one in (actor.ids if actor else ()))
-    )
-    return _Event(
-        language=language,
-        actor=actor,
-        actor_names={alias.folded for alias in aliases},
-        topic=topic,
-        shares={term: weight / sum(weights.values()) for term, weight in weights.items()},
-        required=content(" ".join(required)),
-        ahead=question.tense == "future",
-    )
-
-
-def _turns(reader: Reader, hits: list[Hit]) -> dict[str, tuple[MessageRow, list[MessageRow]]]:
-    """Each hit's message, and the turns around it, nearest first."""
+def _turns(reader: Reader, hits: list[Hit]) -> dict[str, list[MessageRow]]:
+    """Each hit's message, then the turns around it, nearest first."""
     turns = {}
     for row in reader.find(MessageRow, *({"id": hit.id} for hit in hits)):
         near = Range("position", row.position - TURNS_AROUND, row.position + TURNS_AROUND + 1)
-        around = [
-            other
-            for other in reader.page(MessageRow, near, session=row.session)
-            if other.id != row.id and abs(other.time - row.time).days < 1
-        ]
-        turns[row.id] = (
-            row,
-            sorted(around, key=lambda other: (abs(other.position - row.position), other.position)),
-        )
+        around = reader.page(MessageRow, near, session=row.session)
+        around = [other for other in around if abs(other.time - row.time) < timedelta(hours=12)]
+        turns[row.id] = sorted(around, key=lambda other: (abs(other.position - row.position), other.position))
     return turns
 
 
-def _likeliest(event: _Event, message: MessageRow) -> list[str]:
-    return sorted(sentences(message.text), key=lambda s: -event.coverage(content(s)))[:SENTENCES_A_MESSAGE]
+def _read(event: Event, message: MessageRow) -> list[_Sentence]:
+    """The sentences that are most like the question."""
+    parts = sorted(((s, content(s)) for s in sentences(message.text)), key=lambda s: -event.coverage(s[1]))
+    return [
+        _Sentence(text, terms, event.stance(text, message)) for text, terms in parts[:SENTENCES_A_MESSAGE]
+    ]
 
 
-def _meanings(searcher: Searcher, topic: str, texts: list[str]) -> list[float]:
-    """Cosines, or nothing where there is no embedder that can be trusted with the language."""
-    vectors = (
-        searcher.embedder.embed([topic, *texts])
-        if searcher.embedder and not is_mostly_unspaced(topic)
-        else None
-    )
-    return [float(rows[0] @ vectors[0][0]) for rows in vectors[1:]] if vectors else []
+def _lent(read: dict[str, list[_Sentence]], messages: list[MessageRow]) -> set[str]:
+    return {term for m in messages for s in read[m.id] if s.stance in ("tells", "lends") for term in s.terms}
+
+
+def _cosines(searcher: Searcher, asked: list[str], told: list[str]) -> list[list[float]]:
+    """A row for each text asked; none where no embedder can be trusted with the language."""
+    usable = searcher.embedder and asked and told and not is_mostly_unspaced(" ".join(asked))
+    matrices = searcher.embedder.embed([*asked, *told]) if searcher.embedder and usable else None
+    wholes = [matrix[0] for matrix in matrices or ()]
+    return [[float(one @ other) for other in wholes[len(asked) :]] for one in wholes[: len(asked)]]
