@@ -16,13 +16,13 @@ from graphmem.errors import GraphmemError, ModelError, StoreError, StoreUnavaila
 from graphmem.memory import Memory
 from graphmem.records import Job
 from graphmem.server.monitoring import Metrics, log, log_fault
+from graphmem.server.threads import Threads
 from graphmem.server.workshop import ChildWorkshop, Task, Workshop
 from graphmem.stores import Store
 from graphmem.values import Report
 
 T = TypeVar("T")
 
-_LONG_TASKS = 16
 _LONGEST_PAUSE = 30
 _FAREWELL_SECONDS = 8
 _LONGEST_LINGER = 6
@@ -59,7 +59,7 @@ class Dispatcher:
     ) -> None:
         self._store, self._workshop, self._pace, self._metrics = store, workshop, pace, metrics
         self._workers = CapacityLimiter(pace.workers)
-        self._long_tasks = CapacityLimiter(_LONG_TASKS)
+        self._slow = Threads()
         self._stopping = False
         self._serving: dict[str, asyncio.Task[None]] = {}
         self._last_arrival: dict[str, float] = {}
@@ -91,9 +91,10 @@ class Dispatcher:
             for _ in range(0, pending, self._pace.batch):
                 if not (await self._extract(scope)).left:
                     break
-            return await self._run(
-                scope, task, self._workers if size <= self._pace.batch else self._long_tasks
-            )
+            if size > self._pace.batch:
+                return await self.slow(scope, task)
+            result = await to_thread.run_sync(self._workshop.run, scope, task, limiter=self._workers)
+            return self._metrics.counted(result)
 
     async def long(self, scope: str, task: Task[T]) -> T:
         """Run an import or the like beside the workers, one at a time in a scope."""
@@ -102,7 +103,7 @@ class Dispatcher:
 
     async def slow(self, scope: str, task: Task[T]) -> T:
         """Run a task that may take long, and that extraction need not wait for."""
-        return await self._run(scope, task, self._long_tasks)
+        return self._metrics.counted(await self._slow.run(scope, partial(self._workshop.run, scope, task)))
 
     async def _poll(self) -> None:
         """Find the work that another server, or an earlier run of this one, has left."""
@@ -159,7 +160,7 @@ class Dispatcher:
     async def _extract(self, scope: str) -> _Turn:
         turn = await to_thread.run_sync(self._take_turn, scope, limiter=self._workers)
         if turn.report:
-            self._metrics.count(turn.report)
+            self._metrics.counted(turn.report)
             self._metrics.turns.observe(turn.seconds)
             if turn.report.warnings:
                 log.warning("extraction in scope %r gave warnings; its backlog lists any failures", scope)
@@ -176,11 +177,6 @@ class Dispatcher:
         self._stopping, deadline = True, time.monotonic() + _FAREWELL_SECONDS
         while self._workers.borrowed_tokens and time.monotonic() < deadline:
             await asyncio.sleep(0.02)
-
-    async def _run(self, scope: str, task: Task[T], limiter: CapacityLimiter) -> T:
-        result = await to_thread.run_sync(self._workshop.run, scope, task, limiter=limiter)
-        self._metrics.count(result)
-        return result
 
 
 def _work(memory: Memory, pace: Pace) -> _Turn:

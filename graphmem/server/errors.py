@@ -94,7 +94,10 @@ def handle_errors(app: FastAPI) -> None:
     async def invalid(_: Request, error: RequestValidationError) -> Response:
         if isinstance(error.body, bytes) and error.body:
             return error_response(415, "send the body as JSON, with `Content-Type: application/json`")
-        return error_response(422, "; ".join(map(_problem, error.errors()[:5])))
+        problems = error.errors()[:5]
+        return error_response(
+            413 if problems[0]["type"] == "too_long" else 422, "; ".join(map(_problem, problems))
+        )
 
 
 def _problem(found: Mapping[str, Any]) -> str:

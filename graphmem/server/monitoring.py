@@ -3,12 +3,15 @@
 import logging
 import time
 import traceback
+from typing import TypeVar
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from graphmem.server.errors import error_response
 from graphmem.values import Report
+
+T = TypeVar("T")
 
 log = logging.getLogger("graphmem.server")
 
@@ -36,15 +39,17 @@ class Metrics:
         self._facts = Counter("graphmem_facts", "Facts changed.", ["change"], registry=registry)
         self._tokens = Counter("graphmem_llm_tokens", "Tokens spent.", registry=registry)
 
-    def count(self, result: object) -> None:
+    def counted(self, result: T) -> T:
+        """Add up what a task did and spent."""
         if getattr(result, "dry_run", False):
-            return
+            return result
         if usage := getattr(result, "usage", None):
             self._tokens.inc(usage.prompt_tokens + usage.completion_tokens)
         if isinstance(result, Report):
             self._messages.inc(result.messages_added)
             self._facts.labels("added").inc(result.facts_added)
             self._facts.labels("ended").inc(result.facts_ended)
+        return result
 
 
 def start_logging() -> None:

@@ -6,7 +6,6 @@ from functools import partial
 from operator import methodcaller
 from typing import Annotated, Any, TypeVar
 
-from anyio import CapacityLimiter, to_thread
 from fastapi import Depends, HTTPException, Path, Request
 
 from graphmem.errors import LimitError
@@ -14,14 +13,13 @@ from graphmem.memory import Memory
 from graphmem.server.dispatcher import LLM_PACE, Dispatcher, Pace, pending_messages
 from graphmem.server.guard import Limits
 from graphmem.server.monitoring import Metrics
+from graphmem.server.threads import Threads
 from graphmem.server.workshop import ChildWorkshop, Task, Workshop
 from graphmem.settings import Settings
 from graphmem.stores import open_store
 from graphmem.values import Report
 
 T = TypeVar("T")
-
-_WRITERS = 16
 
 
 class Service:
@@ -34,24 +32,24 @@ class Service:
         workshop = ChildWorkshop(url, options) if shared else Workshop(self.store, self.settings)
         usual = LLM_PACE if self.settings.model else Pace()
         self.dispatcher = Dispatcher(self.store, workshop, replace(usual, **pace), self.metrics)
-        self.writers = CapacityLimiter(_WRITERS)
-        """Writes wait for locks, so they have threads of their own and never use up those of reads."""
+        self.writers = Threads()
 
 
 @dataclass(frozen=True)
 class Desk:
-    """One scope, for work that must not run on the threads of reads."""
+    """One scope, for work that must not run on the threads of reads.
+
+    `write` runs a task in this process. `long` and `slow` run it in the workshop: see `Dispatcher`.
+    """
 
     service: Service
     memory: Memory
 
     async def write(self, task: Task[T]) -> T:
-        result = await self.aside(partial(task, self.memory))
-        self.service.metrics.count(result)
-        return result
+        return self.service.metrics.counted(await self.aside(partial(task, self.memory)))
 
     async def aside(self, work: Callable[[], T]) -> T:
-        return await to_thread.run_sync(work, limiter=self.service.writers)
+        return await self.service.writers.run(self.memory.scope, work)
 
     async def long(self, task: Task[T]) -> T:
         return await self.service.dispatcher.long(self.memory.scope, task)

@@ -134,6 +134,7 @@ def test_bodies_and_uploads_have_their_own_limits(start):
     for content in (body, iter([body[:150], body[150:]])):
         refused = http.post(f"{MAYA}/facts", content=content, headers=JSON)
         assert (refused.status_code, refused.json()["error"]["code"]) == (413, "too_large")
+    assert start().post(f"{MAYA}/messages", json={"messages": ["hi"] * 10_001}).status_code == 413
     upload = f"{MAYA}/ingest?dry_run=true&time=2024-01-01"
     assert http.post(upload, files={"file": ("a.txt", b"Maya: hello\n" * 50)}).status_code == 200
     assert http.post(upload, files={"file": ("a.txt", b"Maya: hello\n" * 500)}).status_code == 413

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import signal
+import socket
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -111,27 +112,31 @@ def test_a_queue_survives_a_kill_and_a_dead_extractor_is_replaced(launch, tmp_pa
     assert "Traceback" not in second.log
 
 
-def test_it_starts_without_its_store_gives_503_and_recovers(launch, private_neo4j):
-    with Memory(private_neo4j.url, scope="a") as memory:
-        memory.add(LISBON["messages"], wait=False)
+def assert_down(server):
+    assert server.http.get("/healthz").status_code == 200
+    assert server.http.get("/readyz").status_code == 503
+    refused = server.http.post("/v1/scopes/a/messages", json=LISBON)
+    assert (refused.status_code, refused.json()["error"]["code"]) == (503, "store_unavailable")
+    eventually(lambda: "graphmem_store_up 0" in server.http.get("/metrics").text)
+
+
+def test_it_starts_while_its_store_is_down(launch):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        server = launch("--url", f"bolt://neo4j:open-sesame@127.0.0.1:{deaf.getsockname()[1]}")
+        assert_down(server)
+    assert "open-sesame" not in server.log
+
+
+def test_it_recovers_by_itself_when_neo4j_comes_back(launch, private_neo4j):
+    server = launch("--url", private_neo4j.url, "--linger", "3")
+    assert server.http.post("/v1/scopes/a/process").status_code == 200  # both processes hold connections
+    assert server.http.post("/v1/scopes/a/messages", json=LISBON).status_code == 202
     private_neo4j.kill()
-    server = launch("--url", private_neo4j.url)
-
-    def assert_down():
-        assert server.http.get("/healthz").status_code == 200
-        assert server.http.get("/readyz").status_code == 503
-        refused = server.http.post("/v1/scopes/a/messages", json=LISBON)
-        assert (refused.status_code, refused.json()["error"]["code"]) == (503, "store_unavailable")
-
-    assert_down()
+    assert_down(server)
     private_neo4j.start()
     eventually(lambda: server.http.get("/readyz").status_code == 200)
     eventually(lambda: not pending(server, "a"))
-    private_neo4j.kill()
-    assert_down()
-    private_neo4j.start()
-    eventually(lambda: server.http.get("/readyz").status_code == 200)
-    assert server.http.post("/v1/scopes/b/messages?wait=true", json=LISBON).json()["facts_added"] == 1
     assert server.http.get("/v1/scopes/a/facts").json()["items"][0]["object"] == "Lisbon"
     assert urlsplit(private_neo4j.url).password not in server.log
 

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from graphmem import ModelError
+from graphmem import Memory, ModelError
 from graphmem.ingest.extractors.local import LocalExtractor
 from graphmem.server.guard import Limits
 from tests.support.http_server import eventually
@@ -71,6 +71,27 @@ def test_writes_that_wait_leave_threads_for_reads(http, bench):
         finally:
             bench.open.set()
         assert {one.result().status_code for one in waiting} == {200}
+
+
+def test_writes_stuck_in_one_scope_leave_threads_for_others(http, monkeypatch):
+    free, stuck, add = threading.Event(), [], Memory.add
+
+    def held(memory, *arguments, **options):
+        if memory.scope == "locked":
+            stuck.append(memory)
+            free.wait()
+        return add(memory, *arguments, **options)
+
+    monkeypatch.setattr(Memory, "add", held)
+    with ThreadPoolExecutor(40) as pool:
+        try:
+            waiting = [pool.submit(say, http, "locked", "Hello.") for _ in range(40)]
+            eventually(lambda: len(stuck) >= 4)
+            assert say(http, "other", "Hello.").status_code == 202
+            assert len(stuck) == 4
+        finally:
+            free.set()
+        assert {one.result().status_code for one in waiting} == {202}
 
 
 def test_wait_reports_its_own_facts_and_comes_after_what_was_queued(start):

@@ -29,7 +29,7 @@ class NewMessage(BaseModel):
 
 
 class NewMessages(Arguments):
-    messages: list[NewMessage | str]
+    messages: list[NewMessage | str] = Field(max_length=10_000, fail_fast=True)
     session: str | None = None
 
 
