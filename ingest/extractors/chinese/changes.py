@@ -1,13 +1,12 @@
 """Changes that no one wording carries: the event is in one clause, and the name in another or in the past."""
 
 import re
-from dataclasses import replace
 
 from graphmem.ingest.extractors.base import Name
-from graphmem.ingest.extractors.chinese.claims import is_asserted
 from graphmem.ingest.extractors.chinese.clauses import Clause
 from graphmem.ingest.extractors.chinese.endings import named_facts
 from graphmem.ingest.extractors.chinese.lexicon import data
+from graphmem.ingest.extractors.chinese.moods import is_asserted
 from graphmem.ingest.extractors.chinese.persons import person_at
 from graphmem.ingest.extractors.chinese.phrases import phrases
 from graphmem.ingest.extractors.chinese.pronouns import subjects_at
@@ -47,7 +46,7 @@ def read_returns(scene: Scene, clause: Clause) -> None:
 
 
 def read_scattered_changes(scene: Scene) -> None:
-    """搬完家了，以后快递寄扬州: a message that tells of a move, and names just one new place, names the new home."""
+    """搬完家了，以后快递寄扬州: the one new place in a message about a move is the new home."""
     for relation in _CHANGING:
         if not scene.says(f"changes.{relation}"):
             continue
@@ -137,70 +136,3 @@ def _new_names(scene: Scene, subject: Name, relation: str) -> list[tuple[Clause,
     if not found and relation == "partner_of" and (partner := scene.current_name(subject, relation)):
         return [(clause, partner) for clause in scene.clauses if clause.times][:1]
     return list(found.values())
-
-
-def tidy(scene: Scene) -> None:
-    """Settle what the claims of a message mean for each other, and for what was known."""
-    for draft in list(scene.drafts):
-        if draft.kind == "holds" and scene.is_future(draft.end) and not scene.is_future(draft.start):
-            scene.drafts.append(replace(draft, kind="ends", start=None))  # on its own, it can be called off
-            draft.end = None
-        others = [
-            other
-            for other in scene.drafts
-            if other is not draft and other.relation == draft.relation and same(other.subject, draft.subject)
-        ]
-        if (
-            draft.loose
-            and scene.ontology.relation(draft.relation).one
-            and any(
-                not other.loose and not other.past and not other.end and not scene.is_future(other.start)
-                for other in others
-            )
-        ) or (
-            draft.relation == "owns"
-            and draft.generic
-            and (others or (draft.kind == "holds" and scene.facts(draft.subject, "owns")))
-        ):
-            scene.drafts.remove(draft)
-        elif draft.kind == "ends":
-            _call_off_if_only_announced(scene, draft)
-        elif draft.switches and not any(other.kind == "ends" for other in others):
-            _name_what_is_replaced(scene, draft)
-        elif draft.relation == "business_partner_of" and scene.says("endings.competitor_of"):
-            draft.switches = True
-        elif (
-            draft.relation in ("works_at", "has_role")
-            and scene.says("second_job")
-            and not scene.says("endings_alone.works_at")
-        ):
-            held = [fact.object for fact in scene.facts(draft.subject, draft.relation) if fact.holds]
-            draft.alongside |= bool(held) and not any(same(value, draft.object) for value in held)
-
-
-def _call_off_if_only_announced(scene: Scene, draft: Draft) -> None:
-    facts = [fact for fact in scene.facts(draft.subject, draft.relation) if same(fact.object, draft.object)]
-    if facts and all(fact.status == "open" and not fact.holds for fact in facts):
-        draft.kind, draft.cancels, draft.end = "never", True, None
-    elif not facts and draft.object and scene.is_future(draft.end):
-        # News of an end to come is also news that it holds.
-        if not any(other.kind == "holds" and same(other.object, draft.object) for other in scene.drafts):
-            scene.drafts.insert(scene.drafts.index(draft), replace(draft, kind="holds", end=None))
-
-
-def _name_what_is_replaced(scene: Scene, draft: Draft) -> None:
-    """换成达芬奇了 replaces the one value that may be of its kind."""
-    held = [
-        fact.object
-        for fact in scene.facts(draft.subject, draft.relation)
-        if fact.holds and not same(fact.object, draft.object)
-    ]
-    category = draft.category or scene.category(text_of(draft.object))
-    alike = [value for value in held if category and scene.category(text_of(value)) == category]
-    named = [
-        value for value in held if any(same(value, name) for name in scene.named) and not scene.says("still")
-    ]
-    unsorted = [value for value in held if not category or not scene.category(text_of(value))]
-    candidates = alike or named or unsorted
-    if len(candidates) == 1:
-        draft.replaces, draft.switches = candidates[0], False

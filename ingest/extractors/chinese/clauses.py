@@ -21,11 +21,13 @@ if TYPE_CHECKING:
 MAX_CLAUSE = 100
 MAX_CLAUSES = 400
 
-_BREAK = re.compile(
-    r"""(?:[^\w\s、+#/&·.\-~@$%=*'"`“”「」『』《》]|\n|\.(?![a-z0-9])|(?<!\d)~|——|(?<=[\u3400-\u9fff])[ \t]+(?=[\u3400-\u9fff]))+"""
-)
+_HAN = r"[\u3400-\u9fff]"
+_PUNCTUATION = r"""[^\w\s、+#/&·.\-~@$%=*'"`“”「」『』《》]|\n|\.(?![a-z0-9])|(?<!\d)~"""
+_BREAK = re.compile(rf"(?:{_PUNCTUATION}|(?<={_HAN})[ \t]+(?={_HAN}))+")
 _RUN_ON = re.compile(
-    r"(?<=[^不])(?=但是|不过|可是|然后|后来|而且|所以|结果)|(?<=[了啦])(?=现在|目前|我[在是现住])|(?<=[\u3400-\u9fff]{2})(?=现在[在是住])"
+    "(?<=[^不])(?=但是|不过|可是|然后|后来|而且|所以|结果)"
+    "|(?<=.{5})(?=有什么|有啥|有没有|该怎么|能不能|可以吃|请问|帮我)"
+    f"|(?<=[了啦])(?=现在|目前|我[在是现住])|(?<={_HAN}{{2}})(?=现在[在是住])"
 )
 _SPACE_AS_COMMA = re.compile(r"(?<=[\u3400-\u9fff])[a-z0-9.+#]{1,30}( )(?=[\u3400-\u9fff])")
 _NAMING = re.compile("[一大小]?[只个的]?叫(?![我你他她了])|名字[叫是]|名叫|[取起]名|小名")
@@ -100,6 +102,8 @@ class Clause:
     references: list[Reference] = field(default_factory=list)
     taken: set[int] = field(default_factory=set)
     """The characters that are already the object of a claim."""
+    ends: dict[int, list[int]] = field(default_factory=dict)
+    """For a start, where a name has been found able to end."""
     sorts: dict[tuple[int, int], set[str]] = field(default_factory=dict)
     """What each run of characters has been found to look like."""
     subject: Name | None = None
@@ -143,12 +147,10 @@ class Clause:
         return max(self.steps(position))
 
     def find(self, cue: str, start: int = 0, end: int = MAX_CLAUSE) -> re.Match[str] | None:
-        if cue not in CUES:
-            return None
-        return next(
-            (found for found in CUES[cue].finditer(self.text, start, end) if self.is_edge(found.start())),
-            None,
-        )
+        found = CUES[cue].search(self.text, start, end) if cue in CUES else None
+        while found and not self.is_edge(found.start()):
+            found = CUES[cue].search(self.text, found.start() + 1, end)
+        return found
 
     def has(self, kind: str, start: int = 0, end: int | None = None) -> bool:
         return any(kind in word.kinds for word in self.each_word(start, end))

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from graphmem.ingest.extractors.base import Known, Name
-from graphmem.ingest.extractors.chinese.claims import is_asserted
 from graphmem.ingest.extractors.chinese.clauses import Clause
-from graphmem.ingest.extractors.chinese.lexicon import KINDS, data
+from graphmem.ingest.extractors.chinese.lexicon import KINDS, LISTS, any_of, data
+from graphmem.ingest.extractors.chinese.moods import is_asserted
 from graphmem.ingest.extractors.chinese.pronouns import subjects_at
 from graphmem.ingest.extractors.chinese.scene import Draft, Scene, same, text_of
 
@@ -15,6 +15,7 @@ _RELATIONS = tuple(relation for relation in data("cues")["endings"] if relation 
 _PART_OF = re.compile(
     "[里上]?的(?!课|会员|订阅|合作|合同|工作|活|工牌|职|账号|依赖|怀抱|网课|事|$)|缓存|日志|文件|数据|插件|配置|容器|进程|任务|分支|索引|表"
 )
+_ANY_CUE = any_of([word for name, words in LISTS.items() if name.startswith("endings") for word in words])
 _OLD_ONE = re.compile("(?:原来|之前|以前|原先|旧|老)的?(?:那[个套台辆家]|的)")
 # Nouns that stand for whatever the speaker has of that sort.
 _GENERAL = {
@@ -53,6 +54,8 @@ def read_endings(scene: Scene, clause: Clause) -> None:
         cue = draft.kind == "holds" and ending_cue(scene, clause, draft.relation)
         if cue and not any(time.role != "at" for time in clause.times):
             draft.kind = "ends"
+    if not _ANY_CUE.search(clause.text):
+        return
     cued = [relation for relation in _RELATIONS if ending_cue(scene, clause, relation)]
     if not cued and not any(clause.find(f"endings_alone.{relation}") for relation in _ALONE):
         return
@@ -133,7 +136,7 @@ def _end_alone(scene: Scene, clause: Clause) -> bool:
         if subject and subject.type not in ("person", None):
             subject = scene.speaker
         if subject and _has_one(scene, subject, relation):
-            held = [fact.object for fact in scene.facts(subject, relation) if fact.holds]
+            held = scene.held(subject, relation)
             held = held or [
                 value for value in scene.current(subject, relation)[-1:] if not scene.facts(subject, relation)
             ]
@@ -166,7 +169,7 @@ def _names_nothing(clause: Clause) -> bool:
 def _end_topic(scene: Scene, clause: Clause, relations: list[str]) -> None:
     if _OLD_ONE.search(clause.text):
         for draft in scene.drafts[-1:]:
-            held = [fact.object for fact in scene.facts(draft.subject, draft.relation) if fact.holds]
+            held = scene.held(draft.subject, draft.relation)
             if draft.relation in relations and len(held) == 1 and not same(held[0], draft.object):
                 draft.replaces = held[0]
         return
@@ -192,21 +195,3 @@ def _end_topic(scene: Scene, clause: Clause, relations: list[str]) -> None:
     for draft in scene.drafts[-1:]:
         if draft.kind in ("holds", "starts") and clause.find(f"endings.{draft.relation}"):
             scene.add(Draft(clause, draft.subject, draft.relation, draft.object, "ends"))
-
-
-def end_roles_with_jobs(scene: Scene) -> None:
-    """Whoever leaves a job and names no new one no longer has its title."""
-    for draft in list(scene.drafts):
-        if draft.relation != "works_at" or draft.kind != "ends":
-            continue
-        moved_on = any(
-            other.relation in ("works_at", "has_role")
-            and other is not draft
-            and same(other.subject, draft.subject)
-            and (other.kind != "ends" or other.relation == "has_role")
-            for other in scene.drafts
-        )
-        jobs = [fact.object for fact in scene.facts(draft.subject, "works_at") if fact.holds]
-        roles = [fact.object for fact in scene.facts(draft.subject, "has_role") if fact.holds]
-        if not moved_on and len(roles) == 1 and all(same(job, draft.object) for job in jobs):
-            scene.vary(draft, "has_role", roles[0])

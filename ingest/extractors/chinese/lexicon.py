@@ -19,7 +19,7 @@ def data(name: str) -> dict[str, Any]:
 
 @cache
 def dictionary() -> Set[str]:
-    """The everyday words on which the segmenter was trained. What is not among them is likely to be a name."""
+    """The everyday words on which the segmenter was trained. What is not among them may be a name."""
     tokenizer: Any = load_pipeline("zh").tokenizer
     words: Set[str] = tokenizer.pkuseg_seg.feature_extractor.unigram
     return words

@@ -109,6 +109,12 @@ def _after_modifier(clause: Clause, at: int, sort: str) -> int | None:
 
 def _ends(clause: Clause, start: int) -> list[int]:
     """Where a name that begins here can end, longest first."""
+    if start not in clause.ends:
+        clause.ends[start] = _find_ends(clause, start)
+    return clause.ends[start]
+
+
+def _find_ends(clause: Clause, start: int) -> list[int]:
     ends: list[int] = []
     size = 0
     for word in clause.each_word(start):

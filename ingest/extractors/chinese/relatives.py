@@ -110,12 +110,11 @@ def _claim_tie(scene: Scene, clause: Clause, owner: Name, tie: Tie, person: Name
     if tie.relation:
         subject, other = (person, owner) if tie.reversed else (owner, person)
         scene.add(Draft(clause, subject, tie.relation, other, past=tie.past))
-    elif tie.word in _SPOUSE_OF:
-        if spouse := scene.known(text_of(f"{owner.text}的{_SPOUSE_OF[tie.word]}")):
-            scene.add(Draft(clause, spouse, "partner_of", person))
-    elif tie.word == "同事" and not same(owner, scene.speaker):
-        if employer := scene.current_name(owner, "works_at"):
-            scene.add(Draft(clause, person, "works_at", employer, loose=True))
+    if tie.word in _SPOUSE_OF and (spouse := scene.known(text_of(f"{owner.text}的{_SPOUSE_OF[tie.word]}"))):
+        scene.add(Draft(clause, spouse, "partner_of", person))
+    employer = scene.current_name(owner, "works_at") if tie.word == "同事" else None
+    if employer and not same(owner, scene.speaker):
+        scene.add(Draft(clause, person, "works_at", employer, loose=True))
 
 
 def _qualifier(tie: Tie) -> str | None:

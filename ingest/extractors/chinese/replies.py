@@ -15,6 +15,7 @@ from graphmem.ingest.extractors.chinese.wordings import SORTS
 from graphmem.values import Message
 
 _ASKED = tuple(data("cues")["asks"])
+_WHO = re.compile("谁|叫什么|叫啥|称呼|名字|哪位|是$")
 _OPEN = re.compile("哪|什么|啥|谁|几|多少|还是")
 _MAY_ASK = re.compile("[?？吗嗎呢哪啥谁誰]|什么|什麼|多久|[不没]$")
 _AND_YOU = re.compile("那?(?:.{1,8}呢|你?(?:现在)?[在去]了?哪[儿里]?了?|[转换改]成?(?:啥|什么|谁|哪)了?)")
@@ -43,10 +44,9 @@ def read_reply(scene: Scene, reread: Reread) -> None:
     questions = _questions(scene, reread)
     if not questions:
         return
-    opening = scene.clauses[0]
     for question in questions:
-        if question.supposed:
-            _answer_yes_or_no(scene, question, opening)
+        for supposed in question.supposed:
+            (_answer_how_long if question.how_long else _answer_yes_or_no)(scene, supposed)
         for draft in scene.drafts:
             if not draft.clause.references and not scene.subjects and draft.relation in question.relations:
                 draft.subject = _asked_of(scene, question, draft.relation)
@@ -121,37 +121,39 @@ def _same_again(scene: Scene, asked: Scene, before: Scene) -> list[Question]:
 def _question(scene: Scene, asked: Scene, clause: Clause) -> list[Question]:
     if _NOT_NOW.search(clause.text):
         return []
-    found = subjects_at(asked, clause, len(clause.text) - 1)[0][0]
     ties = [TIES[word.text].relation for word in clause.each_word() if "tie" in word.kinds]
-    asks_for_tie = re.search("谁|叫什么|叫啥|称呼|名字|哪位|是$", clause.text) and {
-        "reports_to",
-        "partner_of",
-    } & set(ties)
-    addresses = found and found.text.startswith(f"{asked.speaker.text}的") and "我" not in clause.text
-    subject = (
-        scene.speaker
-        if found is None
-        or same(found, asked.speaker)
-        or addresses
-        or (asks_for_tie and not re.search("[他她]", clause.text))
-        else found
+    tie = next(
+        (one for one in ties if one in ("reports_to", "partner_of") and _WHO.search(clause.text)), None
     )
-    supposed = [draft for draft in asked.drafts_of(clause) if draft.kind in ("holds", "starts")]
-    for draft in supposed:
-        draft.subject = scene.speaker if same(draft.subject, asked.speaker) else draft.subject
-    if not supposed:
-        facts = [fact for fact in named_facts(asked, clause) if fact.holds and same(fact.subject, subject)]
-        supposed = [Draft(clause, fact.subject, fact.relation, fact.object) for fact in facts]
+    subject = subjects_at(asked, clause, len(clause.text) - 1)[0][0]
+    addressed = (
+        subject and subject.text.startswith(f"{asked.speaker.text}的") and "我" not in clause.text
+    )  # 学弟，…
+    if (
+        not subject
+        or same(subject, asked.speaker)
+        or addressed
+        or (tie and not set("他她") & set(clause.text))
+    ):
+        subject = scene.speaker
+    supposed = _supposed(scene, asked, clause, subject)
     if clause.find("how_long"):
-        return [Question(subject, (), tuple(supposed), how_long=True)]
+        return [Question(subject, (), supposed, how_long=True)]
     if supposed and not _OPEN.search(clause.text):
-        return [Question(supposed[0].subject, tuple(draft.relation for draft in supposed), tuple(supposed))]
-    relations = [relation for relation in _ASKED if CUES[f"asks.{relation}"].search(clause.text)]
-    if asks_for_tie:
-        relations = list(asks_for_tie)[:1]
-    if not relations and re.search("在哪", clause.text) and not _AND_YOU.fullmatch(clause.text):
-        relations = ["located_in"] if subject.type == "organization" else ["works_at"]
-    return [Question(subject, tuple(relations[:2]))] if relations else []
+        return [Question(supposed[0].subject, tuple(draft.relation for draft in supposed), supposed)]
+    relations = [tie] if tie else [one for one in _ASKED if CUES[f"asks.{one}"].search(clause.text)]
+    if not relations and "在哪" in clause.text and not _AND_YOU.fullmatch(clause.text):
+        relations = ["located_in" if subject.type == "organization" else "works_at"]
+    return [Question(subject, tuple(relations[:2]))]
+
+
+def _supposed(scene: Scene, asked: Scene, clause: Clause, subject: Name) -> tuple[Draft, ...]:
+    """What the question takes to be so. With no subject, it is about whoever answers."""
+    drafts = [draft for draft in asked.drafts_of(clause) if draft.kind in ("holds", "starts")]
+    for draft in drafts:
+        draft.subject = scene.speaker if same(draft.subject, asked.speaker) else draft.subject
+    facts = (fact for fact in named_facts(asked, clause) if fact.holds and same(fact.subject, subject))
+    return tuple(drafts or (Draft(clause, fact.subject, fact.relation, fact.object) for fact in facts))
 
 
 def _asked_of(scene: Scene, question: Question, relation: str) -> Name:
@@ -159,43 +161,36 @@ def _asked_of(scene: Scene, question: Question, relation: str) -> Name:
     return scene.employer() if of_company and question.subject.type == "person" else question.subject
 
 
-def _answer_yes_or_no(scene: Scene, question: Question, opening: Clause) -> None:
-    word = opening.text.rstrip("啊呀啦哦呢哈的") or opening.text
-    for supposed in question.supposed:
-        draft = Draft(opening, supposed.subject, supposed.relation, supposed.object, supposed.kind)
-        told = [other for other in scene.drafts if other.relation == draft.relation and other.kind != "ends"]
-        held = any(same(value, draft.object) for value in scene.current(draft.subject, draft.relation))
-        ending = next(
-            (c for c in scene.clauses[:3] if c.find(f"endings.{draft.relation}") or c.find("endings.any")),
-            None,
-        )
-        if question.how_long:
-            dated = next((clause for clause in scene.clauses[:2] if clause.times), None)
-            if dated and all(other.relation == "did" for other in scene.drafts_of(dated)):
-                scene.drafts[:] = [other for other in scene.drafts if other.clause is not dated]
-                draft.clause, draft.kind = dated, "holds" if dated.times[0].length else "starts"
-                scene.drafts.insert(0, draft)
-        elif (
-            word in LISTS["yes"]
-            or opening.text in LISTS["yes"]
-            or opening.text[opening.skip(0) :].rstrip("啊呀的") in LISTS["yes"]
-        ):
-            if not ending and not told:
-                draft.start = next((time.start for time in supposed.clause.times), None)
-                scene.drafts.insert(0, draft)
-        elif (
-            not held
-            and not ending
-            and word not in LISTS["no"]
-            and not opening.has("negation")
-            and opening.times
-            and not scene.drafts_of(opening)
-        ):
-            scene.drafts.insert(0, draft)
-        elif held and (ending or (word in LISTS["no"] and "还" in supposed.clause.text and not told)):
-            if not any(other.relation == draft.relation and other.kind == "ends" for other in scene.drafts):
-                draft.clause, draft.kind = ending or opening, "ends"
-                scene.drafts.insert(0, draft)
+def _answer_how_long(scene: Scene, supposed: Draft) -> None:
+    dated = next((clause for clause in scene.clauses[:2] if clause.times), None)
+    if dated and all(other.relation == "did" for other in scene.drafts_of(dated)):
+        scene.drafts[:] = [other for other in scene.drafts if other.clause is not dated]
+        draft = Draft(dated, supposed.subject, supposed.relation, supposed.object)
+        draft.kind = "holds" if dated.times[0].length else "starts"
+        scene.drafts.insert(0, draft)
+
+
+def _answer_yes_or_no(scene: Scene, supposed: Draft) -> None:
+    opening, relation = scene.clauses[0], supposed.relation
+    words = {
+        text.rstrip("啊呀啦哦呢哈的") or text for text in (opening.text, opening.text[opening.skip(0) :])
+    }
+    yes, no = (not words.isdisjoint(LISTS[answer]) for answer in ("yes", "no"))
+    kinds = {other.kind for other in scene.drafts if other.relation == relation}
+    held = any(same(value, supposed.object) for value in scene.current(supposed.subject, relation))
+    ending = next(
+        (one for one in scene.clauses[:3] if one.find(f"endings.{relation}") or one.find("endings.any")), None
+    )
+    dates_it = (
+        opening.times and not held and not no and not opening.has("negation") and not scene.drafts_of(opening)
+    )
+    draft = Draft(ending or opening, supposed.subject, relation, supposed.object, supposed.kind)
+    if ((yes and not kinds - {"ends"}) or dates_it) and not ending and opening.real:
+        draft.start = next((time.start for time in supposed.clause.times), None)
+        scene.drafts.insert(0, draft)
+    elif held and "ends" not in kinds and (ending or (no and "还" in supposed.clause.text and not kinds)):
+        draft.kind = "ends"
+        scene.drafts.insert(0, draft)
 
 
 def _answer_with_names(scene: Scene, clause: Clause, wanted: list[tuple[Question, str]]) -> None:

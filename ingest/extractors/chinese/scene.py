@@ -233,7 +233,16 @@ class Scene:
             and draft.kind in ("holds", "starts")
             if draft.object and not draft.past
         ]
-        return said + [fact.object for fact in self.facts(subject, relation) if fact.holds]
+        return said + self.held(subject, relation)
+
+    def held(self, subject: Name, relation: str) -> list[Name | str]:
+        """The values that held before this message."""
+        return [fact.object for fact in self.facts(subject, relation) if fact.holds]
+
+    def fact_of(self, draft: Draft) -> Known | None:
+        """What was known of the very fact that a claim is about."""
+        facts = self.facts(draft.subject, draft.relation)
+        return next((fact for fact in facts if same(fact.object, draft.object)), None)
 
     def current_name(self, subject: Name, relation: str) -> Name | None:
         return next((value for value in self.current(subject, relation) if isinstance(value, Name)), None)

@@ -3,11 +3,11 @@
 import re
 
 from graphmem.ingest.extractors.base import Name
-from graphmem.ingest.extractors.chinese.claims import is_asserted
 from graphmem.ingest.extractors.chinese.clauses import Clause
-from graphmem.ingest.extractors.chinese.lexicon import ATTRIBUTES, any_of
+from graphmem.ingest.extractors.chinese.lexicon import ATTRIBUTES, any_of, data
+from graphmem.ingest.extractors.chinese.moods import is_asserted
 from graphmem.ingest.extractors.chinese.pronouns import subjects_at
-from graphmem.ingest.extractors.chinese.scene import Draft, Scene, same, text_of
+from graphmem.ingest.extractors.chinese.scene import Draft, Scene, text_of
 
 _ATTRIBUTE = any_of(list(ATTRIBUTES))
 _IS = re.compile(
@@ -18,28 +18,18 @@ _AFTER_VALUE = re.compile(
 )
 _OWN_NOUN = re.compile(r"的([\u3400-\u9fff]{2,6})(?:是|改成|换成)(?=[a-z0-9])")
 _COMMAND_FIRST = re.compile(r"用([a-z][a-z0-9 _./\-]*)来?(?:跑|运行|执行|做)(?:单元)?测试")
+_NUMBER = r" ?v?(\d+(?:\.\d+)*)(?![\d.a-z个年月级楼])"
+_MOVED_TO = "(?:升级?|降级?|更新|回退)[到至成]了?"
 _VERSION = re.compile(
-    r"([a-z][a-z.+#]*) ?(?:的?版本)?(?:[是用的现在已经也从\d.]{0,12}?(?:升级?|降级?|更新|回退)[到至成]了?|是|用的?是?)? ?v?(\d+(?:\.\d+)*)(?![\d.a-z个年月])"
+    r"(?<![a-z])([a-z][a-z.+#]*) ?(?:的?版本)?"
+    rf"(?:[是用的现在已经也从\d.]{{0,12}}?{_MOVED_TO}|用?的?是?){_NUMBER}"
 )
-_UPGRADE = re.compile(r"(?:升级?|降级?|更新|回退)[到至成]了?v?(\d+(?:\.\d+)*)(?![\d.a-z个年月级楼])")
+_UPGRADE = re.compile(_MOVED_TO + _NUMBER)
 _HOW_MANY = re.compile(
     r"有([一两二三四五六七八九十]{1,3}|\d{1,4})[个只条辆台部套把名位]([\u3400-\u9fff]{1,4}?)[了啦]?$"
 )
 _AGE = re.compile(r"(\d{1,3}|[一二三四五六七八九十]{1,3})岁[了啦]?$")
-_OF_PEOPLE = frozenset(
-    [
-        "order_number",
-        "phone_number",
-        "email",
-        "birthday",
-        "age",
-        "address",
-        "budget",
-        "timezone",
-        "blood_type",
-        "employee_number",
-    ]
-)
+_OF_PEOPLE = frozenset(data("nouns")["shapes"]["personal_attributes"].split())
 _DIGITS = {character: number for number, character in enumerate("一二三四五六七八九十", 1)} | {"两": 2}
 _MAX_EVENT = 30
 
@@ -190,18 +180,3 @@ def _read_event(scene: Scene, clause: Clause, subject: Name, subject_end: int) -
     acts = clause.tags[start] in ("VV", "P") or clause.words[start].kinds & {"verb", "preposition"}
     if acts and re.search("了|过|的$", clause.text[start:]) and clause.text[start] not in "是有在":
         scene.add(Draft(clause, subject, "did", clause.written(start), start=time.start, end=time.end))
-
-
-def update_attributes(scene: Scene) -> None:
-    """An attribute that named a tool follows when the tool is replaced."""
-    for draft in list(scene.drafts):
-        if draft.relation == "uses" and draft.replaces and isinstance(draft.object, Name):
-            for fact in scene.facts(draft.subject):
-                stated = any(other.relation == fact.relation for other in scene.drafts)
-                if (
-                    fact.holds
-                    and isinstance(fact.object, str)
-                    and same(fact.object, draft.replaces)
-                    and not stated
-                ):
-                    scene.vary(draft, fact.relation, draft.object.text)

@@ -1,11 +1,12 @@
 """Fitting the wordings of `data/wordings.toml` to a clause."""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from graphmem.ingest.extractors.chinese.clauses import Clause, Phrase
+from graphmem.ingest.extractors.chinese.clauses import MAX_CLAUSE, Clause, Phrase
 from graphmem.ingest.extractors.chinese.lexicon import LISTS, any_of, data
 from graphmem.ingest.extractors.chinese.phrases import phrases
 from graphmem.ingest.extractors.chinese.scene import Scene
@@ -35,6 +36,10 @@ class Words:
     choices: tuple[str, ...]
     optional: bool = False
     forbidden: bool = False
+
+    @property
+    def obligatory(self) -> bool:
+        return not self.optional and not self.forbidden and "$" not in self.choices
 
 
 Part = Slot | Words | str
@@ -67,34 +72,51 @@ class Fit:
     filled: Filled
 
 
-def load_wordings(ontology: Ontology) -> list[Wording]:
+class Wordings:
     """The user's own wordings, then the built-in ones."""
-    own = [
-        _wording(
-            (
-                Words((fold(words).replace(" ", ""),)),
-                Slot(name, _SORT_OF_TYPE.get(relation.object) or relation.object or "", True),
-            ),
-            {},
-        )
-        for name, relation in ontology.relations.items()
-        for words in relation.wordings.get("zh", ())
-        if words.strip()
-    ]
-    return own + [
-        _wording(
-            tuple(map(_part, line.split())), {key: value for key, value in group.items() if key != "say"}
-        )
-        for group in data("wordings")["wordings"]
-        for line in group["say"]
-    ]
+
+    def __init__(self, ontology: Ontology) -> None:
+        self._all = [*_own_wordings(ontology), *_built_in_wordings()]
+        # Only a wording whose most telling words end in one of a clause's characters need be tried.
+        self._by_character: dict[str, set[int]] = defaultdict(set)
+        for number, wording in enumerate(self._all):
+            for character in _key_characters(wording):
+                self._by_character[character].add(number)
+
+    def fits(self, scene: Scene, clause: Clause) -> Iterator[Fit]:
+        """Each wording that fits a part of the clause whose names no earlier one has taken."""
+        numbers = {number for key in ("", *clause.text) for number in self._by_character.get(key, ())}
+        starts = _predicate_starts(clause)
+        for number in sorted(numbers):
+            wording = self._all[number]
+            if all(words.search(clause.text) for words in wording.required) and _applies(
+                scene, clause, wording
+            ):
+                yield from _fits_of(scene, clause, wording, starts)
+
+
+def _own_wordings(ontology: Ontology) -> Iterator[Wording]:
+    for name, relation in ontology.relations.items():
+        slot = Slot(name, _SORT_OF_TYPE.get(relation.object) or relation.object or "", guess=True)
+        for words in filter(str.strip, relation.wordings.get("zh", ())):
+            yield _wording((Words((fold(words).replace(" ", ""),)), slot), {})
+
+
+def _built_in_wordings() -> Iterator[Wording]:
+    for group in data("wordings")["wordings"]:
+        options = {key: value for key, value in group.items() if key != "say"}
+        yield from (_wording(tuple(map(_part, line.split())), options) for line in group["say"])
+
+
+def _key_characters(wording: Wording) -> set[str]:
+    """The last characters of the obligatory words that are the longest, and so the rarest."""
+    lists = [part.choices for part in wording.parts if isinstance(part, Words) and part.obligatory]
+    rarest = max(lists, key=lambda choices: min(map(len, choices)), default=("",))
+    return {word[-1:] for word in rarest}
 
 
 def _wording(parts: tuple[Part, ...], options: dict[str, Any]) -> Wording:
-    obligatory = [
-        part for part in parts if isinstance(part, Words) and not part.optional and not part.forbidden
-    ]
-    required = [any_of(list(part.choices)) for part in obligatory if "$" not in part.choices]
+    required = [any_of(list(part.choices)) for part in parts if isinstance(part, Words) and part.obligatory]
     return Wording(parts, tuple(required), **options)
 
 
@@ -112,65 +134,68 @@ def _part(text: str) -> Part:
     return Words(tuple(sorted(choices, key=len, reverse=True)), text.endswith("?"), text.startswith("!"))
 
 
-def fits(scene: Scene, clause: Clause, wordings: list[Wording]) -> Iterator[Fit]:
-    """Each wording that fits a part of the clause whose names no earlier one has taken."""
-    for wording in wordings:
-        for words in wording.required:
-            if not words.search(clause.text):
-                break
-        else:
-            if _applies(scene, clause, wording):
-                yield from _fits_of(scene, clause, wording)
-
-
 def _applies(scene: Scene, clause: Clause, wording: Wording) -> bool:
     if wording.unless and scene.near(clause, wording.unless):
         return False
     if wording.given and not scene.says(wording.given):
         return False
-    if wording.needs == "period":
-        lasting = any(
-            time.role != "at" or (time.start and time.start.precision == "year") for time in clause.times
-        )
-        brief = any(time.length and not time.length.years and time.length.months < 3 for time in clause.times)
-        listed = any(draft.start or draft.end or draft.length for draft in scene.drafts[-2:])
-        lasting |= bool(clause.find("former"))
-        lasting |= clause.asks and bool(clause.find("how_long"))
-        return (
-            lasting
-            or (listed and bool(clause.find("present") or clause.find("later") or "一直" in clause.text))
-        ) and not brief
-    if wording.needs == "pets_before":
-        last = scene.drafts[-1] if scene.drafts else None
-        return bool(
-            last
-            and last.generic
-            and last.clause is scene.before(clause)
-            and last.clause.find("animal")
-            and _AND.search(clause.text)
-        )
-    if wording.needs == "listing":  # alone at the start, 老师 is a greeting
-        return clause is not scene.clauses[0] or "我" in clause.text or "本人" in clause.text
-    if wording.needs == "time":
-        return bool(clause.times)
-    return wording.needs in (None, "value") or bool(clause.find(wording.needs))
+    if wording.needs in _CONDITIONS:
+        return _CONDITIONS[wording.needs](scene, clause)
+    return wording.needs is None or bool(clause.find(wording.needs))
 
 
-def _fits_of(scene: Scene, clause: Clause, wording: Wording) -> Iterator[Fit]:
+def _tells_of_a_period(scene: Scene, clause: Clause) -> bool:
+    times = clause.times
+    if any(time.length and not time.length.years and time.length.months < 3 for time in times):
+        return False
+    if any(time.role != "at" or (time.start and time.start.precision == "year") for time in times):
+        return True
+    in_a_list = any(draft.start or draft.end or draft.length for draft in scene.drafts[-2:])
+    goes_on = in_a_list and (clause.find("present") or clause.find("later") or "一直" in clause.text)
+    return bool(goes_on or clause.find("former") or (clause.asks and clause.find("how_long")))
+
+
+def _lists_pets(scene: Scene, clause: Clause) -> bool:
+    """两只狗，豆豆和球球."""
+    before = scene.before(clause)
+    counted = before and before.find("animal") and any(draft.generic for draft in scene.drafts_of(before))
+    return bool(counted and _AND.search(clause.text))
+
+
+_CONDITIONS: dict[str | None, Callable[[Scene, Clause], bool]] = {
+    "period": _tells_of_a_period,
+    "pets_before": _lists_pets,
+    "time": lambda _, clause: bool(clause.times),
+    "listing": lambda _, clause: (
+        clause.index > 0 or "我" in clause.text or "本人" in clause.text
+    ),  # not 老师，…
+    "value": lambda *_: True,  # a current value to replace, which only the subject can show
+}
+
+
+def _fits_of(scene: Scene, clause: Clause, wording: Wording, predicates: list[int]) -> Iterator[Fit]:
     parts, reached = wording.parts, 0
     if parts[0] == "^":
-        parts, starts = parts[1:], predicate_starts(clause)
-    elif isinstance(parts[0], Words) and not parts[0].optional:
-        starts = [at for at in range(len(clause.text)) if clause.text.startswith(parts[0].choices, at)]
+        parts, starts = parts[1:], predicates
+    elif isinstance(parts[0], Words) and parts[0].obligatory:
+        starts = [found.start() for found in wording.required[0].finditer(clause.text)]
     else:
-        starts = [word.start for word in clause.each_word()]
+        last = (
+            max(map(re.Match.start, wording.required[0].finditer(clause.text)))
+            if wording.required
+            else MAX_CLAUSE
+        )
+        is_name = isinstance(parts[0], Slot)
+        starts = [
+            word.start for word in clause.each_word() if word.start <= last and not (is_name and word.stops)
+        ]
     for start in starts:
         if start >= reached and (found := next(_match(scene, clause, parts, start, first=True), None)):
             reached, filled = found
             yield Fit(wording, start, reached, filled)
 
 
-def predicate_starts(clause: Clause) -> list[int]:
+def _predicate_starts(clause: Clause) -> list[int]:
     """The start of the clause and the end of each subject, with the adverbs and negations after them."""
     starts: set[int] = set()
     for origin in (0, *(reference.end for reference in clause.references)):
