@@ -54,7 +54,7 @@ class Move:
         ledger.retire(writer, list(named | spoken), [m for m in moved if m.entity_id != m.speaker_id])
 
     def claims(self, claims: Sequence[Claim], restored: Sequence[Claim] = ()) -> ledger.Difference:
-        """Inferences are dropped, as their premises become other facts. So is a claim from itself to itself."""
+        """Inferences are dropped, as their premises become other facts. So are claims between the two."""
         writer, ties = self._writer, Ties(self._ontology)
         moved = {old: self._moved(old) for old in claims if old.origin != "inferred"}
         moved = {old: new for old, new in moved.items() if new.subject_id != new.object_id}

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from graphmem.counts import checked_count
+from graphmem.arguments import checked_count
 from graphmem.errors import InputError, LimitError, NotFoundError
 from graphmem.fence import strip_recall
 from graphmem.names import checked_name, fold

@@ -1,7 +1,5 @@
 """Take apart an entity that is really two."""
 
-from collections.abc import Iterable
-
 from msgspec.structs import replace
 
 from graphmem.errors import InputError, NotFoundError
@@ -18,13 +16,6 @@ from graphmem.times import utc_time
 
 _NAMESAKE = "the other"
 """Its qualifier. A speaker's name means the entity that has none."""
-
-
-def message_ids(given: str | Iterable[str] | None) -> list[str] | None:
-    if given is None:
-        return None
-    several = isinstance(given, Iterable) and not isinstance(given, str | bytes)
-    return [checked_name(one, "a message's id") for one in (given if several else [given])]
 
 
 def split(

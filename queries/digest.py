@@ -11,7 +11,7 @@ from datetime import date
 from math import log, sqrt
 from typing import NamedTuple
 
-from graphmem.counts import checked_count
+from graphmem.arguments import checked_count
 from graphmem.errors import InputError, NotFoundError
 from graphmem.fence import fenced
 from graphmem.ontology import Ontology
@@ -91,7 +91,7 @@ def fit(candidates: Sequence[Draft], budget: int) -> Digest:
     room = checked_count(budget, "budget", "tokens") - count_tokens(fenced(""))
     chosen = []
     for draft in candidates:
-        if room > 0 and (cost := count_tokens(_written(draft.line)) + 1) <= room:
+        if len(draft.line.text) < 4 * room and (cost := count_tokens(_written(draft.line)) + 1) <= room:
             chosen.append(draft)
             room -= cost
     while True:

@@ -8,7 +8,7 @@ from math import log2
 from typing import NamedTuple
 
 from graphmem import times
-from graphmem.counts import checked_count
+from graphmem.arguments import checked_count
 from graphmem.fence import fenced
 from graphmem.lookup import find_entity
 from graphmem.names import fold, is_entity

@@ -1,5 +1,6 @@
 """Commands that erase a memory, or take it away."""
 
+import sys
 from typing import Any, Literal
 
 import click
@@ -74,6 +75,8 @@ def _show(preview: Erasure, scope: str, *, err: bool) -> None:
         more = [f"and {total - len(lines):,} more"] if total > len(lines) else []
         if lines:
             click.echo("\n  ".join([f"{title}:", *lines, *more]), err=err)
+    for warning in preview.warnings:
+        warn(warning)
 
 
 @click.command()
@@ -89,7 +92,7 @@ def export(memory: Memory, file: str, format: Literal["jsonl", "markdown"] | Non
     format = format or ("markdown" if file.lower().endswith(".md") else "jsonl")
     if memory.scope not in memory.scopes():
         warn(f"the scope {memory.scope!r} holds nothing; --scope names another")
-    memory.export(click.get_binary_stream("stdout") if file == "-" else file, format=format)
+    memory.export(sys.stdout.buffer if file == "-" else file, format=format)
     if file != "-":
         click.echo(f"Wrote {safe(file)}.")
 
@@ -100,7 +103,7 @@ def export(memory: Memory, file: str, format: Literal["jsonl", "markdown"] | Non
 @with_memory
 def restore(memory: Memory, file: str, as_json: bool) -> None:
     """Fill an empty scope from an archive. FILE may be - for standard input."""
-    done = memory.restore(click.get_binary_stream("stdin") if file == "-" else file)
+    done = memory.restore(sys.stdin.buffer if file == "-" else file)
     if as_json:
         print_json(done)
     else:

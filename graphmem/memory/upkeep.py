@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
+from graphmem.arguments import message_ids
 from graphmem.ingest import merging, splitting
 from graphmem.ingest.consolidation import Consolidation
 from graphmem.ingest.indexing import Indexer
@@ -26,7 +27,7 @@ class Upkeep(Core):
         Without `messages`, `name` is one of the entity's names: what was said under it leaves, and a merge
         that brought it is undone.
         """
-        ids = splitting.message_ids(messages)
+        ids = None if messages is None else message_ids(messages)
         return self._regroup(lambda writer: splitting.split(writer, self._ontology, entity, name, ids))
 
     def consolidate(

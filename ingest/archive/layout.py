@@ -46,8 +46,8 @@ def lines(reader: Reader, scope: str) -> Iterator[bytes]:
     head, checksum = reader.head(), hashlib.sha256()
     checksum.update(line := msgspec.json.encode(Header(_NAME, VERSION, scope, head.recorded, head.messages)))
     yield line + b"\n"
-    for kind, table in TABLES.items():
-        for row in filter(is_carried, reader.scan(kind, history=True)):
+    for table in TABLES.values():
+        for row in filter(is_carried, reader.scan(table.kind, history=True)):
             checksum.update(line := msgspec.json.encode({"table": table.name, "record": row}))
             yield line + b"\n"
     yield msgspec.json.encode({"sha256": checksum.hexdigest()}) + b"\n"

@@ -15,7 +15,7 @@ from graphmem.ingest.archive.checking import Checker
 from graphmem.ingest.archive.layout import RESTORING, Archive, Header
 from graphmem.ingest.forgetting import scopes
 from graphmem.ingest.intake import TOMBSTONE, tombstone
-from graphmem.records import Item, MessageRow, Record
+from graphmem.records import Item, Job, MessageRow, Record
 from graphmem.stores import Reader, Store, Writer
 from graphmem.stores.tables import TABLES
 
@@ -27,7 +27,7 @@ def restore(store: Store, scope: str, source: str | os.PathLike[str] | IO[bytes]
     """The archive is read twice: to check all of it, and then to write it."""
     with _own_copy(source) as stream:
         contents = Checker(Archive(stream)).run()
-        if store.reader(scope).count(Item, kind=RESTORING):  # one was killed part-way
+        if store.read(scope, _unfinished):  # one was killed part-way
             scopes.empty(store, scope, tombstones=False)
         if store.records_a_write is None or contents.records <= store.records_a_write:
             store.write(scope, partial(_at_once, stream=stream))
@@ -72,32 +72,42 @@ def _at_once(writer: Writer, stream: IO[bytes]) -> None:
 def _in_steps(store: Store, scope: str, stream: IO[bytes], step: int) -> None:
     """For a store that holds a write in memory. A marker lets the next restore clear up a killed one."""
     stream.seek(0)
-    archive, marker = Archive(stream), Item(RESTORING, secrets.token_hex(8))
+    archive, name = Archive(stream), secrets.token_hex(8)
 
     def begin(writer: Writer) -> None:
-        if not writer.get(Item, kind=RESTORING, name=marker.name):  # a write may be repeated
+        if not writer.get(Item, kind=RESTORING, name=name):  # a write may be repeated
             _begin(writer, archive.header)
-            writer.put([marker])
+        writer.put([Item(RESTORING, name, body={"revision": writer.head().revision + 1})])
 
     def go_on(writer: Writer, chunk: list[Record]) -> None:
-        if not writer.get(Item, kind=RESTORING, name=marker.name):
-            raise StoreError("the scope was emptied, or restored by someone else, during the restore")
+        if _unfinished(writer) != name:
+            raise StoreError("someone else wrote to the scope during the restore, which is left unfinished")
         _put(writer, chunk)
+        begin(writer)
 
-    def finish(writer: Writer) -> None:
-        writer.delete([marker])
+    def finish(writer: Writer, jobs: list[Record]) -> None:
+        go_on(writer, jobs)
+        writer.delete([Item(RESTORING, name)])
         writer.invalidate()
 
     store.write(scope, begin)
     try:
+        queued: list[Record] = []  # last, or a server's worker would start on them
         for chunk in _chunks(archive.records(), stream, step):
-            store.write(scope, partial(go_on, chunk=chunk))
-        store.write(scope, finish)
+            queued += (row for row in chunk if isinstance(row, Job))
+            store.write(scope, partial(go_on, chunk=[row for row in chunk if not isinstance(row, Job)]))
+        store.write(scope, partial(finish, jobs=queued))
     except BaseException:
         with suppress(StoreError):
-            if store.reader(scope).get(Item, kind=RESTORING, name=marker.name):
+            if store.read(scope, _unfinished) == name:
                 scopes.empty(store, scope, tombstones=False)
         raise
+
+
+def _unfinished(reader: Reader) -> str | None:
+    """The restore that wrote to the scope last, if one did. Clearing it up then loses nobody's work."""
+    marker = reader.get(Item, kind=RESTORING)
+    return marker.name if marker and marker.body["revision"] == reader.head().revision else None
 
 
 def _chunks(records: Iterable[Record], stream: IO[bytes], most: int) -> Iterator[list[Record]]:

@@ -8,7 +8,7 @@ from typing import TypeVar
 from msgspec import structs
 
 from graphmem import times
-from graphmem.counts import checked_count
+from graphmem.arguments import checked_count
 from graphmem.errors import InputError, NotFoundError
 from graphmem.ingest import ledger, merging
 from graphmem.ingest.consolidation import (

@@ -36,7 +36,7 @@ from graphmem.values import Message
 
 _LLM_CACHE = "llm_cache"
 _REPLIES = 2
-"""So many messages after a forgotten one may have taken a value from it: "Still a nurse?" "Yes"."""
+"""So many messages after a forgotten one may have taken words from it: "Still a nurse?" "Yes"."""
 _SHORTEST_TELLING_VALUE = 4
 
 
@@ -59,11 +59,12 @@ class Eraser:
         self._erase_messages()
         self._erase_uses(target.entity_ids)
         self._erase(target.claims)
-        names = Names(writer, target.messages)
+        replies = self._replies()
+        names = Names(writer, target.messages, replies)
         names.review(self._touched())
         before = self._linked_messages()
         self._erase_uses(names.nameless)
-        self._erase(self._borrowing_claims())
+        self._erase(self._borrowing_claims(replies))
         unread = writer.find(MessageRow, *({"id": one} for one in self._linked_messages() - before))
         writer.put(Job(row.id, row.position) for row in unread)
 
@@ -82,6 +83,7 @@ class Eraser:
             facts=len(facts),
             entities=len(entities),
             note_entries=entries,
+            warnings=target.warnings,
             sample_messages=tuple(map(Message._from_row, messages[:SAMPLE])),
             sample_facts=tuple(Entry(row, []).fact() for row in facts[:SAMPLE]),
             sample_entities=tuple(sorted(entity.name for entity in entities)[:SAMPLE]),
@@ -116,18 +118,20 @@ class Eraser:
         uses: list[Claim | Mention] = [*self._claims, *self._mentions]
         return {use.message_id for use in uses if use.message_id and use.recorded_to is None}
 
-    def _borrowing_claims(self) -> list[Claim]:
-        """Other messages' claims of a value that only the forgotten ones spelled out."""
-        writer, forgotten = self._writer, self._target.messages
-        next_ones = [
-            reply
-            for row in forgotten
-            for reply in writer.page(
+    def _replies(self) -> list[MessageRow]:
+        found: dict[str, MessageRow] = {}
+        for row in self._target.messages:
+            after = self._writer.page(
                 MessageRow, Range("position", row.position, limit=_REPLIES), session=row.session
             )
-        ]
-        replies = writer.find(Claim, *({"message_id": row.id} for row in next_ones), history=True)
-        valued = [claim for claim in (*replies, *self._claims) if claim.value is not None]
+            found |= {reply.id: reply for reply in after}
+        return list(found.values())
+
+    def _borrowing_claims(self, replies: list[MessageRow]) -> list[Claim]:
+        """Other messages' claims of a value that only the forgotten ones spelled out."""
+        writer, forgotten = self._writer, self._target.messages
+        answers = writer.find(Claim, *({"message_id": row.id} for row in replies), history=True)
+        valued = [claim for claim in (*answers, *self._claims) if claim.value is not None]
         near, _ = tied_claims(writer, Ties(self._ontology), map(seed, valued), history=True)
         text = words_of(forgotten)
         values = {plain(c.value) for c in near if c.value and len(c.value) >= _SHORTEST_TELLING_VALUE}

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 
+from graphmem.arguments import message_ids
 from graphmem.errors import InputError, ModelError, StoreError
 from graphmem.ingest.forgetting import Erasure, scopes, targets
 from graphmem.ingest.forgetting.erasing import Eraser, Outcome
@@ -35,8 +36,7 @@ def finder(
     if not tombstones and not everything:
         raise InputError("tombstones can be left out only when forgetting everything")
     if message is not None:
-        several = isinstance(message, Iterable) and not isinstance(message, str | bytes)
-        return partial(targets.of_messages, given=list(message) if several else [message])
+        return partial(targets.of_messages, ids=message_ids(message))
     if session is not None:
         return partial(targets.of_session, session=session)
     if entity is not None:
@@ -82,4 +82,5 @@ def _scrub(store: Store) -> tuple[str, ...]:
 
 
 def _wordless(erasure: Erasure, warnings: tuple[str, ...]) -> Erasure:
+    warnings = erasure.warnings + warnings
     return replace(erasure, sample_messages=(), sample_facts=(), sample_entities=(), warnings=warnings)

@@ -42,12 +42,13 @@ def rewrite(
     by_pattern = _by_pattern(before)
     ends = {end for c in stored for end in (c.subject_id, c.object_id, c.replaces or "") if is_entity(end)}
     entities = {e.id: e.name for e in writer.find(EntityRow, *({"id": end} for end in ends))}
-    marks, after = {id(claim) for claim in changed}, set[Row]()
-    for group in ties.groups([*stored, *changed]):
+    after: set[Row] = set()
+    # Claims without an id stand in for the changed ones, to find the groups that those were in.
+    for group in ties.groups([*stored, *(replace(claim, id="") for claim in changed)]):
         own = {pattern for one in set(map(seed, group)) for pattern in ties.patterns(*one)}
         rows = {row for pattern in own for row in by_pattern[pattern]}
-        since = min((claim.recorded_from for claim in group if id(claim) in marks), default=writer.now)
-        claims = [claim for claim in group if id(claim) not in marks]
+        since = min((claim.recorded_from for claim in group if not claim.id), default=writer.now)
+        claims = [claim for claim in group if claim.id]
         after |= _replay(
             ontology, claims, rows, _Names(rows, entities, dropped, writer.now), since, writer.now
         )

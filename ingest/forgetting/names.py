@@ -20,10 +20,13 @@ def about(entity_ids: Iterable[str]) -> list[dict[str, str]]:
 
 
 class Names:
-    def __init__(self, writer: Writer, forgotten: Sequence[MessageRow]) -> None:
+    def __init__(
+        self, writer: Writer, forgotten: Sequence[MessageRow], replies: Sequence[MessageRow]
+    ) -> None:
         self._writer = writer
         self._ids = {row.id for row in forgotten}
         self._words = words_of(forgotten)
+        self._replies = {row.id: words_of([row]) for row in replies}
         self._spoken = _messages_by_speaker(writer)
         self.reviewed: set[str] = set()
         self.dropped: dict[str, set[str]] = {}
@@ -35,7 +38,7 @@ class Names:
         suspects: dict[str, list[AliasRow]] = defaultdict(list)
         possessive = []
         for alias in self._writer.scan(AliasRow, history=True):
-            if alias.message_id in self._ids:
+            if alias.message_id in self._ids or self._is_borrowed(alias):
                 suspects[alias.entity_id].append(alias)
             elif alias.message_id and ("'s " in alias.folded or "的" in alias.folded):
                 possessive.append(alias)
@@ -56,6 +59,11 @@ class Names:
             or count(Claim, subject_id=entity_id)
             or count(Claim, object_id=entity_id)
         )
+
+    def _is_borrowed(self, alias: AliasRow) -> bool:
+        """Whether a reply took the name from the forgotten message."""
+        reply = self._replies.get(alias.message_id or "")
+        return reply is not None and not occurs(alias.folded, reply) and occurs(alias.folded, self._words)
 
     def _review(self, entity: EntityRow, suspects: list[AliasRow], owners: frozenset[str]) -> set[str]:
         """Returns the names that are gone."""
@@ -102,7 +110,7 @@ class Names:
 
     def _hand_back(self, alias: AliasRow) -> bool:
         """If the message took "the project" from another entity, give it back."""
-        if alias.folded not in PLACEHOLDERS:
+        if alias.folded not in PLACEHOLDERS or alias.message_id not in self._ids:
             return False
         holders = self._writer.find(AliasRow, {"folded": alias.folded}, history=True)
         earlier = [
@@ -138,7 +146,8 @@ def _messages_by_speaker(reader: Reader) -> dict[str, list[str]]:
     by_name: dict[str, list[str]] = defaultdict(list)
     for row in reader.scan(MessageRow):
         by_name[row.speaker].append(row.id)
-    directory, by_entity = Directory(reader), defaultdict(list)
+    directory = Directory(reader)
+    by_entity: dict[str, list[str]] = defaultdict(list)
     for name, ids in by_name.items():
         by_entity[directory.speaker(name, ids[0]).id] += ids
     return dict(by_entity)

@@ -40,11 +40,11 @@ def empty(store: Store, scope: str, *, tombstones: bool) -> None:
 
 def _delete_some(writer: Writer, most: int | None, *, tombstones: bool) -> bool:
     deleted = 0
-    for kind in reversed(TABLES):
-        rows = (row for row in writer.scan(kind, history=True) if not _stays(row))
+    for table in reversed(TABLES.values()):
+        rows = (row for row in writer.scan(table.kind, history=True) if not _stays(row))
         while chunk := list(islice(rows, _CHUNK)):
             writer.delete(chunk)
-            if tombstones and kind is MessageRow:
+            if tombstones and table.kind is MessageRow:
                 writer.put(tombstone(row.id) for row in chunk)
             writer.invalidate()
             deleted += len(chunk)

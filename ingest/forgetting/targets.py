@@ -1,6 +1,5 @@
 """Find what a request to forget is about."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from graphmem.errors import NotFoundError
@@ -22,11 +21,11 @@ class Target:
     names: set[str] = field(default_factory=set)
     """The entity's folded names. Entries of notes that have one go too."""
     note: str | None = None
+    warnings: tuple[str, ...] = ()
 
 
-def of_messages(reader: Reader, given: Iterable[object]) -> Target:
+def of_messages(reader: Reader, ids: list[str]) -> Target:
     """One that was forgotten already is no error."""
-    ids = [checked_name(one, "a message's id") for one in given]
     rows = reader.find(MessageRow, *({"id": one} for one in ids))
     for missing in sorted(set(ids) - {row.id for row in rows}):
         if not reader.get(Item, kind=TOMBSTONE, name=tombstone(missing).name):
@@ -74,7 +73,20 @@ def of_entity(reader: Reader, name: str) -> Target:
         if claim.message_id is None
         and (claim.replaces in ids or names_any(own, f"{claim.value or ''}\n{claim.reason or ''}"))
     ]
-    return Target(_messages_about(reader, ids, own, namesakes), ids, claims, own)
+    messages = _messages_about(reader, ids, own, namesakes)
+    return Target(messages, ids, claims, own, warnings=_spared(reader, namesakes - ids, messages))
+
+
+def _spared(reader: Reader, namesakes: set[str], going: list[MessageRow]) -> tuple[str, ...]:
+    erased = {row.id for row in going}
+    mentions = reader.find(Mention, *({"entity_id": one} for one in namesakes))
+    staying = sorted({mention.entity_id for mention in mentions if mention.message_id not in erased})
+    listed = ", ".join(staying[:20])
+    return (
+        (f"other entities have this name in theirs, and stay with their messages: {listed}",)
+        if staying
+        else ()
+    )
 
 
 def _messages_about(reader: Reader, ids: set[str], names: set[str], namesakes: set[str]) -> list[MessageRow]:

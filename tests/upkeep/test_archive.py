@@ -8,6 +8,7 @@ import pytest
 
 from graphmem import InputError, LimitError, Memory, StoreError
 from graphmem.ingest.archive import layout, restoring
+from graphmem.records import MessageRow
 from graphmem.snapshots import write_snapshot
 from tests.support.upkeep import held, moment, say, stored
 
@@ -165,10 +166,11 @@ def test_it_overwrites_nothing_and_brings_back_nothing_forgotten(memory, archive
 
 def test_a_restore_in_steps_clears_up_after_a_failure_or_at_the_next_try(memory, archive, monkeypatch):
     memory._store.records_a_write, put = 5, restoring._put
+    used_since = memory.in_scope(memory.scope + "-used")
 
     def failing(writer, chunk):
-        if len(stored_so_far := list(writer.scan(restoring.MessageRow))) > 0:
-            raise StoreError(f"the disk is full after {len(stored_so_far)} messages")
+        if writer.count(MessageRow):
+            raise StoreError("the disk is full")
         put(writer, chunk)
 
     with monkeypatch.context() as patch:
@@ -180,7 +182,12 @@ def test_a_restore_in_steps_clears_up_after_a_failure_or_at_the_next_try(memory,
         with pytest.raises(StoreError):
             memory.restore(io.BytesIO(archive))
         assert stored(memory)
+        with pytest.raises(StoreError):
+            used_since.restore(io.BytesIO(archive))
     assert memory.restore(io.BytesIO(archive)).records == len(stored(memory))
+    used_since.add_note("Mine.")
+    with pytest.raises(InputError, match="not empty"):
+        used_since.restore(io.BytesIO(archive))
 
 
 def test_a_write_during_an_export_is_wholly_in_it_or_wholly_out(memory):

@@ -71,6 +71,7 @@ def test_the_words_are_gone_from_the_store_and_from_another_memorys_search(store
         assert owners == {one.id for one in (*memory.messages(), *memory.timeline())}
         assert held(memory, "Maya") == ([] if "everything" in target else ["Paris"])
         assert say(memory, "m2", "My sister Zorbella lives in Quillhaven.").messages_added == 0
+        assert memory.check() == []
         other.close()
 
 
@@ -205,7 +206,8 @@ def test_a_namesake_is_spared(memory):
     say(memory, "m1", "Sam lives in Oslo.")
     say(memory, "m2", "Sam works at Acme.", session="s2")
     other = memory.split("Sam", "Sam", messages="m2").added[0].subject_id
-    memory.forget(entity=other)
+    (warning,) = memory.forget(entity=other).warnings
+    assert memory.facts("Sam")[0].subject_id in warning
     assert held(memory, "Sam") == ["Oslo"]
     assert [message.id for message in memory.messages()] == ["m1"]
 

@@ -9,10 +9,15 @@ def periods(memory):
 
 
 def assert_settled(memory):
-    """A new extraction changes nothing."""
-    before = memory.timeline()
+    """The store is sound, and a new extraction changes no fact."""
+
+    def facts():
+        return {(f.subject_id, f.relation, f.object_id, f.valid_from, f.valid_to) for f in memory.timeline()}
+
+    assert memory.check() == []
+    before = facts()
     memory.reextract()
-    assert memory.timeline() == before
+    assert facts() == before
 
 
 @pytest.fixture
@@ -106,11 +111,11 @@ def test_two_speakers_of_one_name_are_parted(memory, name):
 
 
 def test_a_name_that_was_wrongly_taken_for_a_short_form_is_split_off(memory):
-    say(memory, "m1", "Sam Altman lives in Oslo.")
+    say(memory, "m1", "My friend Sam Altman lives in Oslo.")
     say(memory, "m2", "Sam works at Acme.", session="s2")
-    assert held(memory, "Sam Altman") == ["Acme", "Oslo"]
+    assert held(memory, "Sam Altman") == ["Acme", "Maya", "Oslo"]
     memory.split("Sam Altman", "Sam")
-    assert (held(memory, "Sam Altman"), held(memory, "Sam")) == (["Oslo"], ["Acme"])
+    assert (held(memory, "Sam Altman"), held(memory, "Sam")) == (["Maya", "Oslo"], ["Acme"])
     assert_settled(memory)
 
 
