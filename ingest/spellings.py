@@ -51,7 +51,7 @@ def variants(name: str, kind: str | None) -> list[str]:
     found = _synonyms().get(folded, [])
     if kind == "place" and len(folded) > 1 and not folded.isascii():
         return [*found, folded[:-1] if folded.endswith("市") else folded + "市"]
-    if kind in (None, "thing") and len(folded) > 3 and name.islower():
+    if kind in (None, "thing") and len(folded) > 2 and name.islower():
         return [*found, folded[:-1] if folded.endswith("s") else folded + "s"]
     return found
 
