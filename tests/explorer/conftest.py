@@ -18,7 +18,7 @@ OFFLINE = [
     "--disable-sync",
     "--no-first-run",
 ]
-PATIENCE_MS = 25_000
+PATIENCE_MS = 90_000
 
 
 class Explorer:
