@@ -182,7 +182,14 @@ class Directory:
         return None
 
     def _create(self, name: Name) -> EntityRow:
-        identifier, attempt = entity_id(name.text), 0
+        identifier, attempt, folded = entity_id(name.text), 0, fold(name.text)
+        if self.get(identifier):  # another writer may have made it since the name was looked up
+            known = [*self._named(folded), *self._moved]
+            self._aliases[folded] += [
+                a for a in self._reader.find(AliasRow, {"folded": folded}) if a not in known
+            ]
+            if fitting := self._fitting(folded, name, partial=False):
+                return fitting[0]
         while self.get(identifier):  # a namesake has it
             attempt += 1
             identifier = entity_id(name.text, f"{name.qualifier}{attempt}")

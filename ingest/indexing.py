@@ -25,6 +25,9 @@ class Indexer:
         """Empty if there is no embedder, or it cannot be had."""
         return self._vectors("message", {row.id: row.text for row in rows})
 
+    def fact_vectors(self, facts: Iterable[Fact | FactRow], ontology: Ontology) -> list[Vector]:
+        return self._vectors("fact", {fact.id: fact_sentence(fact, ontology) for fact in facts})
+
     def store(self, writer: Writer, vectors: Sequence[Vector]) -> None:
         if self.embedder and vectors:
             if not check_model(writer, self.embedder):
@@ -35,7 +38,7 @@ class Indexer:
         self, store: Store, scope: str, ontology: Ontology, facts: Iterable[Fact | FactRow]
     ) -> int:
         """For after the write that made them. Until then, search finds them by keywords."""
-        vectors = self._vectors("fact", {fact.id: fact_sentence(fact, ontology) for fact in facts})
+        vectors = self.fact_vectors(facts, ontology)
         return store.write(scope, partial(self._store_surviving, FactRow, vectors)) if vectors else 0
 
     def reindex(self, store: Store, scope: str, ontology: Ontology, *, everything: bool) -> int:

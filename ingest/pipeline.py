@@ -18,6 +18,7 @@ from graphmem.ingest.extractors.local import LocalExtractor
 from graphmem.ingest.indexing import Indexer
 from graphmem.ingest.intake import NewMessage
 from graphmem.ingest.ledger import combine
+from graphmem.names import checked_name
 from graphmem.records import Job, JobState, MessageRow, Vector
 from graphmem.settings import Settings
 from graphmem.stores import Store, Writer
@@ -85,7 +86,7 @@ class Pipeline:
     def reextract(self, session: str | None = None, progress: Progress | None = None) -> Report:
         """Queue the stored messages again, so that an interrupted run can be finished, and extract them."""
         report, low = Report(), 0
-        match = {} if session is None else {"session": session}
+        match = {} if session is None else {"session": checked_name(session, "session")}
         while rows := self._reader.page(MessageRow, Range("position", low, limit=BATCH), **match):
             jobs = self._store.write(self._scope, partial(queue.requeue, rows=rows, length=self._own_lease))
             report, low = combine(report, self._run_all(jobs, progress)), rows[-1].position + 1
@@ -132,7 +133,7 @@ class Pipeline:
             llm = self._llm_extractor()
             while (report := self._attempt(jobs, llm or self._local)) is None:
                 pass
-            return self.indexed(
+            return self._warned(
                 replace(report, usage=llm.usage, warnings=tuple(llm.warnings)) if llm else report
             )
         except (StoreError, ModelError):
@@ -162,13 +163,19 @@ class Pipeline:
             # Whoever deletes a job has done it: a message is extracted once, however many workers tried.
             left = writer.find(Job, *({"message_id": row.id} for row in rows))
             self._indexer.store(writer, _owned(vectors, left))
-            return batch.commit(writer, left) if left else Report()
+            report = batch.commit(writer, left) if left else Report()
+            # In the same write, since nothing would come back for them after a kill.
+            self._indexer.store(writer, self._indexer.fact_vectors(report.added, self._settings.ontology))
+            return report
 
         return self._store.write(self._scope, commit)
 
     def indexed(self, report: Report) -> Report:
         """Embed the facts that a write added."""
         self._indexer.index_facts(self._store, self._scope, self._settings.ontology, report.added)
+        return self._warned(report)
+
+    def _warned(self, report: Report) -> Report:
         problem = self._indexer.embedder and self._indexer.embedder.problem
         return replace(report, warnings=(*report.warnings, problem)) if problem else report
 

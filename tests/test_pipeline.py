@@ -162,6 +162,16 @@ def test_a_leased_scope_is_left_alone_and_a_message_is_extracted_once(memory, sc
     assert (objects(memory), memory.backlog().failed) == (["figs"], 0)
 
 
+def test_an_entity_that_another_writer_makes_meanwhile_is_not_made_twice(memory, script):
+    def race(context):
+        memory.add_fact("Maya", "likes", "jazz")
+        return says(context.speaker, "likes", "figs")
+
+    script["a"] = race
+    tell(memory, "a")
+    assert objects(memory, "Maya") == ["figs", "jazz"]
+
+
 def test_a_message_that_kills_its_workers_is_set_aside(memory, script):
     def kill(_):
         raise KeyboardInterrupt
