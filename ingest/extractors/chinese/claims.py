@@ -79,7 +79,12 @@ def _adjust_relation(scene: Scene, draft: Draft, fit: Fit, phrase: Phrase) -> No
     """The same words mean another relation with another subject or object."""
     clause, subject = draft.clause, draft.subject
     found = sorts(scene, clause, phrase.start, phrase.end)
-    if draft.relation == "lives_in" and subject.type == "organization":
+    if draft.relation == "reports_to" and clause.text.endswith(("我", "我们"), fit.start, fit.end):
+        draft.subject = scene.speaker  # 李娟带我们
+    elif draft.relation == "business_partner_of" and draft.kind == "ends" and not scene.fact_of(draft):
+        if any(same(vendor, phrase.name) for vendor in scene.held(subject, "customer_of")):
+            draft.relation = "customer_of"  # 不合作了 is also said of a vendor
+    elif draft.relation == "lives_in" and subject.type == "organization":
         if not same(subject, scene.current_name(scene.speaker, "works_at")):
             draft.relation = "located_in"
     elif draft.relation == "dislikes" and "不" in clause.text[fit.start : phrase.start]:

@@ -31,7 +31,7 @@ _RUN_ON = re.compile(
 )
 _SPACE_AS_COMMA = re.compile(r"(?<=[\u3400-\u9fff])[a-z0-9.+#]{1,30}( )(?=[\u3400-\u9fff])")
 _NAMING = re.compile("[一大小]?[只个的]?叫(?![我你他她了])|名字[叫是]|名叫|[取起]名|小名")
-_LISTING = re.compile("(?:[两三四][家个门]|是|有)$")
+_LISTING = re.compile("(?:[两三四][家个门](?:项目)?|是|有)$")
 _LIST = re.compile(r"[^,。我]{2,12}[和、跟]")
 _SILENT = frozenset(" \t\r\"'`“”「」『』《》")
 _LATIN = re.compile(r"[a-z0-9_$@][a-z0-9_.+#\-@&=]*")

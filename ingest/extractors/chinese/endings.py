@@ -13,7 +13,7 @@ from graphmem.ingest.extractors.chinese.scene import Draft, Scene, same, text_of
 _ALONE = tuple(data("cues")["endings_alone"])
 _RELATIONS = tuple(relation for relation in data("cues")["endings"] if relation != "any")
 _PART_OF = re.compile(
-    "[里上]?的(?!课|会员|订阅|合作|合同|工作|活|工牌|职|账号|依赖|怀抱|网课|事|$)|缓存|日志|文件|数据|插件|配置|容器|进程|任务|分支|索引|表"
+    "[里上]?的(?!课|会员|订阅|合作|合同|工作|活|工牌|职|账号|依赖|最后|怀抱|网课|事|$)|缓存|日志|文件|数据|插件|配置|容器|进程|任务|分支|索引|表"
 )
 _ANY_CUE = any_of([word for name, words in LISTS.items() if name.startswith("endings") for word in words])
 _OLD_ONE = re.compile("(?:原来|之前|以前|原先|旧|老)的?(?:那[个套台辆家]|的)")

@@ -33,13 +33,13 @@ def _own_times(draft: Draft, drafts: list[Draft]) -> list[TimePhrase]:
     rivals = [other for other in drafts if other.relation == draft.relation]
     if len(times) == len(rivals) > 1:
         return [times[rivals.index(draft)]]
-    leaves = draft.kind != "ends" and any(verb in draft.clause.text for verb in "出走离")
+    leaves = draft.kind != "ends" and any(verb in draft.clause.text for verb in "出走离到")
     return _as_period(times) if leaves else times
 
 
 def _as_period(times: list[TimePhrase]) -> list[TimePhrase]:
-    """16年7月进20年7月出."""
-    if len(times) == 2 and all(time.role == "at" for time in times):
+    """16年7月进20年7月出, 从2016年开到2021年."""
+    if len(times) == 2 and times[0].role in ("at", "since") and times[1].role in ("at", "until"):
         start, end = times[0].start, times[1].end
         if start and end and start.end <= end.start:
             return [TimePhrase((times[0].span[0], times[1].span[1]), "between", start, end)]

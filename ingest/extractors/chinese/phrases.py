@@ -26,6 +26,8 @@ _THERE = re.compile("[这那][儿里边]")
 # After 叫, or between 在 and 上班, even small words are part of a name: 来福, 隆基绿能.
 _PET_NAME = re.compile("(?<=叫)[^的了和什啥个得我你他她]{2,3}?(?=[啦哈呀哦]?$)")
 _FRAMED = re.compile("[^的了是在跟也都就还去来我你他她不没又家里]{3,8}?(?=工作|上班|任职|就职|就读|读书)")
+_A_FIRM_CALLED = re.compile("一?[家个所][^叫]{2,8}叫做?")
+_DEPARTMENT = ("科", "部", "组", "室", "部门", "车间", "团队", "岗", "线")
 _LONGEST_NAME = 14
 _LONGEST_GUESS = 8
 
@@ -91,6 +93,8 @@ def _after_modifier(clause: Clause, at: int, sort: str) -> int | None:
     text, word = clause.text, clause.words[at]
     if word.text in _TRADING and sort in _COMPANIES:
         return word.end
+    if sort in _EMPLOYERS and (called := _A_FIRM_CALLED.match(text, at)):
+        return called.end()
     if text.startswith("我的", at) and sort in _EMPLOYERS:
         return at + 2
     if "modifier" in word.kinds and len(word.text) == 1 and not text.startswith("的", word.end):
@@ -195,6 +199,8 @@ def _is_plausible(scene: Scene, clause: Clause, start: int, end: int, sort: str)
         everyday = (text in dictionary() and "proper" not in found) or "vague" in clause.words[end - 1].kinds
         if everyday or text[-1] in "上里边下中内外室房间" or found & {"company", "school"}:
             return False
+    if sort in _EMPLOYERS and len(text) > 2 and text.endswith(_DEPARTMENT):
+        return False
     excluded = _SURE - {"job"} if sort == "skill" else _SURE
     return len(text) > 1 and not found & excluded and "place" not in sorts(scene, clause, start, end - 1)
 

@@ -43,6 +43,8 @@ def subjects_at(scene: Scene, clause: Clause, position: int) -> tuple[list[Name 
         before = clause.words[reference.start - 1] if reference.start else None
         if before and found and reference.start - end == 1 and before.text in "和跟与、":
             found.append(reference.name)
+        elif len(found) > 1 and reference.start == end:  # 我跟我爸妈
+            found[-1] = reference.name
         elif not before or "preposition" not in before.kinds:
             found = [reference.name]
         else:

@@ -119,6 +119,9 @@ def _name_at(scene: Scene, clause: Clause, start: int) -> Phrase | None:
 def _person_in_passing(scene: Scene, clause: Clause, start: int) -> Phrase | None:
     before = clause.text[start - 1]
     called = before == "叫" and clause.text[start] in SURNAMES and not clause.has("animal")
+    owner = person_at(scene, clause, start, expected=True) if before == "是" else None
+    if owner and clause.text.startswith("的", owner.end) and clause.has("tie", owner.end):  # 张丽的哥哥
+        return owner
     person = person_at(scene, clause, start, expected=called)
     sure = person and (called or clause.tags[start] == "NR" or (person.end - start == 3 and before in "是找"))
     return person if sure and not first_phrase(scene, clause, start, "firm") else None
@@ -135,6 +138,9 @@ def _member(scene: Scene, clause: Clause, start: int) -> Phrase | None:
     person = person_at(scene, clause, job.end if job else company.end + 1, expected=True)
     if not person or not (job or person.name.id or _stands_alone(scene, clause, person)):
         return None
+    if clause.text.endswith("我是", 0, start):
+        scene.aliases.append(Alias(scene.speaker, person.name.text, preferred=True))
+        person = Phrase(person.start, person.end, scene.speaker)
     scene.add(Draft(clause, person.name, "works_at", company.name))
     if job:
         scene.add(Draft(clause, person.name, "has_role", job.name))

@@ -28,7 +28,9 @@ def relative_at(scene: Scene, clause: Clause, owner: Reference) -> Reference | N
         people = [_introduce(scene, clause, owner.name, tie, phrase.name) for phrase in named]
         clause.taken.update(range(named[0].start, named[-1].end))
         return Reference(owner.start, named[-1].end, people[0])
-    if word.end == len(clause.text) and (name := _named_next(scene, clause)):
+    if word.end == len(clause.text) and (
+        name := _named_before(scene, clause, owner) or _named_next(scene, clause)
+    ):
         return Reference(owner.start, word.end, _introduce(scene, clause, owner.name, tie, name))
     person = _unnamed(scene, owner.name, tie)
     if person and tie.sex:
@@ -79,6 +81,20 @@ def _names_after(scene: Scene, clause: Clause, word: Word) -> list[Phrase]:
             break
         names.append(more)
     return names
+
+
+def _named_before(scene: Scene, clause: Clause, owner: Reference) -> Name | None:
+    """The name in 林秋，我亲姐."""
+    before = scene.before(clause)
+    first = before.reference_at(0) if before and owner.start == 0 else None
+    is_alone = (
+        before
+        and first
+        and first.end == len(before.text)
+        and not before.has("tie")
+        and not before.has("pronoun")
+    )
+    return first.name if first and is_alone and first.name and first.name.type == "person" else None
 
 
 def _named_next(scene: Scene, clause: Clause) -> Name | None:
@@ -148,6 +164,8 @@ def read_ties_after_names(scene: Scene, clause: Clause) -> None:
             continue
         word = clause.words[second.start]
         owner = antecedent(scene, word.text, first.name) if "pronoun" in word.kinds else word.entity
+        if not owner and (named := person_at(scene, clause, second.start, expected=True)):
+            owner = named.name
         owner = scene.speaker if "tie" in word.kinds else owner
         if owner and clause.skip(second.end) == len(clause.text):
             second.name = _introduce(scene, clause, owner, TIES[ties[0].text], first.name)

@@ -136,6 +136,8 @@ def _question(scene: Scene, asked: Scene, clause: Clause) -> list[Question]:
         or (tie and not set("他她") & set(clause.text))
     ):
         subject = scene.speaker
+    if "你们" in clause.text and subject == scene.speaker and CUES["asks.uses"].search(clause.text):
+        subject = scene.last_named("organization", "project") or scene.employer()
     supposed = _supposed(scene, asked, clause, subject)
     if clause.find("how_long"):
         return [Question(subject, (), supposed, how_long=True)]

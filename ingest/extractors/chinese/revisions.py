@@ -19,6 +19,7 @@ _AFFIRMATION = re.compile(r"(?<!不)(?:是|叫|应为|改成|改为)[在对]?|^\
 def read_corrections(scene: Scene) -> None:
     starred = scene.text.startswith("*") or scene.text.endswith("*")
     admitted = starred or any(clause.find("correcting") for clause in scene.clauses)
+    admitted |= scene.says("quoting_oneself") and scene.says("actually")
     denied = _denied(scene)
     if not (admitted or denied or scene.says("all_along")):
         return
@@ -36,9 +37,10 @@ def read_corrections(scene: Scene) -> None:
     named = [fact for clause in scene.clauses for fact in named_facts(scene, clause)]
     corrected = [_correct_unnamed(scene, draft, named, admitted) for draft in list(scene.drafts)]
     if admitted and not any(corrected):
-        _correct_by_name(
-            scene, [fact for fact in (*named, *scene.latest[:8]) if fact.status == "open"], guess=False
-        )
+        facts = [fact for fact in (*named, *scene.latest[:8]) if fact.status == "open"]
+        just_said = [fact for fact in facts if fact.message_id in {said.id for said in scene.context.recent}]
+        if not _correct_by_name(scene, facts, guess=False) and len(set(just_said)) == 1:
+            _correct_by_name(scene, just_said[:1], guess=True)
 
 
 def _deny_tie(scene: Scene, clause: Clause) -> bool:
@@ -120,6 +122,9 @@ def _correct_unnamed(scene: Scene, draft: Draft, named: list[Known], admitted: b
     facts = [fact for fact in scene.facts(draft.subject, draft.relation) if fact.status == "open"]
     restated = next((fact for fact in facts if same(fact.object, draft.object)), None)
     if restated:
+        if admitted and draft.clause.find("quoting_oneself"):  # this is the mistake, said again
+            scene.drafts.remove(draft)
+            return False
         draft.corrects = admitted and draft.start is not None and draft.start != restated.start
         draft.replaces = restated.object if draft.corrects else None
         return draft.corrects

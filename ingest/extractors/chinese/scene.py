@@ -105,7 +105,7 @@ def short_forms(name: Name) -> list[str]:
             forms.append(stem)
     parts = [part for size in range(2, min(len(text), 6)) for part in (text[:size], text[-size:])]
     forms += [part for part in parts if not _DISTINCTIVE.isdisjoint(KINDS.get(part, ()))]
-    return forms
+    return forms + [part for part in parts if name.type == "place" and "city" in KINDS.get(part, ())]
 
 
 @dataclass(eq=False)

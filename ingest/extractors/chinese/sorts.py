@@ -49,7 +49,9 @@ def _sorts(scene: Scene, clause: Clause, text: str, words: list[Word]) -> set[st
         found = _sorts_by_shape(text, words) or ({"proper"} if _is_proper(clause, text, words) else set())
     if first.kinds & _THINGS or (last.kinds & _THINGS and last.start - first.start != 1):
         found.add("model")
-    if "phone" in first.kinds:
+    if "phone" in first.kinds and (
+        "company" not in found or scene.says("gadgets")
+    ):  # 华为 is also an employer
         found |= {"gadget", "model"}
     if "animal" in last.kinds and len(text) <= 5:
         found.add("animal")

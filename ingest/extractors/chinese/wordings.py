@@ -146,13 +146,20 @@ def _applies(scene: Scene, clause: Clause, wording: Wording) -> bool:
 
 def _tells_of_a_period(scene: Scene, clause: Clause) -> bool:
     times = clause.times
-    if any(time.length and not time.length.years and time.length.months < 3 for time in times):
+    if any(time.length and not time.length.years and not time.length.months for time in times):
         return False
     if any(time.role != "at" or (time.start and time.start.precision == "year") for time in times):
         return True
-    in_a_list = any(draft.start or draft.end or draft.length for draft in scene.drafts[-2:])
-    goes_on = in_a_list and (clause.find("present") or clause.find("later") or "一直" in clause.text)
-    return bool(goes_on or clause.find("former") or (clause.asks and clause.find("how_long")))
+    return bool(
+        _continues_a_list(scene, clause) or clause.find("former") or (clause.asks and clause.find("how_long"))
+    )
+
+
+def _continues_a_list(scene: Scene, clause: Clause) -> bool:
+    """之后回了北京, after a dated period."""
+    dated = (time for draft in scene.drafts[-2:] if draft.relation != "did" for time in draft.clause.times)
+    in_a_list = any(time.role != "at" or (time.start and time.start.precision == "year") for time in dated)
+    return in_a_list and bool(clause.find("present") or clause.find("later") or "一直" in clause.text)
 
 
 def _lists_pets(scene: Scene, clause: Clause) -> bool:
@@ -164,6 +171,7 @@ def _lists_pets(scene: Scene, clause: Clause) -> bool:
 
 _CONDITIONS: dict[str | None, Callable[[Scene, Clause], bool]] = {
     "period": _tells_of_a_period,
+    "list": _continues_a_list,
     "pets_before": _lists_pets,
     "time": lambda _, clause: bool(clause.times),
     "listing": lambda _, clause: (
