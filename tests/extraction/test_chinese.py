@@ -39,6 +39,7 @@ def values(memory, relation, subject=ME, at=LATER):
     ("text", "relation", "expected"),
     [
         ("我住在浙江省杭州市，周末想去爬山", "lives_in", {"杭州"}),
+        ("我2021年到现在一直在杭州", "lives_in", {"杭州"}),
         ("本人护士 坐标合肥", "lives_in", {"合肥"}),
         ("我在青禾科技做采购总监", "works_at", {"青禾科技"}),
         ("我在青禾科技做采购总监", "has_role", {"采购总监"}),

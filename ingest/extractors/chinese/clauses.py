@@ -181,7 +181,8 @@ def split(message: str, prepared: str, doc: "Doc | None" = None) -> list[Clause]
 
 def _stretches(text: str) -> Iterator[tuple[list[int], str]]:
     """The positions of each clause, and the punctuation after it. A name stays with what it names."""
-    start, held = 0, []
+    start = 0
+    held: list[int] = []
     for found in _BREAK.finditer(text + "\n"):
         if found[0] in ",:" and (
             _NAMING.match(text, found.end())

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from graphmem.dates import TimePhrase
 from graphmem.ingest.extractors.chinese.clauses import Clause
-from graphmem.ingest.extractors.chinese.lexicon import LISTS, NAMED, SKIPPED
+from graphmem.ingest.extractors.chinese.lexicon import CUES, LISTS, NAMED, SKIPPED
 from graphmem.ingest.extractors.chinese.scene import Draft, Scene, same
 from graphmem.times import Window
 
@@ -96,7 +96,9 @@ def _is_only_a_date(clause: Clause) -> bool:
 def _apply(scene: Scene, draft: Draft, time: TimePhrase) -> None:
     if draft.counted and time.role in ("at", "since", "between"):
         draft.start, draft.counted = None, False
-    if time.role in ("between", "until") and draft.clause.find("present", *time.span):  # 到现在 is no end
+    if time.role in ("between", "until") and CUES["present"].search(
+        draft.clause.text, *time.span
+    ):  # 到现在 is no end
         time = replace(time, role="since", start=time.start or draft.start, end=None)
     if time.role == "duration":
         _apply_length(draft, time)

@@ -80,7 +80,7 @@ def _sorts_by_shape(text: str, words: list[Word]) -> set[str]:
         found.remove("job")
     if first.kinds & PLACES and len(words) == 2:
         found |= last.kinds & {"company", "school"}
-    if text.isascii() and text[0].isalpha():
+    if text.isascii() and text[0].isalpha() and "purpose" not in first.kinds:
         found |= {"latin", "brand"}
     elif "company" in first.kinds:
         found.add("brand")

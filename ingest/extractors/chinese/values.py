@@ -11,6 +11,7 @@ from graphmem.ingest.extractors.chinese.scene import Draft, Scene, text_of
 
 _ATTRIBUTE = any_of(list(ATTRIBUTES))
 _IS = re.compile(
+    "(?:要|得|必须|请)(?:用|使用|通过|从)|"
     "改成|改为|改用|换成|变成|涨到|降到|来自|取自|读取?|用的是|使用|采用|遵循|按照?|通过|走|跑|用|从|是|为|在|="
 )
 _AFTER_VALUE = re.compile(
@@ -79,12 +80,8 @@ def _read_attribute(scene: Scene, clause: Clause, subject: Name) -> bool:
             attribute = ATTRIBUTES[found[0]]
             if value := _value_after(scene, clause, found.end(), attribute):
                 owner = subjects_at(scene, clause, start)[0][0] or subject
-                if attribute.endswith("_command"):  # a command is no tool's name
-                    scene.drafts[:] = [
-                        draft
-                        for draft in scene.drafts
-                        if draft.clause is not clause or " " not in text_of(draft.object)
-                    ]
+                if attribute.endswith(("_command", "_connection")):  # such a value is no tool's name
+                    scene.drafts[:] = [draft for draft in scene.drafts if draft.clause is not clause]
                 scene.add(Draft(clause, _owner(scene, owner, attribute), attribute, value))
                 return True
     for reference in clause.references:
@@ -104,6 +101,8 @@ def _value_after(scene: Scene, clause: Clause, position: int, attribute: str) ->
     tail = _AFTER_VALUE.search(clause.text, start)
     end = tail.start() if tail else len(clause.text)
     value = clause.text[start:end]
+    if not clause.is_edge(start) or (attribute.endswith("_command") and not value.isascii()):
+        return None
     exact = re.search("[a-z0-9]" if verb else "^[a-z0-9]", value) or (
         verb and attribute in ("birthday", "address", "budget", "blood_type")
     )
@@ -137,12 +136,12 @@ def _read_version(scene: Scene, clause: Clause, subject: Name) -> None:
             )
         )
     elif upgrade:
-        versions = [
+        known = [
             fact for fact in dict.fromkeys(scene.latest) if fact.holds and fact.relation.endswith("version")
         ]
         alike = [
-            fact for fact in versions if text_of(fact.object).split(".")[0] == upgrade[1].split(".")[0]
-        ] or versions
+            fact for fact in known if text_of(fact.object).split(".")[0] == upgrade[1].split(".")[0]
+        ] or known
         if len(alike) == 1:
             scene.add(Draft(clause, alike[0].subject, alike[0].relation, upgrade[1], "starts"))
 
