@@ -1,6 +1,7 @@
 """The page at /docs, written from the OpenAPI schema. Swagger UI would need a CDN or megabytes of script."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from html import escape
 from typing import Any
@@ -26,12 +27,13 @@ def _parts(schema: Node) -> Iterator[str]:
     yield '<!doctype html><html lang="en"><meta charset="utf-8"><title>graphmem API</title>'
     yield f'<meta name="viewport" content="width=device-width"><style>{_STYLE}</style><h1>graphmem API</h1>'
     yield '<p>From <a href="openapi.json">openapi.json</a>. * marks what is required.'
-    tag = None
+    families = defaultdict(list)
     for path, operations in schema["paths"].items():
         for method, operation in operations.items():
-            if operation["tags"][0] != tag:
-                tag = operation["tags"][0]
-                yield f"<h2>{tag.title()}</h2>"
+            families[operation["tags"][0]].append((method, path, operation))
+    for family, routes in families.items():
+        yield f"<h2>{family.title()}</h2>"
+        for method, path, operation in routes:
             yield f"<details><summary><b>{method.upper()}</b><code>{path}</code></summary>"
             yield from _operation(operation)
             yield "</details>"
@@ -73,7 +75,7 @@ def _type(kind: Node) -> str:
         return " or ".join(map(_type, kind["anyOf"]))
     if "items" in kind:
         return f"[{_type(kind['items'])}]"
-    return escape(" | ".join(kind["enum"]) if "enum" in kind else kind.get("format", kind.get("type", "")))
+    return escape(" | ".join(kind.get("enum") or [kind.get("format") or kind.get("type", "")]))
 
 
 def _prose(node: Node) -> str:

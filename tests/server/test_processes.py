@@ -47,6 +47,7 @@ def pending(server, scope):
 def test_two_servers_one_killed_and_every_acknowledged_message_is_extracted_once(launch, neo4j_url, scope):
     doomed = launch("--url", neo4j_url)
     survivor = launch("--url", neo4j_url, "--linger", "2")  # so that the other takes the first batch
+    assert doomed.http.post(f"/v1/scopes/{scope}/process").status_code == 200  # starts its extractor
     acknowledged, killed = {doomed: [], survivor: []}, threading.Event()
 
     def write(server, client):

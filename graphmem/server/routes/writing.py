@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from fastapi import Query, UploadFile
-from pydantic import BaseModel, Field, StrictBool, StrictInt
+from pydantic import BaseModel, Field, StrictBool, StrictInt, model_validator
 
 from graphmem import IngestReport, Memory, Report
 from graphmem.server.routes.common import Arguments, Json, Scratch, Time, api_router, save
@@ -27,9 +27,14 @@ class NewMessage(BaseModel):
     id: str | StrictInt | None = None
     session: str | StrictInt | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, given: object) -> object:
+        return {"text": given} if isinstance(given, str) else given
+
 
 class NewMessages(Arguments):
-    messages: list[NewMessage | str] = Field(max_length=10_000, fail_fast=True)
+    messages: list[NewMessage] = Field(max_length=10_000, fail_fast=True)
     session: str | None = None
 
 
