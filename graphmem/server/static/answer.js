@@ -6,6 +6,9 @@ import { standing } from "./facts.js";
 import { conversations } from "./quotes.js";
 import { factRow } from "./summary.js";
 
+/** A date would otherwise break at its hyphens. */
+const withWholeDates = (text) => text.split(/(\d{4}-\d\d(?:-\d\d)?)/).map((part, index) => (index % 2 ? el("time", {}, part) : part));
+
 export async function answer({ scope, question, known_at }) {
   const memory = api(scope);
   const { text, known, facts, evidence, messages, understood } = await memory.post("ask", { question });
@@ -13,7 +16,7 @@ export async function answer({ scope, question, known_at }) {
   const distinct = [...new Map(sources.map((one) => [one.message_id ?? one.claim_id, one])).values()];
   return [
     el("p.question", { dir: "auto" }, question),
-    el(known ? "p.answer" : "p.answer.unknown", { dir: "auto" }, text),
+    el(known ? "p.answer" : "p.answer.unknown", { dir: "auto" }, withWholeDates(text)),
     understood.text && el("p.hint", {}, `Understood as: ${understood.text}`),
     known_at && el("p.caveat", {}, "An answer draws on everything that was said, whatever the clocks show."),
     facts.length > 0 && el("section", { ariaLabel: "Facts" },

@@ -12,6 +12,8 @@ import { closeDetail, showPanel } from "./panel.js";
 import { adjust, go, onChange, openScope, state } from "./state.js";
 import { showTimeline } from "./timeline.js";
 
+const POLL_MS = 2000;
+
 let edition = 0; // counts writes and retries, after which everything is loaded again
 let renders = 0;
 
@@ -22,7 +24,10 @@ const limit = () => Math.min(Number(state.limit) || DEFAULT_LIMIT, LARGEST_LIMIT
 const emptiness = remembered(async (scope) => {
   if (!scope) return "Nothing is remembered yet";
   const [{ items }, { pending }] = await Promise.all([api(scope).get("messages", { limit: 1 }), api(scope).get("backlog")]);
-  if (pending) return `${counted(pending, "message is", "messages are")} still being read`;
+  if (pending) {
+    setTimeout(reload, POLL_MS);
+    return `${counted(pending, "message is", "messages are")} still being read`;
+  }
   return items.length ? `“${scope}” has messages, but no facts yet` : `Nothing is remembered in “${scope}” yet`;
 });
 

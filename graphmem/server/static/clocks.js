@@ -27,11 +27,11 @@ function clock(prefix, name, unset) {
   };
   const control = {
     stops: [],
-    show(stops, time) {
+    show(stops, time, pastUnset = false) {
       control.stops = stops;
       const day = isoDay(time);
       slider.max = stops.length - 1;
-      slider.value = state[name] ? Math.max(0, stops.findLastIndex((stop) => stop && stop <= day)) : stops.indexOf(null);
+      slider.value = state[name] ? Math.max(0, stops.findLastIndex((stop) => (stop ? stop <= day : pastUnset))) : stops.indexOf(null);
       slider.ariaValueText = state[name] ?? unset;
       slider.style.setProperty("--filled", `${(100 * slider.value) / (slider.max || 1)}%`);
       if (document.activeElement !== date) date.value = day;
@@ -71,7 +71,8 @@ byId("play").onclick = () => (replay ? stopReplay() : startReplay());
 
 export function showClocks({ changeDays, saidDays }, { moment, present }) {
   const today = isoDay(present);
-  valid.show([...changeDays.filter((day) => day <= today), null, ...changeDays.filter((day) => day > today)], moment);
+  const stops = [...changeDays.filter((day) => day <= today), null, ...changeDays.filter((day) => day > today)];
+  valid.show(stops, moment, moment > present);
   known.show([...saidDays, null], present);
   document.body.classList.toggle("in-the-past", Boolean(state.known_at));
 }

@@ -12,12 +12,8 @@ export function graphStyle() {
     ruler.font = `500 ${size}px ${page.fontFamily}`;
     return ruler.measureText(node.data("label")).width + PADDING;
   };
-  const fading = matchMedia("(prefers-reduced-motion)").matches
-    ? {}
-    : { "transition-property": "opacity", "transition-duration": "0.2s" };
   const rules = {
     node: {
-      ...fading,
       label: "data(label)", shape: "round-rectangle", "corner-radius": 13, width: width(13), height: 26,
       color: colour("ink"), "font-family": font, "font-size": 13, "font-weight": 500, "text-valign": "center",
       "background-color": colour("thing"), "overlay-opacity": 0,
@@ -29,7 +25,6 @@ export function graphStyle() {
       "background-color": colour("accent"), color: colour("on-accent"),
     },
     edge: {
-      ...fading,
       width: 1.4, "curve-style": "bezier", "control-point-step-size": 26, "overlay-opacity": 0,
       "line-color": colour("accent-line"), "target-arrow-color": colour("accent-line"),
       "target-arrow-shape": "triangle", "arrow-scale": 0.8,
@@ -43,6 +38,7 @@ export function graphStyle() {
     "node.over, node.withdrawn": { "background-opacity": 0.35, "border-opacity": 0.5, color: colour("faint") },
     "edge.chosen": { width: 2.6, opacity: 1, color: colour("ink"), "line-color": colour("ink"), "target-arrow-color": colour("ink") },
     "node.chosen": { color: colour("ink"), "border-width": 1.5, "border-opacity": 1, "border-color": colour("ink") },
+    ".fades": { "transition-property": "opacity", "transition-duration": "0.2s" },
     ".later": { opacity: 0, events: "no" },
   };
   return Object.entries(rules).map(([selector, style]) => ({ selector, style }));

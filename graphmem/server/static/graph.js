@@ -2,12 +2,13 @@
 
 import cytoscape from "./vendor/cytoscape.min.js";
 import { byId, counted } from "./dom.js";
-import { isEvent, relationText, standing } from "./facts.js";
+import { isEvent, relationText, standing, startOf } from "./facts.js";
 import { graphStyle } from "./graph-style.js";
 import { radialPositions } from "./layout.js";
 import { openEntity, openFact } from "./state.js";
 
 const LONGEST_LABEL = 22;
+const MOST_FADING = 80;
 const MARGIN = 22;
 const STANDINGS = ["holds", "over", "withdrawn", "later"]; // a node takes the first that one of its edges has
 
@@ -44,7 +45,7 @@ function elements({ graph, focus }) {
 
 function arrange() {
   const { all, graph, focus } = shown;
-  const [width, height] = [Math.max(cy.width() - 170, 420), Math.max(cy.height() - 80, 240)];
+  const [width, height] = [Math.max(cy.width() - 170, 620), Math.max(cy.height() - 80, 240)];
   const placed = (edges) => radialPositions(focus.id, edges, width, height);
   let positions = placed(edgesOf(all.graph, focus));
   if (cy.nodes().some((node) => !positions.has(node.id()))) positions = placed(edgesOf(graph, focus));
@@ -89,7 +90,10 @@ function mark(element, name, chosen) {
 }
 
 function markAll(moment, factId) {
-  cy.edges().forEach((edge) => mark(edge, standing(edge.data("fact"), moment), edge.id() === factId));
+  cy.edges().forEach((edge) => {
+    const fact = edge.data("fact");
+    mark(edge, startOf(fact) > moment ? "later" : standing(fact, moment), fact.id === factId);
+  });
   cy.nodes().not(".focus").forEach((node) => {
     const edges = node.connectedEdges();
     const has = (name) => edges.some((edge) => edge.hasClass(name));
@@ -103,7 +107,8 @@ export function showGraph(view, moment, factId) {
   shown = view;
   if (view !== before) {
     cy.elements().remove();
-    cy.add(elements(view));
+    const added = cy.add(elements(view));
+    if (added.length <= MOST_FADING && !matchMedia("(prefers-reduced-motion)").matches) added.addClass("fades");
     cy.resize();
     arrange();
     if (view.all !== before?.all) fit();

@@ -41,7 +41,9 @@ async function rehearse() {
   add.disabled = true;
   progress.textContent = "Reading…";
   const memory = api(fields.scope.value || "default");
-  const results = await Promise.allSettled(files.map((file) => memory.ingest(file, { ...options(), dry_run: true })));
+  const read = (file, how) => memory.ingest(file, { ...options(), [how]: true });
+  // An estimate is a dry run with the LLM's cost. A server without an LLM refuses it.
+  const results = await Promise.allSettled(files.map((file) => read(file, "estimate").catch(() => read(file, "dry_run"))));
   if (reading !== readings) return;
   readable = files.filter((_, index) => results[index].value?.messages_read);
   fill(preview, results.map(({ value, reason }) => (value ? findings(value) : problem(reason.message))));
@@ -124,6 +126,7 @@ export function acceptTranscripts(written) {
     target.value = "";
   };
   byId("import-options").onchange = rehearse;
+  fields.scope.onchange = () => readable.length || rehearse(); // the key may not have covered the first
   byId("import-close").onclick = () => dialog.close();
   form.onsubmit = (event) => {
     event.preventDefault();

@@ -1,7 +1,7 @@
 // Places a neighbourhood on ellipses around its entity. The same graph always gets the same picture.
 
 const ROOM_A_LEAF = 74;
-const STAGGER = 0.74;
+const RING_GAP = 0.27;
 const SAMPLES = 720;
 
 /** Each node under the first node through which it is reached. Branches of one relation stay together. */
@@ -47,12 +47,14 @@ function evenAngles(aspect) {
 export function radialPositions(rootId, edges, width, height) {
   const nodes = tree(rootId, edges);
   const leaves = takeTurns(nodes.get(rootId), 0);
-  const growth = Math.max(1, Math.sqrt((leaves * ROOM_A_LEAF) / (1.6 * (width + height))));
+  const crowding = Math.max(1, (leaves * ROOM_A_LEAF) / (1.6 * (width + height)));
+  const growth = crowding ** 0.65;
+  const rings = Math.ceil(crowding ** 0.55); // too many leaves for one ring take turns on several
   const angleAt = evenAngles(width / height);
   const reach = (node) => Math.max(node.depth, ...node.children.map(reach));
   const positions = new Map();
   for (const [id, node] of nodes) {
-    const inner = growth > 1 && !node.children.length && node.turn % 2 ? STAGGER : 1;
+    const inner = node.children.length ? 1 : 1 - (RING_GAP * (node.turn % rings)) / Math.max(growth, rings / 2.2);
     const radius = node.depth && (growth * inner * (node.depth + 0.3)) / (reach(node) + 0.3) / 2;
     const angle = angleAt(node.turn / leaves);
     positions.set(id, { x: radius * width * Math.cos(angle), y: radius * height * Math.sin(angle) });

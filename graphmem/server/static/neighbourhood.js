@@ -5,7 +5,7 @@ import { dayFrom } from "./facts.js";
 
 export const DEFAULT_DEPTH = 2;
 export const DEFAULT_LIMIT = 30;
-export const LARGEST_LIMIT = 480;
+export const LARGEST_LIMIT = 120;
 const FACTS_AN_ENTITY = 5;
 const LONG_LIST = 6;
 const END_OF_TIME = "9998-01-01";

@@ -24,11 +24,14 @@ async function showDetail(key, load) {
   const back = el("button.link.back", { onclick: closeDetail, ariaKeyShortcuts: "Escape" }, "← Back");
   panel.ariaBusy = "true";
   if (!state.fact) replace(back, el("p.question", {}, state.question), el("p.hint", {}, "Looking…"));
-  const content = await load().catch((error) =>
-    problem(error.status === 404 && state.known_at ? `This fact was not known at ${state.known_at}.` : error.message));
+  const content = await load().catch((error) => {
+    if (error.status === 404 && state.known_at) return el("p.caveat", {}, `This fact was not known at ${state.known_at}.`);
+    return [problem(error.message), el("div.actions", {}, el("button", { onclick: () => showDetail(key, load) }, "Try again"))];
+  });
   if (showing !== key) return;
   replace(back, content);
   panel.scrollTop = 0;
+  panel.scrollIntoView({ block: "nearest" }); // in a narrow window it is below the timeline
   panel.ariaBusy = "false";
 }
 

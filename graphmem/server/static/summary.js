@@ -29,7 +29,7 @@ export function summary({ focus, own, partial }, { moment, present }) {
     el("p.kicker", {}, focus.type ?? "entity"),
     el("h1", {}, focus.name),
     state.known_at && el("p.caveat", {}, `Only what had been said by ${isoDay(present)} counts.`),
-    partial && el("p.caveat", {}, `It has more facts than these ${own.length}. “Show more”, under the graph, loads more.`),
+    partial && el("p.caveat", {}, `It has more facts than these ${own.length}. Ask a question to reach the others.`),
     sections,
   ];
 }

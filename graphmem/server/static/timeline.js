@@ -8,6 +8,7 @@ import {
 import { adjust, openFact, state } from "./state.js";
 
 const LABEL_ROOM = 14;
+const BARS_A_ROW = 80; // stacking is quadratic
 const container = byId("timeline");
 let timeline, shown;
 
@@ -86,14 +87,15 @@ function draw(view, present) {
   const { all, focus, own } = view;
   const dated = own.filter((fact) => fact.valid_from);
   const range = extent(all.own);
-  const rows = new Set(dated.toSorted((a, b) => isEvent(a) - isEvent(b)).map(rowOf));
+  const rows = Map.groupBy(dated.toSorted((a, b) => isEvent(a) - isEvent(b)), rowOf);
+  const drawn = [...rows.values()].flatMap((facts) => facts.toSorted((a, b) => startOf(a) - startOf(b)).slice(-BARS_A_ROW));
   const data = {
-    groups: [...rows].map((id, order) => ({ id, order, content: el("span", { title: id }, id) })),
-    items: dated.map((fact) => item(fact, present, range.horizon)),
+    groups: [...rows.keys()].map((id, order) => ({ id, order, content: el("span", { title: id }, id) })),
+    items: drawn.map((fact) => item(fact, present, range.horizon)),
   };
   if (all === shown?.all) timeline.setData(data);
   else create(data, range);
-  byId("timeline-title").textContent = `${view.partial ? "Part of the timeline" : "Timeline"} of ${focus.name}`;
+  byId("timeline-title").textContent = `${view.partial || drawn.length < dated.length ? "Part of the timeline" : "Timeline"} of ${focus.name}`;
   const undated = own.filter((fact) => !fact.valid_from);
   byId("undated").hidden = !undated.length;
   fill(byId("undated"), "With no start", undated.map((fact) =>
