@@ -1,10 +1,13 @@
 import runpy
 from pathlib import Path
 
+from graphmem import Memory
+
 EXAMPLE = Path(__file__).parents[2] / "examples" / "a_year_of_use.py"
 
 
-def test_a_year_with_recall_fed_back_keeps_the_profile_small_and_true(memory, capsys):
+def test_a_year_with_recall_fed_back_keeps_the_profile_small_and_true(capsys):
+    memory = Memory("memory://")
     runpy.run_path(str(EXAMPLE))["play"](memory)
     printed = capsys.readouterr().out
     assert "104 messages" in printed

@@ -58,7 +58,7 @@ def answers(memory, moments):
     )
 
 
-@pytest.mark.parametrize("step", [None, 5])
+@pytest.mark.parametrize("step", [1000, 5])
 def test_a_scope_moves_to_any_store_and_back_with_every_answer(original, archive, store_url, scope, step):
     source, moments = original
     with Memory(store_url, scope=scope, embedder="local") as memory:
@@ -150,7 +150,7 @@ def test_windows_line_ends_are_harmless(archive):
     assert Memory("memory://").restore(io.BytesIO(archive.replace(b"\n", b"\r\n"))).messages == 3
 
 
-@pytest.mark.parametrize("step", [None, 2])
+@pytest.mark.parametrize("step", [1000, 2])
 def test_it_overwrites_nothing_and_brings_back_nothing_forgotten(memory, archive, step):
     memory._store.records_a_write = step
     say(memory, "m4", "Hello", wait=False)

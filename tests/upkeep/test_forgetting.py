@@ -144,6 +144,15 @@ def test_a_name_that_only_the_message_gave_goes_from_history(memory):
     assert len(memory.facts(None, "lives_in", "Oslo")) == 1
 
 
+def test_a_speaker_who_was_taken_for_a_known_person_is_themselves_again(memory):
+    say(memory, "m1", "I live in Paris.", speaker="user")
+    memory.add_fact("Maya", "likes", "tea")
+    say(memory, "m2", "My name is Maya.", speaker="user")
+    assert "tea" in held(memory, "user")
+    memory.forget(message="m2")
+    assert (held(memory, "user"), held(memory, "Maya")) == (["Paris"], ["tea"])
+
+
 def test_a_surname_goes_and_the_first_name_that_was_said_again_stays(memory):
     say(memory, "m1", "My friend Sam Quillfeather lives in Oslo.")
     say(memory, "m2", "Sam works at Acme.")
@@ -158,7 +167,7 @@ def test_a_pronoun_does_not_keep_the_name_alive(memory):
     assert held(memory, "Zorbella", "works_at") == ["Acme"]
     memory.forget(message="m1")
     assert "zorbella" not in "".join(stored(memory)).lower()
-    assert held(memory, "Maya") == ["jazz"]
+    assert held(memory, "Maya", "likes") == ["jazz"]
     assert memory.backlog().pending == 0
 
 
