@@ -48,6 +48,9 @@ class Explorer:
     def bar(self, label):
         return self.page.locator("#timeline .vis-range", has_text=label)
 
+    def click_bar(self, label):
+        self.bar(label).locator(".label").click()
+
     def _graph(self, expression, argument=None):
         script = f"it => {{ const cy = document.getElementById('graph')._cyreg.cy; return {expression}; }}"
         return self.page.evaluate(script, argument)

@@ -60,7 +60,7 @@ def test_bars_tell_periods_apart(maya):
 
 
 def test_a_bar_opens_its_quotes_and_why_it_ended(maya):
-    maya.bar("Berlin").click()
+    maya.click_bar("Berlin")
     expect(maya.section("Evidence").locator("mark")).to_contain_text("lived in Berlin since 2021")
     expect(maya.section("Evidence")).to_contain_text("How do you find the winters?")
     expect(maya.section("Ending")).to_contain_text("cannot hold at the same time")
@@ -71,7 +71,7 @@ def test_a_bar_opens_its_quotes_and_why_it_ended(maya):
 
 
 def test_markup_in_a_message_stays_text(maya):
-    maya.bar("Lisbon").click()
+    maya.click_bar("Lisbon")
     expect(maya.section("Evidence")).to_contain_text(MARKUP)
     expect(maya.page.locator("main img, main script")).to_have_count(0)
 
@@ -130,7 +130,7 @@ def test_known_at_shows_what_was_believed_then(maya):
     expect(maya.listed("True on 2024-01-08")).to_have_text(believed)
     expect(maya.bar("Lisbon")).to_have_count(0)
     assert maya.nodes() == {"Maya", "Berlin", "Acme", "peanuts"}
-    maya.bar("Berlin").click()
+    maya.click_bar("Berlin")
     expect(maya.panel).to_contain_text("since 2021")
     expect(maya.panel.get_by_role("button", name=re.compile("End|Retract"))).to_have_count(0)
     maya.button("All").click()
@@ -141,7 +141,7 @@ def test_the_url_holds_the_state(maya):
     maya.page.get_by_label("True at, as a date").fill("2023-05-01")
     maya.page.get_by_label("As known at, as a date").fill("2024-07-01")
     expect(maya.bar("Globex")).to_have_count(0)
-    maya.bar("Acme").click()
+    maya.click_bar("Acme")
     expect(maya.page).to_have_url(re.compile("at=2023-05-01&known_at=2024-07-01&fact="))
     maya.page.reload()
     expect(maya.panel.get_by_role("heading", level=1)).to_have_text("Maya works at Acme")
@@ -184,7 +184,7 @@ def test_a_question_gets_an_answer_with_its_quote(maya):
 
 def test_ending_a_fact(explorer, memory):
     add_exact_facts(memory)
-    explorer.open(scope=memory.scope, entity="Maya").bar("Globex").click()
+    explorer.open(scope=memory.scope, entity="Maya").click_bar("Globex")
     explorer.button("End…").click()
     explorer.page.get_by_label("Ended on").fill("2020-01-01")
     explorer.button("End this fact").click()
@@ -275,3 +275,19 @@ def test_five_thousand_entities_start_from_a_neighbourhood(explorer, memory):
     explorer.page.keyboard.press("Enter")
     expect(explorer.panel.get_by_role("heading", level=1)).to_have_text("Member4321")
     expect(explorer.listed("True now")).to_have_text(["member of Guild"])
+    expect(explorer.bar("Guild")).to_be_visible()
+
+
+def test_a_tall_timeline_scrolls(explorer, memory):
+    memory._pipeline.state(
+        *(
+            exact.request("starts", "Maya", "likes", f"Thing{n}", None, start=f"{1980 + n}-01-01")
+            for n in range(30)
+        )
+    )
+    explorer.open(scope=memory.scope, entity="Maya")
+    first, last = (explorer.bar(name).locator(".label") for name in ("Thing0", "Thing29"))
+    first.hover()
+    expect(last).not_to_be_in_viewport()
+    explorer.page.mouse.wheel(0, 2000)
+    expect(last).to_be_in_viewport()

@@ -38,7 +38,7 @@ function form(memory, fact, action, { cancel, written }) {
   }
   return el("form.correction", { onsubmit },
     el("p", {}, meaning),
-    action === "end" && el("label", {}, "Ended on (leave empty for now)", el("input", { type: "date", name: "at" })),
+    action === "end" && el("label", {}, "Ended on (if empty, now)", el("input", { type: "date", name: "at" })),
     el("label", {}, "Reason (optional)", el("input", { name: "reason", autocomplete: "off" })),
     outcome,
     el("footer", {}, el("button", { type: "button", onclick: cancel }, "Cancel"), confirm));

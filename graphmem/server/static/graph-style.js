@@ -40,6 +40,7 @@ export function graphStyle() {
     "node.chosen": { color: colour("ink"), "border-width": 1.5, "border-opacity": 1, "border-color": colour("ink") },
     ".fades": { "transition-property": "opacity", "transition-duration": "0.2s" },
     ".later": { opacity: 0, events: "no" },
+    ".later.chosen": { opacity: 0.4 },
   };
   return Object.entries(rules).map(([selector, style]) => ({ selector, style }));
 }
