@@ -1,6 +1,6 @@
 """Train the model that judges the English extractor's hints, and write it into the package.
 
-    python scripts/train_english.py benchmarks/data/timelines/dev.jsonl benchmarks/data/timelines/train-en.jsonl
+    python scripts/train_english.py benchmarks/data/timelines/{dev,train-en}.jsonl
 
 The conversations are replayed, and each hint is labelled by its conversation's checks. Two logistic
 regressions are fitted: one for facts that begin, one for facts that end.
@@ -107,7 +107,11 @@ def fit(examples: list[Example], threshold: float) -> dict[str, float]:
         squares += gradient**2
         weights -= 0.3 * gradient / np.sqrt(squares)
     weights[index["bias"]] -= np.log(threshold / (1 - threshold))
-    return {name: round(float(w), 2) for name, w in zip(names, weights, strict=True) if abs(w) >= 0.025 or name == "bias"}
+    return {
+        name: round(float(w), 2)
+        for name, w in zip(names, weights, strict=True)
+        if abs(w) >= 0.025 or name == "bias"
+    }
 
 
 def train(examples: list[Example]) -> dict[str, dict[str, float]]:

@@ -1,4 +1,4 @@
-"""The local extractor for English. `reader.py` lists its steps; the wordings and word lists are in `data/`."""
+"""The local extractor for English. `reader.py` lists its steps; wordings and word lists are in `data/`."""
 
 from graphmem.ingest.extractors.english.reader import English
 

@@ -6,6 +6,7 @@ in run-on chat; a piece that is left without a verb continues the clause before 
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from graphmem.ingest.extractors.english.lexicon import ASIDES, CUES, WORDS
 from graphmem.ingest.extractors.english.words import STOPS, Word
@@ -58,7 +59,7 @@ def split(words: list[Word], times: Sequence[Span]) -> list[Clause]:
         _mark_questions(found, asked)
         _mark_unreal(found)
         clauses += found
-    for before, after in zip(clauses, clauses[1:], strict=False):
+    for before, after in pairwise(clauses):
         before.after, after.before = after, before
     _mark_make_believe(clauses)
     return clauses
@@ -88,7 +89,12 @@ def _join_appositions(words: list[Word]) -> list[Word]:
     dropped: set[int] = set()
     animals = {end for _, end in WORDS["animal"].spans(words)}
     for at, word in enumerate(words[:-2]):
-        if word.named or not (at + 1 in animals or WORDS["tie"].has(word) or WORDS["project"].has(word) or word.low in ("company", "startup", "firm", "employer")):
+        if word.named or not (
+            at + 1 in animals
+            or WORDS["tie"].has(word)
+            or WORDS["project"].has(word)
+            or word.low in ("company", "startup", "firm", "employer")
+        ):
             continue
         link = at + 1 + (words[at + 1].low == "," and words[at + 2].low in ("named", "called"))
         if link + 1 >= len(words):
@@ -105,7 +111,7 @@ def _join_appositions(words: list[Word]) -> list[Word]:
 
 
 def _pieces(words: list[Word], timed: dict[Word, Span]) -> Iterator[tuple[str, list[Word]]]:
-    subjects = {word.token.left_edge.idx for word in words if word.token.dep_ in ("nsubj", "nsubjpass")}
+    subjects = {word.token.left_edge.idx for word in words if _is_subject(word)}
     link, piece = ".", list[Word]()
     for at, word in enumerate(words):
         if word in timed:
@@ -127,9 +133,22 @@ def _pieces(words: list[Word], timed: dict[Word, Span]) -> Iterator[tuple[str, l
         yield link, piece
 
 
+def _is_subject(word: Word) -> bool:
+    """Of a finite verb, so not the "me" of "they made me manager"."""
+    verb = word.token.head
+    finite = verb.tag_ in ("VBZ", "VBD", "VBP") or any(child.dep_[:3] == "aux" for child in verb.children)
+    return word.token.dep_.startswith("nsubj") and finite and word.low not in ("me", "him", "us", "them")
+
+
 def _is_label(piece: list[Word]) -> bool:
     """ "New manager: Ritu" reads as "new manager is Ritu"."""
-    return 0 < len(piece) < 4 and WORDS["label"].has(piece[-1]) and not any(w.is_function and w.low not in WORDS["possessive"] for w in piece)
+    if len(piece) > 2 and piece[-1].named and piece[-2].low in ("at", "for", "of"):
+        piece = piece[:-2]
+    return (
+        0 < len(piece) < 4
+        and WORDS["label"].has(piece[-1])
+        and not any(w.is_function and w.low not in WORDS["possessive"] for w in piece)
+    )
 
 
 def _is_link(words: list[Word], at: int, piece: list[Word], timed: dict[Word, Span]) -> bool:
@@ -143,7 +162,9 @@ def _is_link(words: list[Word], at: int, piece: list[Word], timed: dict[Word, Sp
             return any(other.low in WORDS["nominative"] for other in words[at + 2 : at + 7])
         return after[0].low in WORDS["subject"] or after[0].token.dep_ in ("nsubj", "poss", "nsubjpass")
     if word.low == "so":
-        return not piece or not (after[0].tag == "JJ" or after[0].low in ("much", "many", "far", "long", "that"))
+        return not piece or not (
+            after[0].tag == "JJ" or after[0].low in ("much", "many", "far", "long", "that")
+        )
     if word.low == "then" and piece and piece[-1].low in ("until", "since", "back", "by", "till"):
         return False
     return word.low in _BREAKS or word.low in WORDS["link"] or word.low in WORDS["condition"]
@@ -153,7 +174,13 @@ def _joins_subjects(piece: list[Word], after: list[Word]) -> bool:
     """Whether this "and" is the one in "Ines and I broke up"."""
     if not piece or any(word.is_verb or word.low in WORDS["preposition"] for word in piece):
         return False
-    piece[-1].named |= len(piece) == 1 and piece[0].text.istitle() and after[0].low == "i" and not piece[0].is_function and not WORDS["tie"].has(piece[0])
+    piece[-1].named |= (
+        len(piece) == 1
+        and piece[0].text.istitle()
+        and after[0].low == "i"
+        and not piece[0].is_function
+        and not WORDS["tie"].has(piece[0])
+    )
     one = piece[-1].named or piece[-1].low in ("me", "i", "he", "she") or WORDS["tie"].has(piece[-1])
     other = after[0].named or after[0].low in ("i", "me", "my", "his", "her")
     return one and other and any(word.is_verb for word in after[1:])
@@ -183,7 +210,11 @@ def _clause(said: list[Word], link: str, sentence: int, timed: dict[Word, Span])
         if word not in timed and not groups:
             clause.words.append(word)
         at = end
-    if "again" in clause.asides and [word.tag for word in clause.words[1:2]] == ["VBG"] and clause.words[0].low == "to":
+    if (
+        "again" in clause.asides
+        and [word.tag for word in clause.words[1:2]] == ["VBG"]
+        and clause.words[0].low == "to"
+    ):
         del clause.words[0]
     while clause.times and clause.words and clause.words[-1].low in WORDS["time_preposition"]:
         clause.words.pop()
@@ -209,7 +240,9 @@ def _absorb(clauses: list[Clause]) -> list[Clause]:
     kept: list[Clause] = []
     waiting: list[Clause] = []
     for clause, following in zip(clauses, [*clauses[1:], None], strict=False):
-        leads = clause.link in ("and", "but", "then", "so", "that") or (following is not None and following.link == "")
+        leads = clause.link in ("and", "but", "then", "so", "that") or (
+            following is not None and following.link == ""
+        )
         if not clause.words and (not kept or waiting or leads):
             waiting.append(clause)
         elif not clause.words:

@@ -1,6 +1,7 @@
 """When a matched wording counts, and what kind of claim its auxiliaries and asides make of it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from graphmem.ingest.extractors.english.clauses import Clause
 from graphmem.ingest.extractors.english.lexicon import CUES, PROFILES, WORDS
@@ -11,94 +12,156 @@ from graphmem.ingest.extractors.english.wordings import Match, Slot
 from graphmem.ingest.extractors.english.words import Word
 
 
-def allows(scene: Scene, clause: Clause, words: Sequence[Word], match: Match, predicate: Predicate) -> bool:
-    """Check the conditions that the wording's flags name."""
-    flags, rest = match.wording.flags, words[match.end :]
-    objects = [phrase for _, phrase in match.fillings if phrase]
-    continues = clause.before is not None and clause.before in scene.subjects and clause.link != "."
-    unmet = (
-        predicate.imperative and "habit" not in flags and not (continues and _tells_story(scene, clause)),
-        predicate.imperative and "use" in predicate.verb.forms and not continues,
-        _is_gerund_subject(predicate, rest),
-        "alone" in flags and bool(rest) and rest[0].low not in WORDS["after_intransitive"],
-        "mutual" in flags and bool(rest) and not rest[0].is_function,
-        "state" in flags and bool(rest) and not rest[0].is_function,
-        "again" in flags and "again" not in clause.asides,
-        "progressive" in flags and not (predicate.progressive and predicate.chain and not rest) or "progressive" in flags and any(w.low == "am" for w in predicate.chain) and bool(clause.times) and not _is_lasting(clause),
-        "steady" in flags and not (predicate.progressive or _is_lasting(clause)),
-        "noun" in flags and any(phrase.body[0].low.endswith("ing") for phrase in objects),
-        predicate.verb.low == "loving" and not predicate.chain,
-        "like" in predicate.verb.forms and (not predicate.subjects and not predicate.chain or any("be" in w.forms for w in predicate.chain)),
-        "enjoy" in predicate.verb.forms and (predicate.imperative and not scene.drafts or predicate.progressive and bool(clause.times)),
-        predicate.imperative and clause.link in ("and", "or") and not _follows_statement(scene, clause),
-        predicate.progressive and not predicate.subjects and not predicate.chain and _follows_stranger(scene, clause),
-        "reflexive" in flags and not any(word.low.endswith("self") for word in clause.said),
-        "promotion" in flags and predicate.verb.low != "made",
-        "weak" in flags and CUES["trip"].within(scene.sentence(clause)) and not any(w.low in ("since", "years", "still") for w in clause.said),
-        "lasting" in flags and not (_is_lasting(clause) or clause.asides & {"instead", "again"}),
-        "routine" in flags and (predicate.verb.low not in ("go", "goes") or bool(predicate.chain) or _is_errand(objects)),
-        "named" in flags and not all(phrase.name for phrase in objects),
-        "listed" in flags and not all(phrase.sorts - {"company"} for phrase in objects),
-        "allergy" in flags and not scene.says(PROFILES["allergic_to"].topic),
-        "for_good" in flags and not clause.cued("for_good"),
-        "pets" in flags and not scene.says(WORDS["animal"]),
-        "model" in flags and not all(p.determiner in ("a", "an") and p.name is p.head and not p.sorts for p in objects),
-        "ours" in flags and any(word.named for word in words[match.start : match.end]),
-        "told" in flags and not predicate.subjects and clause.before not in scene.subjects,
-        "alone" in flags and not (predicate.subjects or predicate.chain or clause.times or clause.asides or continues) and predicate.verb.low == "quit",
-        "known" in flags and "drop" in predicate.verb.forms and any(word.low in ("off", "at", "by") for word in rest[:1]),
-        "ongoing" in flags and not (predicate.progressive or "starts" in predicate.marks or predicate.marks & {"ends", "past"} or clause.times) and not all(p.sorts for p in objects),
-        _cuts_phrase(objects, rest),
-        "lead" in flags and clause.after is None,
-        "birth" in flags and "welcome" in predicate.verb.forms and not predicate.subjects,
-        "job" in flags and not all(phrase.name for phrase in objects),
-    )
-    return not any(unmet)
+@dataclass(frozen=True, slots=True)
+class Use:
+    """A wording, matched in a clause."""
+
+    scene: Scene
+    clause: Clause
+    words: Sequence[Word]
+    match: Match
+    predicate: Predicate
+
+    @property
+    def flags(self) -> frozenset[str]:
+        return self.match.wording.flags
+
+    @property
+    def rest(self) -> Sequence[Word]:
+        return self.words[self.match.end :]
+
+    @property
+    def objects(self) -> list[Phrase]:
+        return [phrase for _, phrase in self.match.fillings if phrase]
+
+    @property
+    def continues(self) -> bool:
+        """Whether it goes on about the subject of the clause before it."""
+        return self.clause.before in self.scene.subjects and self.clause.link != "."
+
+    @property
+    def lasting(self) -> bool:
+        return self.clause.cued("lasting") and len(self.clause.said) > len(self.clause.words)
+
+    def is_allowed(self) -> bool:
+        flagged = all(_CONDITIONS[flag](self) for flag in self.flags if flag in _CONDITIONS)
+        return flagged and not any(misreading(self) for misreading in _MISREADINGS)
 
 
-def _cuts_phrase(objects: Sequence[Phrase], rest: Sequence[Word]) -> bool:
-    """Whether the object is only the start of what was said: "I enjoy curling up with a book"."""
-    if not objects or not rest or objects[-1].name:
+def _is_alone(use: Use) -> bool:
+    """No object follows, and a bare "quit!" is advice."""
+    told = use.predicate.subjects or use.predicate.chain or use.clause.times or use.clause.asides
+    advice = use.predicate.verb.low == "quit" and not (told or use.continues)
+    return not advice and all(word.low in WORDS["after_intransitive"] for word in use.rest[:1])
+
+
+def _is_no_trip(use: Use) -> bool:
+    long = any(word.low in ("since", "years", "still") for word in use.clause.said)
+    return long or not CUES["trip"].within(use.scene.sentence(use.clause))
+
+
+def _is_routine(use: Use) -> bool:
+    """ "Goes to Clemson", but not "is going to the shop"."""
+    schools = all(p.name and not p.determiner and not p.sorts - {"school"} for p in use.objects)
+    return schools and use.predicate.verb.low in ("go", "goes") and not use.predicate.chain
+
+
+def _is_progressive(use: Use) -> bool:
+    """ "Is seeing Tom", but not "is seeing Tom on Friday"."""
+    appointment = use.clause.times and not use.lasting
+    return use.predicate.progressive and bool(use.predicate.chain) and not (use.rest or appointment)
+
+
+def _is_ongoing(use: Use) -> bool:
+    phased = use.predicate.progressive or use.predicate.marks & {"starts", "ends", "past"}
+    return bool(phased or use.clause.times) or all(phrase.sorts for phrase in use.objects)
+
+
+def _is_complete(use: Use) -> bool:
+    return all(word.is_function for word in use.rest[:1])
+
+
+_CONDITIONS: dict[str, Callable[[Use], bool]] = {
+    "again": lambda use: "again" in use.clause.asides,
+    "allergy": lambda use: use.scene.says(PROFILES["allergic_to"].topic),
+    "alone": _is_alone,
+    "for_good": lambda use: use.clause.cued("for_good"),
+    "lasting": lambda use: use.lasting or bool(use.clause.asides & {"instead", "again"}),
+    "lead": lambda use: use.clause.after is not None,
+    "listed": lambda use: all(phrase.sorts - {"company"} for phrase in use.objects),
+    "model": lambda use: all(p.determiner in ("a", "an") and not p.sorts for p in use.objects),
+    "mutual": _is_complete,
+    "named": lambda use: all(phrase.name for phrase in use.objects),
+    "noun": lambda use: not any(phrase.body[0].low.endswith("ing") for phrase in use.objects),
+    "ongoing": _is_ongoing,
+    "ours": lambda use: not any(word.named for word in use.words[use.match.start : use.match.end]),
+    "pets": lambda use: use.scene.says(WORDS["animal"]),
+    "progressive": _is_progressive,
+    "reflexive": lambda use: any(word.low.endswith("self") for word in use.clause.said),
+    "routine": _is_routine,
+    "state": _is_complete,
+    "steady": lambda use: use.predicate.progressive or use.lasting,
+    "told": lambda use: bool(use.predicate.subjects) or use.clause.before in use.scene.subjects,
+    "weak": _is_no_trip,
+}
+
+
+def _is_order(use: Use) -> bool:
+    """ "Move to the next file", and the second half of "I want to relax and enjoy nature"."""
+    scene, before = use.scene, use.clause.before
+    if not use.predicate.imperative:
         return False
-    last = objects[-1].body[-1]
-    verbal = last.low.endswith("ing") and last.is_verb
-    return last.end + 1 == rest[0].start and (verbal and not rest[0].low in ("in", "at", "with", "on", "since", "for") or rest[0].low in ("like", "of") or not rest[0].is_function and rest[0].tag.startswith("NN"))
+    if use.clause.link in ("and", "or") and before and before.sentence == use.clause.sentence:
+        governed = any(word.low == "to" or word.low in WORDS["auxiliary"] for word in before.words[2:])
+        return not scene.drafts_of(before) and (governed or not use.continues)
+    if use.predicate.verb.low in ("use", "like", "enjoy"):
+        return not (use.continues and scene.drafts)
+    return "habit" not in use.flags and not (use.continues and scene.drafts)
 
 
-def _follows_statement(scene: Scene, clause: Clause) -> bool:
-    """Whether "and love it" goes on from "I live in Rome", and not from "I want to relax"."""
-    before = clause.before
-    if before is None or before.sentence != clause.sentence or scene.drafts_of(before):
-        return True
-    return before in scene.subjects and not any(word.low == "to" or word.low in WORDS["auxiliary"] for word in before.words[2:])
-
-
-def _follows_stranger(scene: Scene, clause: Clause) -> bool:
-    """Whether the sentence so far is about someone whom we cannot name."""
-    before = clause.before
-    if before is None or before.sentence != clause.sentence or before in scene.subjects:
-        return False
-    return any(word.token.dep_ == "nsubj" and word.low != "i" for word in before.words)
-
-
-def _tells_story(scene: Scene, clause: Clause) -> bool:
-    return bool(scene.drafts) or clause.link == "and"
-
-
-def _is_gerund_subject(predicate: Predicate, rest: Sequence[Word]) -> bool:
-    """ "Living in Rome would be nice" is not "living in Rome these days"."""
+def _is_noun_clause(use: Use) -> bool:
+    """ "Living in Rome would be nice" is no fact, though "living in Rome is dear" gives one away."""
+    predicate = use.predicate
     bare = not predicate.subjects and not predicate.chain and predicate.verb.low.endswith("ing")
+    finite = [word for word in use.rest if word.low in WORDS["auxiliary"] or word.tag in ("VBZ", "VBD")]
+    if not bare or not finite:
+        return False
     state = predicate.verb.low in ("living", "working", "being")
-    finite = [word for word in rest if word.low in WORDS["auxiliary"] or word.tag in ("VBZ", "VBD")]
-    return bare and bool(finite) and not (state and finite[0].tag == "VBZ" and finite[0].low not in ("sounds", "seems"))
+    return not (state and finite[0].tag == "VBZ" and finite[0].low not in ("sounds", "seems"))
 
 
-def _is_lasting(clause: Clause) -> bool:
-    return clause.cued("lasting") and bool(clause.times or clause.asides or len(clause.said) > len(clause.words))
+def _is_about_a_stranger(use: Use) -> bool:
+    """ "The little one is doing great, learning commands"."""
+    before, predicate = use.clause.before, use.predicate
+    if predicate.subjects or predicate.chain or not predicate.progressive or use.continues:
+        return False
+    nouns = before.words if before and before.sentence == use.clause.sentence else []
+    return any(word.token.dep_ == "nsubj" and word.low != "i" for word in nouns)
 
 
-def _is_errand(objects: Sequence[Phrase]) -> bool:
-    return any(not phrase.name or phrase.determiner or phrase.sorts - {"school"} for phrase in objects)
+def _is_other_sense(use: Use) -> bool:
+    """ "A loving home", "they're like family", "enjoying dinner tonight", "dropped the dog off"."""
+    verb, chain = use.predicate.verb, use.predicate.chain
+    return (
+        (verb.low == "loving" and not chain)
+        or (verb.low == "like" and any("be" in word.forms for word in chain))
+        or (verb.low == "enjoying" and (not chain or bool(use.clause.times)))
+        or ("drop" in verb.forms and any(word.low in ("off", "at", "by") for word in use.rest[:1]))
+    )
+
+
+def _cuts_phrase(use: Use) -> bool:
+    """Whether the object is only the start of what was said: "I enjoy curling up with a book"."""
+    if not use.objects or not use.rest or use.objects[-1].name:
+        return False
+    last, following = use.objects[-1].body[-1], use.rest[0]
+    verbal = last.is_verb and last.low.endswith("ing")
+    complement = verbal and following.low not in ("in", "at", "with", "on", "since", "for")
+    compound = not following.is_function and following.tag.startswith(("NN", "VBN"))
+    return last.end + 1 == following.start and (complement or compound or following.low in ("like", "of"))
+
+
+_MISREADINGS = (_is_order, _is_noun_clause, _is_about_a_stranger, _is_other_sense, _cuts_phrase)
 
 
 def kind_of(draft: Draft, slot: Slot, predicate: Predicate) -> None:

@@ -25,18 +25,33 @@ def _event(scene: Scene, clause: Clause, calendar: Calendar) -> list[Draft]:
     if window is None or at is None or window.start > calendar.now or WORDS["not_an_event"].ends(words, at):
         return []
     predicate = predicate_at(words, at)
-    if predicate is None or predicate.marks - {"plain"} or any("be" in word.forms for word in predicate.chain):
+    if (
+        predicate is None
+        or predicate.marks - {"plain"}
+        or any("be" in word.forms for word in predicate.chain)
+    ):
         return []
     if any(word.low in ("not", "never") for word in words) or words[at] not in clause.said:
         return []
-    if not _says_what(words[at + 1 :]) or any(phrase.pronoun in ("you", "they") for phrase in predicate.subjects):
+    if not _says_what(words[at + 1 :]) or any(
+        phrase.pronoun in ("you", "they") for phrase in predicate.subjects
+    ):
         return []
     doers = [name for phrase in predicate.subjects for name in holders(scene, phrase, "")]
     if not predicate.subjects:
         inherits = clause.before is not None and clause.link != "." and clause.before.has_verb
         doers = scene.subjects.get(clause.before, []) if inherits and clause.before else [scene.speaker]
-    rest = [word for word in clause.said[clause.said.index(words[at]) :] if word in words or word.low == "back"]
-    possessed = next((n for n, word in enumerate(rest) if word.low == "'s" and clause.said[clause.said.index(word) - 1] not in words), None)
+    rest = [
+        word for word in clause.said[clause.said.index(words[at]) :] if word in words or word.low == "back"
+    ]
+    possessed = next(
+        (
+            n
+            for n, word in enumerate(rest)
+            if word.low == "'s" and clause.said[clause.said.index(word) - 1] not in words
+        ),
+        None,
+    )
     text = _description(rest[:possessed][:_LONGEST_EVENT])
     doers = [name for name in doers if name.type in ("person", "animal", "organization", "project")]
     return [Draft(doer, "did", text, clause, start=window, end=window) for doer in doers]
@@ -52,9 +67,13 @@ def _says_what(rest: list[Word]) -> bool:
     """ "Made it" and "had a blast" tell a later reader nothing."""
     empty = WORDS["empty_object"]
     pointing = [word.low in ("it", "one", "that", "this", "them", "these") for word in rest[:1]]
-    if pointing == [True] and not (rest[0].low in ("this", "these") and len(rest) > 1 and not rest[1].is_function):
+    if pointing == [True] and not (
+        rest[0].low in ("this", "these") and len(rest) > 1 and not rest[1].is_function
+    ):
         return False
-    nouns = [word for word in rest if not word.is_function and (word.named or word.tag.startswith(("NN", "VB")))]
+    nouns = [
+        word for word in rest if not word.is_function and (word.named or word.tag.startswith(("NN", "VB")))
+    ]
     return any(not empty.has(word) for word in nouns) and rest[-1].low not in WORDS["auxiliary"]
 
 

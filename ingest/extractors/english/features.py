@@ -31,7 +31,10 @@ def of_beginning(scene: Scene, draft: Draft, phrase: Phrase) -> list[str]:
     typed = sort == "listed" and relation in ("lives_in", "works_at", "studies_at", "uses", "has_role")
     reasons = [
         *_near(scene, clause, "begins", profile.beginnings),
-        *(reason if typed else reason.lstrip(_GROUND) for reason in _near(scene, clause, "topic", profile.topic)),
+        *(
+            reason if typed else reason.lstrip(_GROUND)
+            for reason in _near(scene, clause, "topic", profile.topic)
+        ),
         *_memory(scene, draft),
     ]
     shared = [f"sort={sort}", f"before={before}", f"after={after}", *_setting(scene, clause)]
@@ -53,7 +56,9 @@ def _memory(scene: Scene, draft: Draft) -> Iterator[str]:
     elif isinstance(draft.object, Name) and (scene.known(draft.object) or scene.known(object=draft.object)):
         yield "known-otherwise"
     others = [referent.name for referent in scene.referents if not scene.is_present(referent.name)]
-    if any(scene.same(value, name) for value in current for name in others) and any(c.times for c in scene.clauses):
+    if any(scene.same(value, name) for value in current for name in others) and any(
+        c.times for c in scene.clauses
+    ):
         yield f"{_GROUND}old-value-named"
     category = isinstance(draft.object, Name) and scene.ontology.category(draft.object.text)
     if category and any(scene.ontology.category(value.text) == category for value in current):
@@ -71,14 +76,18 @@ def _memory(scene: Scene, draft: Draft) -> Iterator[str]:
 def of_ending(scene: Scene, draft: Draft, how: str) -> list[str]:
     clause, profile = draft.clause, PROFILES[draft.relation]
     reasons = [*_near(scene, clause, "ends", profile.endings), *_near(scene, clause, "over", CUES["ending"])]
-    proper = isinstance(draft.object, Name) and (not draft.object.text.islower() or draft.relation == "follows_diet")
+    proper = isinstance(draft.object, Name) and (
+        not draft.object.text.islower() or draft.relation == "follows_diet"
+    )
     brief = len(scene.words) <= _SHORT and how in ("named", "raised") and proper
     reasons += [r if brief else r.lstrip(_GROUND) for r in _near(scene, clause, "discards", CUES["parting"])]
     successors = [d for d in scene.drafts if d.relation == draft.relation and d.kind == "starts"]
     if successors:
         reasons.append(f"{_GROUND}successor")
     category = isinstance(draft.object, Name) and scene.ontology.category(draft.object.text)
-    if any(isinstance(d.object, Name) and category == scene.ontology.category(d.object.text) for d in successors):
+    if any(
+        isinstance(d.object, Name) and category == scene.ontology.category(d.object.text) for d in successors
+    ):
         reasons.append("successor-of-its-kind" if category else "successor-of-no-kind")
     if how != "rival" and clause.times and any(word.is_verb and is_past(word) for word in clause.words):
         reasons.append("dated-deed")
@@ -91,7 +100,9 @@ def of_ending(scene: Scene, draft: Draft, how: str) -> list[str]:
     shared += _grammar(named[0]) if named else []
     shared += [f"near:{word}" for word in _bag(scene.sentence(clause))]
     own = ["bias", f"how={how}", *reasons]
-    return list(dict.fromkeys(["bias", *reasons, *shared, *(f"{draft.relation}:{feature}" for feature in own)]))
+    return list(
+        dict.fromkeys(["bias", *reasons, *shared, *(f"{draft.relation}:{feature}" for feature in own)])
+    )
 
 
 def _near(scene: Scene, clause: Clause, label: str, terms: Terms) -> list[str]:
@@ -131,7 +142,11 @@ def _grammar(word: Word) -> list[str]:
 
 
 def _lemma(word: Word) -> str:
-    return "NAME" if word.named else min(stems(word.low, "verb") or word.forms, key=lambda form: (len(form), form))
+    return (
+        "NAME"
+        if word.named
+        else min(stems(word.low, "verb") or word.forms, key=lambda form: (len(form), form))
+    )
 
 
 def _bag(words: Sequence[Word]) -> list[str]:

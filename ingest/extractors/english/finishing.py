@@ -12,8 +12,16 @@ _LONGEST_REASON = 200
 def name_the_unnamed(scene: Scene) -> None:
     """ "Joined Acme in 2015 and quit in 2019": the job that ends is the one just told."""
     for at, draft in enumerate(scene.drafts):
-        earlier = [d for d in scene.drafts[:at] if d.relation == draft.relation and scene.same(d.subject, draft.subject)]
-        if draft.object is None and earlier and (earlier[-1].kind != "starts" or draft.clause.times and earlier[-1].tense == "past"):
+        earlier = [
+            d
+            for d in scene.drafts[:at]
+            if d.relation == draft.relation and scene.same(d.subject, draft.subject)
+        ]
+        if (
+            draft.object is None
+            and earlier
+            and (earlier[-1].kind != "starts" or (draft.clause.times and earlier[-1].tense == "past"))
+        ):
             draft.object = earlier[-1].object
 
 
@@ -27,22 +35,65 @@ def finish(scene: Scene) -> None:
 
 
 def _is_redundant(scene: Scene, draft: Draft) -> bool:
-    same = [d for d in scene.drafts if d is not draft and d.relation == draft.relation and scene.same(d.subject, draft.subject)]
+    same = [
+        d
+        for d in scene.drafts
+        if d is not draft and d.relation == draft.relation and scene.same(d.subject, draft.subject)
+    ]
     twins = [other for other in same if scene.same(other.object, draft.object)]
     if "granted" in draft.flags and draft.kind == "holds":
-        ended = any(not f.holds and scene.same(f.object, draft.object) for f in scene.known(draft.subject, draft.relation))
+        ended = any(
+            not f.holds and scene.same(f.object, draft.object)
+            for f in scene.known(draft.subject, draft.relation)
+        )
         leaving = any(other.kind == "ends" and other.object is None for other in same)
-        stated = any(d.clause is draft.clause and "granted" not in d.flags and d.relation == draft.relation and scene.same(d.object, draft.object) for d in scene.drafts)
+        stated = any(
+            d.clause is draft.clause
+            and "granted" not in d.flags
+            and d.relation == draft.relation
+            and scene.same(d.object, draft.object)
+            for d in scene.drafts
+        )
         one = scene.ontology.relation(draft.relation).one
-        displaced = one and any("granted" not in other.flags and other.kind != "ends" and other.tense == "present" and "now" in other.clause.asides for other in same)
-        return ended or leaving or stated or displaced or any("granted" not in other.flags or other.kind != "holds" for other in twins)
-    if isinstance(draft.object, Name) and draft.object.text.islower() and draft.relation in ("works_at", "studies_at", "member_of"):
-        described = draft.object.text.split()[-1] in WORDS["company"] or draft.object.text.split()[-1] in WORDS["school"]
+        displaced = one and any(
+            "granted" not in other.flags
+            and other.kind != "ends"
+            and other.tense == "present"
+            and "now" in other.clause.asides
+            for other in same
+        )
+        return (
+            ended
+            or leaving
+            or stated
+            or displaced
+            or any("granted" not in other.flags or other.kind != "holds" for other in twins)
+        )
+    if (
+        isinstance(draft.object, Name)
+        and draft.object.text.islower()
+        and draft.relation in ("works_at", "studies_at", "member_of")
+    ):
+        described = (
+            draft.object.text.split()[-1] in WORDS["company"]
+            or draft.object.text.split()[-1] in WORDS["school"]
+        )
         return described and draft.kind == "holds" and len(scene.current(draft.subject, draft.relation)) > 1
     if "pet" in draft.flags or draft.relation == "owns":
-        return any(d.clause is draft.clause and d.relation.endswith("_count") for d in scene.drafts) and isinstance(draft.object, Name) and draft.object.text.islower()
+        return (
+            any(d.clause is draft.clause and d.relation.endswith("_count") for d in scene.drafts)
+            and isinstance(draft.object, Name)
+            and draft.object.text.islower()
+        )
     if draft.relation == "likes" and draft.kind == "holds":
-        return any(d.relation == "dislikes" and scene.same(d.object, draft.object) and scene.same(d.subject, draft.subject) and d.kind == "holds" and d.tense == draft.tense for d in scene.drafts)
+        return any(
+            d.relation == "dislikes"
+            and scene.same(d.object, draft.object)
+            and scene.same(d.subject, draft.subject)
+            and d.kind == "holds"
+            and d.tense == draft.tense
+            for d in scene.drafts
+        )
     return False
 
 
@@ -50,15 +101,36 @@ def _place_beside(scene: Scene, draft: Draft) -> None:
     """A second job stands beside the first, unless the message ends the first."""
     if draft.relation not in ("works_at", "has_role", "studies_at", "reports_to") or draft.kind == "ends":
         return
-    others = [d for d in scene.drafts if d is not draft and d.relation == draft.relation and scene.same(d.subject, draft.subject)]
+    others = [
+        d
+        for d in scene.drafts
+        if d is not draft and d.relation == draft.relation and scene.same(d.subject, draft.subject)
+    ]
     if any(other.kind == "ends" for other in others) or "corrects" in draft.flags:
         return
-    kept = [d for d in others if d.kind == "holds" and d.tense == "present" and not d.end and "granted" not in d.flags and not scene.same(d.object, draft.object) and "until_then" not in d.clause.asides]
+    kept = [
+        d
+        for d in others
+        if d.kind == "holds"
+        and d.tense == "present"
+        and not d.end
+        and "granted" not in d.flags
+        and not scene.same(d.object, draft.object)
+        and "until_then" not in d.clause.asides
+    ]
     known = any(scene.same(fact.object, draft.object) for fact in scene.known(draft.subject, draft.relation))
     future = draft.start is not None and draft.start.start > scene.message.time
-    joint = bool(kept) and not known and not future and draft.tense != "past" and (kept[0].clause.span < draft.clause.span or draft.kind == "starts")
+    joint = (
+        bool(kept)
+        and not known
+        and not future
+        and draft.tense != "past"
+        and (kept[0].clause.span < draft.clause.span or draft.kind == "starts")
+    )
     first = not known and not others and not scene.known(draft.subject, draft.relation)
-    cued = "beside" in draft.clause.asides and draft.relation != "reports_to" or scene.cued("beside") and draft.relation != "reports_to"
+    cued = ("beside" in draft.clause.asides and draft.relation != "reports_to") or (
+        scene.cued("beside") and draft.relation != "reports_to"
+    )
     if joint or (cued and not first and not known and not (others and draft is scene.drafts[0])):
         draft.flags.add("beside")
 
@@ -68,11 +140,20 @@ def _pair_with_ending(scene: Scene, draft: Draft) -> None:
     if draft.kind != "ends" or draft.object is None:
         return
     for other in scene.drafts:
-        if other.kind != "ends" and other.relation == draft.relation and scene.same(other.subject, draft.subject):
+        if (
+            other.kind != "ends"
+            and other.relation == draft.relation
+            and scene.same(other.subject, draft.subject)
+        ):
             if scene.same(other.object, draft.object):
                 continue
             other.flags.discard("switch")
-            if other.clause is draft.clause and other.replaces is None and draft in scene.drafts and other.kind != "never":
+            if (
+                other.clause is draft.clause
+                and other.replaces is None
+                and draft in scene.drafts
+                and other.kind != "never"
+            ):
                 other.replaces = draft.object
                 scene.drafts.remove(draft)
 
@@ -83,7 +164,11 @@ def _end_role(scene: Scene, draft: Draft) -> None:
         return
     moves_on = any(d.relation in ("works_at", "has_role") and d.kind != "ends" for d in scene.drafts)
     jobs, roles = ([f for f in scene.known(draft.subject, r) if f.holds] for r in ("works_at", "has_role"))
-    if not moves_on and len(jobs) == len(roles) == 1 and (draft.object is None or scene.same(jobs[0].object, draft.object)):
+    if (
+        not moves_on
+        and len(jobs) == len(roles) == 1
+        and (draft.object is None or scene.same(jobs[0].object, draft.object))
+    ):
         scene.add(replace(draft, relation="has_role", object=roles[0].object))
 
 
@@ -91,7 +176,9 @@ def _reason(scene: Scene, draft: Draft) -> str | None:
     if draft.kind == "holds" and draft.replaces is None:
         return None
     sentence = [clause for clause in scene.clauses if clause.sentence == draft.clause.sentence]
-    because = next((c for c in sentence if c.link in ("because", "since", "as") and c is not draft.clause), None)
+    because = next(
+        (c for c in sentence if c.link in ("because", "since", "as") and c is not draft.clause), None
+    )
     start = because.span[0] if because else None
     for _, end in CUES["because_of"].spans(draft.clause.said):
         start = draft.clause.said[end - 1].end if start is None else start

@@ -8,13 +8,15 @@ from graphmem.ingest.extractors.english.clauses import Clause
 from graphmem.ingest.extractors.english.frames import Frame, dropped_subject, read_clause
 from graphmem.ingest.extractors.english.lexicon import PROFILES, WORDS
 from graphmem.ingest.extractors.english.objects import LISTED, SUGGESTED, Fit, fit
-from graphmem.ingest.extractors.english.phrases import Phrase, phrase_at
+from graphmem.ingest.extractors.english.phrases import Phrase, phrase_at, phrases
 from graphmem.ingest.extractors.english.predicates import Predicate
+from graphmem.ingest.extractors.english.references import holders
 from graphmem.ingest.extractors.english.scene import Draft, Scene, Tense
 from graphmem.ingest.extractors.english.wordings import Match, Slot, Wording, Wordings
 from graphmem.ingest.extractors.english.words import Word
 
 _LIST_LINKS = ("and", ",", "/", "plus", "or", "(", ";", "-", ":")
+_SETTLING = {"still", "now", "again", "no_longer", "anymore", "until_then"}
 _NO_WORDING = Wording((), None, (), frozenset())
 
 
@@ -35,16 +37,26 @@ def continue_list(scene: Scene, clause: Clause) -> list[Draft]:
     phrase = item(clause)
     if phrase is None:
         return []
-    dated = bool(clause.times or clause.link == "then" or clause.asides & {"earlier", "later", "now", "again"})
+    dated = bool(
+        clause.times or clause.link == "then" or clause.asides & {"earlier", "later", "now", "again"}
+    )
     for parent in _parents(scene, clause, dated):
         slot = Slot((parent.relation,))
         if parent.relation == "uses" and not phrase.name:  # "my notes in Evernote and my tasks in Todoist"
             phrase = phrase_at(clause.words, phrase.end + 1) or phrase
         found = fit(scene, slot, phrase, parent.subject, parent.relation)
         if found and "inverse" in parent.flags and phrase.name:
-            return [replace(parent, subject=found.name, clause=clause, parent=parent, flags=set(parent.flags))]
+            return [
+                replace(parent, subject=found.name, clause=clause, parent=parent, flags=set(parent.flags))
+            ]
         if dated and parent.relation in ("works_at", "studies_at") and found:  # from a university to a firm
-            other = fit(scene, slot, phrase, parent.subject, "works_at" if parent.relation == "studies_at" else "studies_at")
+            other = fit(
+                scene,
+                slot,
+                phrase,
+                parent.subject,
+                "works_at" if parent.relation == "studies_at" else "studies_at",
+            )
             found = other if other and other.evidence > found.evidence + 0.5 else found
         if found and _is_sibling(scene, clause, phrase, parent, found, dated):
             draft = _like(scene, parent, found, clause, dated)
@@ -77,33 +89,55 @@ def _has_plural_head(clause: Clause, draft: Draft) -> bool:
 
 def _is_sibling(scene: Scene, clause: Clause, phrase: Phrase, parent: Draft, found: Fit, dated: bool) -> bool:
     """Whether the phrase is one more value, and not a remark: "I live in Portland, Oregon"."""
-    if phrase.owner and parent.relation not in ("owns", "member_of") or (phrase.tie and "tie" not in parent.flags):
+    if (phrase.owner and parent.relation not in ("owns", "member_of")) or (
+        phrase.tie and "tie" not in parent.flags
+    ):
         return False
-    if phrase.determiner in ("a", "an") and clause.link != "and" and not phrase.name and parent.relation != "owns":
+    if (
+        phrase.determiner in ("a", "an")
+        and clause.link != "and"
+        and not phrase.name
+        and parent.relation != "owns"
+    ):
         return False  # "Beacon, an internal tool"
     like = found.evidence >= LISTED or (phrase.name is not None and not phrase.determiner)
     if dated or clause.words[0].low == "not":
-        return like and ((found.evidence >= LISTED and (parent.relation != "has_role" or "job" in phrase.sorts)) or not phrase.sorts and parent.relation != "has_role")
+        return like and (
+            (found.evidence >= LISTED and (parent.relation != "has_role" or "job" in phrase.sorts))
+            or (not phrase.sorts and parent.relation != "has_role")
+        )
     if scene.ontology.relation(parent.relation).one:
-        return like and clause.link in ("and", "plus") and parent.relation in ("works_at", "has_role", "reports_to")
+        return (
+            like
+            and clause.link in ("and", "plus")
+            and parent.relation in ("works_at", "has_role", "reports_to")
+        )
     if parent.relation in ("likes", "dislikes", "allergic_to", "learning"):
         ended = clause.before is not None and clause.before.words[-1].low in _text(parent).lower()
         if not ended or (phrase.body[0].low.endswith("ing") and phrase.end < len(clause.words)):
             return False
-        goes_on = clause.after is not None and clause.after.link in ("and", ",") and item(clause.after) is not None
+        goes_on = (
+            clause.after is not None and clause.after.link in ("and", ",") and item(clause.after) is not None
+        )
         bare = phrase.start == 0 or clause.words[0].low in ("to", "of", "into")
-        if parent.relation in ("likes", "dislikes") and phrase.name and not phrase.sorts & {"tool", "skill", "food"}:
+        if (
+            parent.relation in ("likes", "dislikes")
+            and phrase.name
+            and not phrase.sorts & {"tool", "skill", "food"}
+        ):
             return clause.link == "and" and bare
         return bare and (found.evidence >= LISTED or clause.link in ("and", "or") or goes_on)
     if parent.relation == "owns" and phrase.determiner in ("a", "an") and clause.link == "and":
         return True
-    return like and not scene.is_present(found.name) and (phrase.determiner != "the" or phrase.name is not None)
+    return (
+        like and not scene.is_present(found.name) and (phrase.determiner != "the" or phrase.name is not None)
+    )
 
 
 def _like(scene: Scene, parent: Draft, found: Fit, clause: Clause, dated: bool) -> Draft:
     flags = parent.flags & {"granted", "tie", "negated", "perfect", "used_to", "ongoing", "beside"}
     name = found.name
-    if not isinstance(parent.object, str) and parent.object and parent.relation != "owns" or (
+    if (not isinstance(parent.object, str) and parent.object and parent.relation != "owns") or (
         not isinstance(parent.object, str) and parent.object and parent.object.type == "animal"
     ):
         name = replace(name, type=parent.object.type, qualifier=parent.object.qualifier)
@@ -122,26 +156,42 @@ def _like(scene: Scene, parent: Draft, found: Fit, clause: Clause, dated: bool) 
 
 
 def _is_plain_list(clause: Clause) -> bool:
-    return clause.link == "and" and not clause.asides & {"earlier", "later", "now"} and not any(
-        word.low in ("from", "until", "between") or word.low[:2] in ("19", "20") for word in clause.said
+    return (
+        clause.link == "and"
+        and not clause.asides & {"earlier", "later", "now"}
+        and not any(
+            word.low in ("from", "until", "between") or word.low[:2] in ("19", "20") for word in clause.said
+        )
     )
 
 
 def with_copula(scene: Scene, clause: Clause, wordings: Wordings) -> list[Draft]:
     """Read a clause that lacks its "am": "still at Acme", "allergic to nuts", "vegan since May"."""
     words: Sequence[Word] = clause.words
-    if not words or any(word.low in WORDS["auxiliary"] or word.tag == "VBZ" for word in words) or any(word.tag == "VBD" and word.low not in WORDS["participle"] for word in words):
+    if (
+        not words
+        or any(word.low in WORDS["auxiliary"] or word.tag == "VBZ" for word in words)
+        or any(word.tag == "VBD" and word.low not in WORDS["participle"] for word in words)
+    ):
         return []
-    settled = bool(clause.times or clause.asides & {"still", "now", "again", "no_longer", "anymore"})
+    settled = bool(clause.times or clause.asides & _SETTLING)
     first = phrase_at(words, 0)
-    places = [0] + ([first.end] if first and first.end < len(words) and (first.name or first.tie or first.has("layer") or first.has("boss")) else [])
+    places = [0] + (
+        [first.end]
+        if first
+        and first.end < len(words)
+        and (first.name or first.tie or first.has("layer") or first.has("boss"))
+        else []
+    )
     for at in places:
         be = words[at].saying("am", "VBP")
         drafts = read_clause(scene, clause, [*words[:at], be, *words[at:]], wordings)
         leans = words[at].is_function or (first is not None and words[at].low not in WORDS["predicative"])
         drafts = [] if leans and at == 0 and len(words) > 8 else drafts
         continues = clause.before is not None and bool(scene.drafts_of(clause.before))
-        continues |= clause.before in scene.subjects and not clause.before.has_verb if clause.before else False
+        continues |= (
+            clause.before in scene.subjects and not clause.before.has_verb if clause.before else False
+        )
         if drafts and (settled or continues or not leans or len(drafts) > 1 or words[-1].low == "here"):
             return drafts
     return []
@@ -172,3 +222,43 @@ def dated_name(scene: Scene, clause: Clause) -> list[Draft]:
 
 def _text(draft: Draft) -> str:
     return draft.object.text if isinstance(draft.object, Name) else draft.object or ""
+
+
+def afterthought(scene: Scene, clause: Clause) -> list[Draft]:
+    """ "I have a new boyfriend as of this week, Theo": the name comes late."""
+    phrase, before = item(clause), clause.before
+    if not (phrase and phrase.name and before and before.asserts) or clause.link not in (",", ":", "-"):
+        return []
+    having = any(word.forms & {"have", "get", "make", "sign", "land", "add"} for word in before.words)
+    vague = [
+        p for p in phrases(before.words) if not (p.name or p.pronoun or p.owner or p.determiner == "the")
+    ]
+    subject = next(phrases(before.words), None)
+    for relation, inverse in filter(None, map(_relation_named, vague if having else ())):
+        owners = holders(scene, subject, relation) if subject and subject.start == 0 else [scene.speaker]
+        firm = bool(owners) and owners[0].type not in ("person", None)
+        relation = "business_partner_of" if relation == "partner_of" and firm else relation
+        if owners and (found := fit(scene, Slot((relation,)), phrase, owners[0], relation)):
+            sides = (found.name, owners[0]) if inverse else (owners[0], found.name)
+            draft = Draft(sides[0], relation, sides[1], clause, flags={"inverse"} if inverse else set())
+            draft.span = before.span[0], clause.span[1]
+            return [draft]
+    return []
+
+
+def _relation_named(phrase: Phrase) -> tuple[str, bool] | None:
+    """The relation that a noun stands for, and whether it runs towards the noun's owner."""
+    if phrase.tie and phrase.tie.relation:
+        return phrase.tie.relation, phrase.tie.inverse
+    nouns = {
+        "rival": ("competitor_of", False),
+        "vendor": ("customer_of", False),
+        "client": ("customer_of", True),
+    }
+    others = {
+        "partner": ("business_partner_of", False),
+        "job": ("works_at", False),
+        "gig": ("works_at", False),
+    }
+    listed = (relation for noun, relation in nouns.items() if phrase.has(noun))
+    return next(listed, None) or next((others[form] for form in phrase.head.forms if form in others), None)

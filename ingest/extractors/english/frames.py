@@ -1,13 +1,13 @@
 """Match the wordings against a clause, and turn the best match into drafts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from graphmem.ingest.extractors.base import Name
 from graphmem.ingest.extractors.english.clauses import Clause
-from graphmem.ingest.extractors.english.conditions import allows, kind_of
+from graphmem.ingest.extractors.english.conditions import Use, kind_of
 from graphmem.ingest.extractors.english.lexicon import WORDS, Terms
-from graphmem.ingest.extractors.english.objects import KNOWN, Fit, fit
+from graphmem.ingest.extractors.english.objects import KNOWN, LISTED, Fit, fit
 from graphmem.ingest.extractors.english.phrases import Phrase, phrase_at, phrases
 from graphmem.ingest.extractors.english.predicates import Predicate, is_past, predicate_at
 from graphmem.ingest.extractors.english.references import FIRM_RELATIONS, described, group, holders, name_of
@@ -17,30 +17,18 @@ from graphmem.ingest.extractors.english.wordings import (
     HOLDER,
     TAILS,
     Filling,
-    Match,
     Slot,
     Wordings,
 )
 from graphmem.ingest.extractors.english.words import Word
 
 
-@dataclass(frozen=True, slots=True)
-class Frame:
-    """A wording, matched in a clause."""
-
-    scene: Scene
-    clause: Clause
-    words: Sequence[Word]
-    match: Match
-    predicate: Predicate
-
-    @property
-    def flags(self) -> frozenset[str]:
-        return self.match.wording.flags
+class Frame(Use):
+    """The drafts that a matched wording gives."""
 
     def drafts(self) -> list[Draft]:
         fillings = self._fillings()
-        if fillings is None or not allows(self.scene, self.clause, self.words, self.match, self.predicate):
+        if fillings is None or not self.is_allowed():
             return []
         named = [(slot, phrase) for slot, phrase in fillings if phrase]
         drafts = self._named(named) if named else []
@@ -69,6 +57,9 @@ class Frame:
             return [name_of(scene, moved, "project")]
         if given and not self.match.wording.implied:
             return [] if given.pronoun == "your" else holders(scene, given, relation)
+        whose = phrase_at(self.words, subjects[0].end + 1) if isinstance(subject, Terms) else None
+        if whose and whose.name and whose.end <= self.match.start:  # "the stack at Fernhill"
+            return holders(scene, whose, relation)
         if isinstance(subject, Terms) and subjects[0].owner:
             return holders(scene, subjects[0].owner, relation)
         if isinstance(subject, Terms) and subjects[0].name and subjects[0].name is not subjects[0].head:
@@ -88,9 +79,9 @@ class Frame:
             if not options:
                 return []
             subjects, fits = max(options, key=lambda option: sum(found.evidence for found in option[1]))
-            if "known" in self.flags and not all(found.evidence >= 2 for found in fits):
-                if not ("ends" not in [slot.change for slot, _ in together] and together[0][1].name):
-                    return []
+            new_name = together[0][0].change != "ends" and together[0][1].name
+            if "known" in self.flags and not new_name and any(found.evidence < LISTED for found in fits):
+                return []
             drafts += [
                 self._draft(subject, found.relation, found.name, slot)
                 for subject in subjects
@@ -98,10 +89,14 @@ class Frame:
             ]
         return drafts
 
-    def _option(self, fillings: list[tuple[Slot, Phrase]], relation: str) -> tuple[list[Name], list[Fit]] | None:
+    def _option(
+        self, fillings: list[tuple[Slot, Phrase]], relation: str
+    ) -> tuple[list[Name], list[Fit]] | None:
         subjects = self._holders(relation)
         if "firm" in self.flags:
-            subjects = [] if self.predicate.subjects[:1] and self.predicate.subjects[0].pronoun == "i" else subjects
+            subjects = (
+                [] if self.predicate.subjects[:1] and self.predicate.subjects[0].pronoun == "i" else subjects
+            )
             subjects = [name for name in subjects if self.scene.entity(name).type != "person"]
         for slot, phrase in fillings:
             if slot.change == "ends" and (self._is_loosely_held() or (relation == "owns" and not subjects)):
@@ -113,7 +108,11 @@ class Frame:
 
     def _is_loosely_held(self) -> bool:
         subjects = self.predicate.subjects
-        return isinstance(self.match.wording.subject, Slot) or not subjects or subjects[0].pronoun in ("we", "i", "they")
+        return (
+            isinstance(self.match.wording.subject, Slot)
+            or not subjects
+            or subjects[0].pronoun in ("we", "i", "they")
+        )
 
     def _true_holders(self, phrase: Phrase, relation: str, supposed: list[Name]) -> list[Name]:
         """ "We dropped Square" is about whoever was said to use Square."""
@@ -139,23 +138,41 @@ class Frame:
             return [self._draft(name, relation, other, slot) for name, other in pairs]
         if "mutual" in self.flags:
             return self._with_partner(slot, subjects)
-        return [self._draft(subject, relation, None, slot) for subject in subjects if subject.type in ("person", "organization")]
+        return [
+            self._draft(subject, relation, None, slot)
+            for subject in subjects
+            if subject.type in ("person", "organization")
+        ]
 
     def _with_partner(self, slot: Slot, subjects: list[Name]) -> list[Draft]:
         """ "We got engaged": the other one is whoever was just named."""
         scene, relation, phrase = self.scene, slot.relations[0], next(iter(self.predicate.subjects), None)
-        if not subjects or relation != "partner_of" or ("pair" in self.flags and not (phrase and phrase.pronoun == "we")):
+        if (
+            not subjects
+            or relation != "partner_of"
+            or ("pair" in self.flags and not (phrase and phrase.pronoun == "we"))
+        ):
             return []
         near = [r.name for r in scene.salient(self.clause.span[0]) if r.name.type == "person"]
         near = [name for name in near if not scene.is_present(name) and not scene.same(name, subjects[0])]
         if slot.change == "ends":
             near = [name for name in near if scene.relates(subjects[0], relation, name)]
-            return [self._draft(subjects[0], relation, next(iter(near), None), slot)] if near or "pair" not in self.flags else []
-        return [self._draft(subjects[0], relation, near[0], slot)] if near and phrase and phrase.pronoun == "we" else []
+            return (
+                [self._draft(subjects[0], relation, next(iter(near), None), slot)]
+                if near or "pair" not in self.flags
+                else []
+            )
+        return (
+            [self._draft(subjects[0], relation, near[0], slot)]
+            if near and phrase and phrase.pronoun == "we"
+            else []
+        )
 
     def _draft(self, subject: Name, relation: str, object: Name | None, slot: Slot) -> Draft:
         wanted = self.scene.ontology.relation(relation).subject or ("project" if relation == "uses" else None)
-        subject = replace(subject, type=subject.type or wanted or ("organization" if relation == "located_in" else None))
+        subject = replace(
+            subject, type=subject.type or wanted or ("organization" if relation == "located_in" else None)
+        )
         if slot.inverse and object:
             subject, object = object, subject
         draft = Draft(subject, relation, object, self.clause, flags=set(self.flags))
@@ -170,7 +187,9 @@ class Frame:
             found, end = self._tail(main, drafts[-1] if drafts else main, at)
             drafts += found
             if not found:
-                skipped = phrase_at(self.words, at + 1) if self.words[at].low in WORDS["preposition"] else None
+                skipped = (
+                    phrase_at(self.words, at + 1) if self.words[at].low in WORDS["preposition"] else None
+                )
                 if skipped is None:
                     break
                 end = skipped.end
@@ -195,7 +214,7 @@ class Frame:
 
 def _tail_applies(flags: frozenset[str], main: Draft, phrase: Phrase, found: Fit) -> bool:
     if "leaving" in flags:
-        return main.kind == "ends" and (found.evidence >= 2 or phrase.name is not None)
+        return main.kind == "ends" and (found.evidence >= LISTED or phrase.name is not None)
     if "arriving" in flags:
         return main.kind == "starts" and (found.evidence >= KNOWN or main.relation == "lives_in")
     return "article" not in flags or phrase.determiner is not None or phrase.owner is not None
@@ -212,10 +231,15 @@ def dropped_subject(scene: Scene, clause: Clause, relation: str, predicate: Pred
     if first and first.low.endswith("s") and first.low != "was" and first.end > first.start:
         near = (r.name for r in scene.salient(first.start) if not scene.is_present(r.name))
         others = [name for name in last if not scene.same(name, scene.speaker)]
-        return others or [name for name in near if name.type is None or (name.type == "person") != corporate][:1]
-    if last and (corporate or clause.link == "and" and predicate is not None or all(name.type in ("person", None) for name in last)):
-        if predicate is not None or not corporate or last[0].type != "person":
-            return last
+        return (
+            others or [name for name in near if name.type is None or (name.type == "person") != corporate][:1]
+        )
+    coordinated = clause.link == "and" and predicate is not None
+    people = all(name.type in ("person", None) for name in last)
+    if last and (
+        coordinated or (people and not corporate) or (corporate and (predicate or last[0].type != "person"))
+    ):
+        return last
     if corporate and (predicate is None or relation != "uses"):
         return [group(scene, relation, clause.span[0])]
     if relation == "uses" and not scene.known(scene.speaker, "uses") and scene.known(relation="uses"):

@@ -63,10 +63,15 @@ def read_hints(scene: Scene) -> None:
 
 def _competes(scene: Scene, one: Draft, other: Draft) -> bool:
     if scene.same(one.object, other.object):
-        return one.kind != "ends" and other.kind != "ends" or one.relation == other.relation
+        return (one.kind != "ends" and other.kind != "ends") or one.relation == other.relation
     rivals = one.relation == other.relation and scene.same(one.subject, other.subject)
     undated = not (one.clause.times and other.clause.times and one.clause is not other.clause)
-    return rivals and undated and "ends" not in (one.kind, other.kind) and scene.ontology.relation(one.relation).one
+    return (
+        rivals
+        and undated
+        and "ends" not in (one.kind, other.kind)
+        and scene.ontology.relation(one.relation).one
+    )
 
 
 def candidates(scene: Scene, worded: bool) -> Iterator[Hint]:
@@ -103,7 +108,11 @@ def _tense(clause: Clause) -> Tense:
 
 
 def _beginnings(scene: Scene, clause: Clause, phrase: Phrase, worded: bool) -> Iterator[Hint]:
-    if phrase.head.low in WORDS["not_an_entity"] or phrase.head.low in WORDS["opener"] or not _is_solid(clause, phrase):
+    if (
+        phrase.head.low in WORDS["not_an_entity"]
+        or phrase.head.low in WORDS["opener"]
+        or not _is_solid(clause, phrase)
+    ):
         return
     if not (phrase.name or phrase.head.known or phrase.sorts & {"job", "diet", "skill", "tongue", "food"}):
         return
@@ -112,22 +121,50 @@ def _beginnings(scene: Scene, clause: Clause, phrase: Phrase, worded: bool) -> I
             continue
         subject = scene.entity(_subject(scene, clause, phrase, relation))
         found = fit(scene, Slot((relation,)), phrase, subject, relation)
-        if found is None or scene.is_present(found.name) or (relation in _DESCRIBED and found.evidence < LISTED and relation != "learning"):
+        if (
+            found is None
+            or scene.is_present(found.name)
+            or (relation in _DESCRIBED and found.evidence < LISTED and relation != "learning")
+        ):
             continue
         if not phrase.name and found.evidence < LISTED:
             continue
-        if (relation == "located_in" and subject.id is None) or (relation == "lives_in" and scene.cued("trip")):
+        if (relation == "located_in" and subject.id is None) or (
+            relation == "lives_in" and scene.cued("trip")
+        ):
             continue
-        used = [d for d in scene.drafts if scene.same(d.object, found.name) or scene.same(d.subject, found.name)]
+        used = [
+            d for d in scene.drafts if scene.same(d.object, found.name) or scene.same(d.subject, found.name)
+        ]
         facts = scene.known(subject, relation)
-        settled = any(d.relation == relation and d.kind == "holds" and d.tense == "present" and scene.same(d.subject, subject) for d in scene.drafts)
-        if settled and not used and scene.ontology.relation(relation).one and not scene.says(PROFILES[relation].beginnings):
+        settled = any(
+            d.relation == relation
+            and d.kind == "holds"
+            and d.tense == "present"
+            and scene.same(d.subject, subject)
+            for d in scene.drafts
+        )
+        if (
+            settled
+            and not used
+            and scene.ontology.relation(relation).one
+            and not scene.says(PROFILES[relation].beginnings)
+        ):
             continue
         if (used and not worded) or any(f.holds and scene.same(f.object, found.name) for f in facts):
             continue
-        changes = (any(fact.holds for fact in facts) or bool(clause.times)) and not any(w.low in ("until", "between") for w in clause.said)
+        changes = (any(fact.holds for fact in facts) or bool(clause.times)) and not any(
+            w.low in ("until", "between") for w in clause.said
+        )
         tense = _tense(clause)
-        draft = Draft(subject, relation, found.name, clause, "starts" if changes else "holds", flags={"switch"} if relation == "uses" and changes else set())
+        draft = Draft(
+            subject,
+            relation,
+            found.name,
+            clause,
+            "starts" if changes else "holds",
+            flags={"switch"} if relation == "uses" and changes else set(),
+        )
         draft.tense = tense if changes or clause.times else "present"
         described_as = features.of_beginning(scene, draft, phrase)
         if features.is_grounded(described_as) or used:
@@ -142,17 +179,34 @@ def _is_solid(clause: Clause, phrase: Phrase) -> bool:
     if name.known or phrase.sorts:
         return True
     opens = name is clause.said[0] and clause.link == "."
-    return name.text[0].isupper() and not name.text.isupper() and (not opens or " " in name.text or name.token.dep_.startswith("nsubj"))
+    return (
+        name.text[0].isupper()
+        and not name.text.isupper()
+        and (not opens or " " in name.text or name.token.dep_.startswith("nsubj"))
+    )
 
 
 def _subject(scene: Scene, clause: Clause, phrase: Phrase, relation: str) -> Name:
-    """Whom a hint is about: the clause's subject, else someone named who has such a fact, else the speaker."""
+    """Whom a hint is about: the clause's subject, else someone named with such a fact, else the speaker."""
     corporate = relation in FIRM_RELATIONS or relation == "uses"
     text = (phrase.name or phrase.head).text
     lead = next(phrases(clause.words), None)
-    own = holders(scene, lead, relation) if lead and lead.start == 0 and lead.pronoun else scene.subjects.get(clause, [])
-    own = [name for name in own if name.text != text and (name.type == "person") != corporate or relation == "uses" and name == scene.speaker]
-    named = [r.name for r in scene.referents if r.name.text != text and scene.known(r.name, relation) and not scene.is_present(r.name)]
+    own = (
+        holders(scene, lead, relation)
+        if lead and lead.start == 0 and lead.pronoun
+        else scene.subjects.get(clause, [])
+    )
+    own = [
+        name
+        for name in own
+        if (name.text != text and (name.type == "person") != corporate)
+        or (relation == "uses" and name == scene.speaker)
+    ]
+    named = [
+        r.name
+        for r in scene.referents
+        if r.name.text != text and scene.known(r.name, relation) and not scene.is_present(r.name)
+    ]
     holders_so_far = [fact.subject for fact in scene.known(relation=relation)] if corporate else []
     if own or named or holders_so_far:
         return (own or named or holders_so_far)[0]
@@ -170,7 +224,11 @@ def _endings(scene: Scene, worded: bool) -> Iterator[Hint]:
         if how in ("named", "described"):
             seen.add((fact.subject, fact.relation, fact.object))
         own = [d for d in scene.drafts if d.relation == fact.relation and "granted" not in d.flags]
-        told = [d for d in own if d.object is None or scene.same(d.object, fact.object) or scene.same(d.replaces, fact.object)]
+        told = [
+            d
+            for d in own
+            if d.object is None or scene.same(d.object, fact.object) or scene.same(d.replaces, fact.object)
+        ]
         ended = any(draft.kind == "ends" for draft in told)
         if not told or (worded and ended):
             draft = Draft(fact.subject, fact.relation, fact.object, clause, "ends", _tense(clause))
@@ -181,18 +239,29 @@ def _endings(scene: Scene, worded: bool) -> Iterator[Hint]:
 
 def _facts_in_view(scene: Scene) -> Iterator[tuple[Known, Clause, str]]:
     """Known facts that the message may be about, each with the clause and the way in which it is meant."""
-    clauses = [c for c in scene.clauses if _is_plain_news(scene, c) or (c.asserts and c.cued("negative_ending"))]
+    clauses = [
+        c for c in scene.clauses if _is_plain_news(scene, c) or (c.asserts and c.cued("negative_ending"))
+    ]
     for clause in clauses:
         for phrase in phrases(clause.words):
             last = phrase.body[-1]
-            if not phrase.name or last.named or WORDS["belongs_with"].has(last) or not last.tag.startswith("NN"):
+            if (
+                not phrase.name
+                or last.named
+                or WORDS["belongs_with"].has(last)
+                or not last.tag.startswith("NN")
+            ):
                 for fact in _concerned(scene, clause, described(scene, phrase)):
                     yield fact, clause, "named" if phrase.name or phrase.head.known else "described"
-    last = scene.context.recent[-1:]
-    raised = [fact for m in last for name in scene.context.mentioned(m) for fact in scene.known(object=name)]
+    previous = scene.context.recent[-1:]
+    raised = [
+        fact for m in previous for name in scene.context.mentioned(m) for fact in scene.known(object=name)
+    ]
     for clause in (c for c in clauses if not any("granted" not in d.flags for d in scene.drafts_of(c))):
         general = clause.cued("ending") or CUES["stopping"].within(clause.words)
-        relations = [relation for relation, profile in PROFILES.items() if profile.endings.within(clause.said)]
+        relations = [
+            relation for relation, profile in PROFILES.items() if profile.endings.within(clause.said)
+        ]
         vague = not any(word.named for word in clause.words)
         for fact in _concerned(scene, clause, raised) if vague and (general or relations) else ():
             yield fact, clause, "raised"
@@ -201,7 +270,13 @@ def _facts_in_view(scene: Scene) -> Iterator[tuple[Known, Clause, str]]:
             if len(facts := [fact for fact in scene.known(subject, relation) if fact.holds]) == 1:
                 yield facts[0], clause, "implied"
     for draft in scene.drafts:
-        if draft.kind == "starts" and draft.relation in ("uses", "owns", "works_on", "customer_of", "follows_diet"):
+        if draft.kind == "starts" and draft.relation in (
+            "uses",
+            "owns",
+            "works_on",
+            "customer_of",
+            "follows_diet",
+        ):
             yield from ((fact, draft.clause, "rival") for fact in scene.known(draft.subject, draft.relation))
 
 
@@ -209,4 +284,6 @@ def _concerned(scene: Scene, clause: Clause, facts: list[Known]) -> list[Known]:
     """Of several people with the same object, the one whom the clause is about."""
     about = scene.subjects.get(clause, [scene.speaker])
     own = [fact for fact in facts if any(scene.same(fact.subject, name) for name in about)]
-    return own or [f for f in facts if not scene.is_present(f.subject) or scene.same(f.subject, scene.speaker)]
+    return own or [
+        f for f in facts if not scene.is_present(f.subject) or scene.same(f.subject, scene.speaker)
+    ]

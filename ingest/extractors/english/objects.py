@@ -71,12 +71,25 @@ def _referred(scene: Scene, slot: Slot, phrase: Phrase, subject: Name, relation:
     if phrase.pronoun:
         name = antecedent(scene, phrase.body[0], relation)
         wanted = scene.ontology.relation(relation).object
-        typed = name is not None and wanted is not None and (scene.entity(name).type or name.type) in (wanted, "tool" if wanted == "organization" else wanted)
-        free = relation in ("likes", "dislikes") or (phrase.pronoun in ("her", "him") and relation == "owns" and not slot.strict)
-        return name if name and (typed or free or scene.relates(subject, relation, name) or name == scene.speaker) else None
+        typed = (
+            name is not None
+            and wanted is not None
+            and (scene.entity(name).type or name.type)
+            in (wanted, "tool" if wanted == "organization" else wanted)
+        )
+        free = relation in ("likes", "dislikes") or (
+            phrase.pronoun in ("her", "him") and relation == "owns" and not slot.strict
+        )
+        return (
+            name
+            if name and (typed or free or scene.relates(subject, relation, name) or name == scene.speaker)
+            else None
+        )
     if phrase.tie and not phrase.name and scene.ontology.relation(relation).object == "person":
         return next((name for name in relative(scene, phrase) if "'s " not in name.text), None)
-    if (slot.change == "ends" and (not phrase.name or _names_the_thing(phrase, ""))) or (phrase.determiner == "the" and relation == "owns" and phrase.name):
+    if (slot.change == "ends" and (not phrase.name or _names_the_thing(phrase, ""))) or (
+        phrase.determiner == "the" and relation == "owns" and phrase.name
+    ):
         for fact in described(scene, phrase):
             if fact.relation == relation and isinstance(fact.object, Name):
                 return fact.object
@@ -84,9 +97,19 @@ def _referred(scene: Scene, slot: Slot, phrase: Phrase, subject: Name, relation:
 
 
 def _introduced(scene: Scene, phrase: Phrase, relation: str, profile: Profile) -> Name | None:
-    if relation == "likes" and len(phrase.body) > 1 and not phrase.determiner and not phrase.owner and WORDS["output"].has(phrase.head):
+    if (
+        relation == "likes"
+        and len(phrase.body) > 1
+        and not phrase.determiner
+        and not phrase.owner
+        and WORDS["output"].has(phrase.head)
+    ):
         return Name(phrase.text, "thing")
-    if phrase.pronoun or phrase.body[0].low in ("learning", "using", "being", "working", "taking") or (WORDS["vague"].has(phrase.head) and not WORDS["trailer"].has(phrase.head)):
+    if (
+        phrase.pronoun
+        or phrase.body[0].low in ("learning", "using", "being", "working", "taking")
+        or (WORDS["vague"].has(phrase.head) and not WORDS["trailer"].has(phrase.head))
+    ):
         return None
     type = scene.ontology.relation(relation).object
     listed = bool(phrase.sorts & profile.sorts)
@@ -101,7 +124,9 @@ def _introduced(scene: Scene, phrase: Phrase, relation: str, profile: Profile) -
         if relation == "works_on":
             specific = len(phrase.body) > 1 and phrase.has("project_word") and phrase.determiner == "the"
         return Name(phrase.text, type) if specific and not WORDS["vague"].has(phrase.body[0]) else None
-    if profile.common == "any" or (could_be_name(phrase) and not phrase.sorts - {"food", "animal", "first_name"}):
+    if profile.common == "any" or (
+        could_be_name(phrase) and not phrase.sorts - {"food", "animal", "first_name"}
+    ):
         return Name(phrase.text, type)
     return None
 
@@ -109,7 +134,11 @@ def _introduced(scene: Scene, phrase: Phrase, relation: str, profile: Profile) -
 def _names_the_thing(phrase: Phrase, relation: str) -> bool:
     """ "A Zoom call" is not Zoom."""
     last = phrase.body[-1]
-    kinds = ("trailer", "belongs_with", "project", "layer") if relation in ("uses", "works_on") else ("belongs_with", "firm", "club", "company")
+    kinds = (
+        ("trailer", "belongs_with", "project", "layer")
+        if relation in ("uses", "works_on")
+        else ("belongs_with", "firm", "club", "company")
+    )
     return last.named or not last.tag.startswith("NN") or any(WORDS[kind].has(last) for kind in kinds)
 
 
@@ -117,21 +146,34 @@ def _description(phrase: Phrase, relation: str, listed: bool) -> Name | None:
     text = phrase.text
     if text.lower() in WORDS["vague"] or (WORDS["vague"].has(phrase.head) and not listed):
         return None
-    if relation == "allergic_to" and (WORDS["figurative"].has(phrase.head) or phrase.head.low in WORDS["figurative"]):
+    if relation == "allergic_to" and (
+        WORDS["figurative"].has(phrase.head) or phrase.head.low in WORDS["figurative"]
+    ):
         return None
     if relation == "has_role" and phrase.name and not listed:
         return None
     if relation == "follows_diet":
         diets = [" ".join(w.low for w in phrase.body[a:b]) for a, b in WORDS["diet"].spans(phrase.body)]
-        return Name(_SAME_DIET.get(diets[0], diets[0]), "thing") if listed and diets and phrase.head.low != "veggies" else None
+        return (
+            Name(_SAME_DIET.get(diets[0], diets[0]), "thing")
+            if listed and diets and phrase.head.low != "veggies"
+            else None
+        )
     if relation == "has_role":
-        plural = phrase.head.tag == "NNS" or (phrase.head.low.endswith("s") and phrase.head.low not in WORDS["job"])
-        agent = phrase.head.low.endswith(("er", "or", "ist", "ant", "ian", "man")) and phrase.head.low != "reminder"
+        plural = phrase.head.tag == "NNS" or (
+            phrase.head.low.endswith("s") and phrase.head.low not in WORDS["job"]
+        )
+        agent = (
+            phrase.head.low.endswith(("er", "or", "ist", "ant", "ian", "man"))
+            and phrase.head.low != "reminder"
+        )
         if plural or not (listed or agent) or text.endswith("role model"):
             return None
         return None if phrase.owner and phrase.owner.pronoun in ("my", "your") else Name(text, "thing")
     pointing = phrase.owner or phrase.determiner in ("this", "that", "these", "those", "a", "an", "another")
-    if relation != "allergic_to" and (pointing or (phrase.determiner == "the" and not (listed or phrase.name))):
+    if relation != "allergic_to" and (
+        pointing or (phrase.determiner == "the" and not (listed or phrase.name))
+    ):
         return None
     gerund = phrase.body[0].low.endswith("ing") and WORDS["light_verb"].has(phrase.body[0])
     if (gerund and (len(phrase.body) == 1 or not listed)) or any(word.low == "like" for word in phrase.body):
@@ -145,7 +187,11 @@ def _description(phrase: Phrase, relation: str, listed: bool) -> Name | None:
 def _belonging(scene: Scene, phrase: Phrase, listed: bool) -> Name | None:
     if "animal" in phrase.sorts and phrase.name and phrase.name is not phrase.head:
         return Name(phrase.name.text, "animal")
-    if phrase.tie or phrase.determiner in ("this", "that", "some", "any") or phrase.head.low in WORDS["vague"]:
+    if (
+        phrase.tie
+        or phrase.determiner in ("this", "that", "some", "any")
+        or phrase.head.low in WORDS["vague"]
+    ):
         return None
     if phrase.name:
         return name_of(scene, phrase, "thing") if phrase.name is phrase.head else Name(phrase.text, "thing")
@@ -158,10 +204,20 @@ def _evidence(phrase: Phrase, profile: Profile) -> float:
     guess = phrase.name.guess if phrase.name and not phrase.sorts else None
     if guess not in profile.sorts:  # a town is seldom named with an everyday word
         return -0.5 * ("place" in profile.sorts and is_ordinary(phrase.head.low))
-    return SUGGESTED if guess == "place" else 0.5 if guess == "company" else 0.0 if " " in phrase.head.low else SUGGESTED
+    return (
+        SUGGESTED
+        if guess == "place"
+        else 0.5
+        if guess == "company"
+        else 0.0
+        if " " in phrase.head.low
+        else SUGGESTED
+    )
 
 
 def _clashes(phrase: Phrase, profile: Profile) -> bool:
-    sorts = phrase.sorts & {"job", "diet", "tongue", "first_name"} | (phrase.name.sorts - {"man", "woman"} if phrase.name else set())
+    sorts = phrase.sorts & {"job", "diet", "tongue", "first_name"} | (
+        phrase.name.sorts - {"man", "woman"} if phrase.name else set()
+    )
     fitting = profile.sorts | profile.tolerates
     return bool(phrase.name is phrase.head and sorts and "any" not in fitting and not sorts & fitting)

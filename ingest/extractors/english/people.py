@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from graphmem.ingest.extractors.base import PROJECT, Alias, Name
 from graphmem.ingest.extractors.english.clauses import Clause
-from graphmem.ingest.extractors.english.lexicon import NOUNS, TIES, WORDS, Tie
+from graphmem.ingest.extractors.english.lexicon import NOUNS, PROFILES, TIES, WORDS, Tie, is_ordinary
 from graphmem.ingest.extractors.english.phrases import Phrase, phrase_at, phrases
 from graphmem.ingest.extractors.english.references import holders, name_of, relative
 from graphmem.ingest.extractors.english.scene import Draft, Referent, Scene, sex_of
@@ -32,7 +32,7 @@ def _note(scene: Scene, clause: Clause, phrase: Phrase) -> None:
         unnamed = relative(scene, phrase) if phrase.tie and phrase.owner else []
         scene.referents += [Referent(name, sex, start) for name in unnamed]
         return
-    if word.low in WORDS["not_an_entity"] or phrase.sorts & {"job", "diet"} and word is phrase.head:
+    if word.low in WORDS["not_an_entity"] or (phrase.sorts & {"job", "diet"} and word is phrase.head):
         return
     name = name_of(scene, phrase)
     if name.type is None and word.guess in _GUESSED_TYPES and _stands_like_a_person(clause, phrase):
@@ -67,15 +67,23 @@ def _read_description(scene: Scene, clause: Clause, phrase: Phrase, name: Name) 
         name_project(scene, clause, owners[0], name)
     elif named_after and phrase.head.low in WORDS["firm"] and phrase.owner and phrase.head.low != "team":
         scene.add(Draft(owners[0], "works_at", replace(name, type="organization"), clause, flags={"granted"}))
-    elif phrase.owner and phrase.name and _is_a_model(phrase):
+    elif phrase.owner and phrase.name and _is_a_model(scene, phrase):
         scene.add(Draft(owners[0], "owns", Name(phrase.name.text, "thing"), clause, flags={"granted"}))
 
 
-def _is_a_model(phrase: Phrase) -> bool:
+def _is_a_model(scene: Scene, phrase: Phrase) -> bool:
     """ "My Corolla", and also "my Hilux", which no list has."""
     name = phrase.name
-    unlisted = name is not None and not phrase.sorts and name is phrase.body[-1] and name.text.istitle() and name.low not in WORDS["not_a_belonging"]
-    return bool(name and name.sorts & {"vehicle", "gadget"}) or (unlisted and len(phrase.body) == 1 and not name.known and phrase.owner is not None and phrase.owner.pronoun == "my")
+    if name is None or name.sorts:
+        return name is not None and bool(name.sorts & {"vehicle", "gadget"})
+    mine = phrase.owner is not None and phrase.owner.pronoun == "my" and len(phrase.body) == 1
+    odd = name.text.istitle() and name.low not in WORDS["not_a_belonging"] and not name.known
+    return (
+        mine
+        and odd
+        and not phrase.sorts
+        and (not is_ordinary(name.low) or scene.says(PROFILES["owns"].topic))
+    )
 
 
 def _haver(scene: Scene, clause: Clause, phrase: Phrase) -> list[Name]:
@@ -121,7 +129,7 @@ def _read_identity(scene: Scene, clause: Clause, found: list[Phrase]) -> None:
         if not people or role.name or not role.owner or WORDS["former"].within(role.body):
             continue
         for owner in holders(scene, role.owner, "")[:1]:
-            if role.tie and role.tie.relation != "reports_to" or role.tie and not clause.has_verb:
+            if (role.tie and role.tie.relation != "reports_to") or (role.tie and not clause.has_verb):
                 tie_up(scene, clause, owner, role.tie, people[0], "new" in [word.low for word in role.body])
                 scene.read.add(clause)
             elif "animal" in role.sorts:
@@ -143,7 +151,7 @@ def _read_naming(scene: Scene, clause: Clause, found: list[Phrase]) -> None:
         given = phrase_at(words, end)
         if given is None or given.pronoun or given.determiner or given.owner or len(given.body) > 2:
             continue
-        if not (given.name or given.end == len(words)) or words[start].low == "call" and not given.name:
+        if not (given.name or given.end == len(words)) or (words[start].low == "call" and not given.name):
             continue
         inside = [Phrase((word,), 0, 1) for word in words[start:end] if word.low in WORDS["pronoun"]]
         subject = next(iter(inside or found))
@@ -161,7 +169,9 @@ def _give_name(scene: Scene, clause: Clause, subject: Phrase, text: str, preferr
         pets[-1].span = (pets[-1].clause.span[0], clause.span[1])
         scene.referents.append(Referent(Name(text, "animal"), None, clause.span[1]))
     elif bearer.owner and "animal" in bearer.sorts:
-        scene.drafts += [Draft(o, "owns", Name(text, "animal"), clause) for o in holders(scene, bearer.owner, "")]
+        scene.drafts += [
+            Draft(o, "owns", Name(text, "animal"), clause) for o in holders(scene, bearer.owner, "")
+        ]
     elif bearer.owner and bearer.tie and not bearer.name:
         for owner in holders(scene, bearer.owner, ""):
             tie_up(scene, clause, owner, bearer.tie, Name(text))
@@ -185,12 +195,28 @@ def _note_subject(scene: Scene, clause: Clause, found: list[Phrase]) -> None:
         return
     first = found[0]
     if not clause.has_verb:  # "Monique Tran, procurement manager at Ironbark"
-        alone = first.name and first.end == len(clause.words) and clause.link in (".", ":", "-")
-        goes_on = clause.after is not None and not any(word.tag[:2] == "NN" or word.low == "i" for word in clause.after.words[:1] if clause.after.has_verb)
-        if alone and goes_on and not first.sorts & {"place", "tool", "job"} and not scene.is_present(name := name_of(scene, first)):
+        alone = (
+            first.name
+            and not clause.times
+            and first.end == len(clause.words)
+            and clause.link in (".", ":", "-")
+        )
+        goes_on = clause.after is not None and not any(
+            word.tag[:2] == "NN" or word.low == "i"
+            for word in clause.after.words[:1]
+            if clause.after.has_verb
+        )
+        if (
+            alone
+            and goes_on
+            and not first.sorts & {"place", "tool", "job"}
+            and not scene.is_present(name := name_of(scene, first))
+        ):
             scene.subjects[clause] = [name]
         return
     if first.pronoun in ("i", "we", "he", "she") or first.name or (first.tie and first.owner):
-        names = [name for name in holders(scene, first, "") if name.type in ("person", "organization", "project")]
+        names = [
+            name for name in holders(scene, first, "") if name.type in ("person", "organization", "project")
+        ]
         if names:
             scene.subjects[clause] = names

@@ -45,18 +45,26 @@ class Calendar:
         return [self._in_tense(phrase, tense) for phrase in found]
 
     def _in_tense(self, phrase: TimePhrase, tense: Tense) -> TimePhrase:
-        if phrase.role == "at" and self._text[: phrase.span[0]].lower().endswith(("up to ", "through ", "through to ", "thru ")):
+        if phrase.role == "at" and self._text[: phrase.span[0]].lower().endswith(
+            ("up to ", "through ", "through to ", "thru ")
+        ):
             phrase = self._in_tense(replace(phrase, role="until"), tense)
             return replace(phrase, role="until", start=None)
         ahead = next((other for other in self._future if other.span[1] == phrase.span[1]), phrase)
         behind = next((other for other in self._bygone if other.span[1] == phrase.span[1]), phrase)
         words = self._text[phrase.span[0] : phrase.span[1]].lower()
-        if tense == "future" or (tense == "present" and (phrase.role == "until" or words.startswith(("from", "start")))):
-            near = (window := behind.start or behind.end) and window.end > self.now - (timedelta(days=1) if phrase.role == "until" or window.precision == "day" and not any(map(str.isdigit, words)) else _A_STAY)
+        if tense == "future" or (
+            tense == "present" and (phrase.role == "until" or words.startswith(("from", "start")))
+        ):
+            near = (window := behind.start or behind.end) and window.end > self.now - (
+                timedelta(days=1)
+                if phrase.role == "until" or (window.precision == "day" and not any(map(str.isdigit, words)))
+                else _A_STAY
+            )
             return behind if words.startswith("since") or (near and tense == "present") else ahead
         if words.startswith(("effective", "start", "beginning")):
             return behind if self._distance(behind) < _A_STAY / 2 else ahead
-        if (tense == "present" and not words.startswith(("since", "as of"))):
+        if tense == "present" and not words.startswith(("since", "as of")):
             return min(behind, ahead, key=self._distance)
         return behind
 
@@ -71,7 +79,7 @@ def date_drafts(scene: Scene, calendar: Calendar) -> None:
             for phrase in calendar.of(draft.clause, "past" if "perfect" in draft.flags else draft.tense):
                 _apply(draft, phrase, calendar.now)
     for clause in scene.clauses:
-        if clause.times and clause.asserts and not _stated(scene, clause):
+        if clause.times and clause.asserts and not (_stated(scene, clause) or clause.cued("tentative")):
             _lend(scene, clause, calendar)
     _share(scene)
     for at, draft in enumerate(scene.drafts):
@@ -86,7 +94,11 @@ def _stated(scene: Scene, clause: Clause) -> list[Draft]:
 
 
 def _same_slot(scene: Scene, one: Draft, other: Draft) -> bool:
-    return one.relation == other.relation and one.clause is not other.clause and scene.same(one.subject, other.subject)
+    return (
+        one.relation == other.relation
+        and one.clause is not other.clause
+        and scene.same(one.subject, other.subject)
+    )
 
 
 def _apply(draft: Draft, phrase: TimePhrase, now: datetime) -> None:
@@ -94,7 +106,10 @@ def _apply(draft: Draft, phrase: TimePhrase, now: datetime) -> None:
     if window is None or phrase.role == "before":
         return
     if phrase.role == "duration":
-        if any(word.low in ("next", "following", "first") for word in draft.clause.said) and draft.tense == "present":
+        if (
+            any(word.low in ("next", "following", "first") for word in draft.clause.said)
+            and draft.tense == "present"
+        ):
             draft.tense = "past"
             draft.flags.add("sequel")
         if draft.kind == "holds" and draft.tense == "present":
@@ -104,11 +119,16 @@ def _apply(draft: Draft, phrase: TimePhrase, now: datetime) -> None:
         draft.start, draft.end = (None if draft.kind == "ends" else phrase.start), phrase.end
     elif draft.kind == "ends" or phrase.role == "until":
         draft.end = draft.end or window
-    elif draft.start and phrase.role == "at" and draft.start.start < window.start and (draft.tense == "past" and draft.kind == "holds" or CUES["stopping"].within(draft.clause.words)):
+    elif (
+        draft.start
+        and phrase.role == "at"
+        and draft.start.start < window.start
+        and ((draft.tense == "past" and draft.kind == "holds") or CUES["stopping"].within(draft.clause.words))
+    ):
         draft.end = window
     elif draft.kind == "starts" or phrase.role != "at" or draft.start:
         draft.start = draft.start or window
-        if "sequel" in draft.flags or draft.tense == "past" and draft.kind == "holds":
+        if "sequel" in draft.flags or (draft.tense == "past" and draft.kind == "holds"):
             draft.flags.add("open")
     elif draft.tense == "past":
         draft.start = window
@@ -125,15 +145,22 @@ def _lend(scene: Scene, clause: Clause, calendar: Calendar) -> None:
     while before and not _stated(scene, before):
         before = before.before
     heading = len(clause.words) < 3 or clause.cued("starting")
-    after = clause.after if before is None and heading and clause.after and _stated(scene, clause.after) else None
-    drafts = _stated(scene, before or after) if before or after else []
+    after = (
+        clause.after if before is None and heading and clause.after and _stated(scene, clause.after) else None
+    )
+    target = before or after
+    drafts = _stated(scene, target) if target else []
     verb = next((word for word in clause.words if word.is_verb), None)
     near = after is not None or before is clause.before
     for draft in drafts:
         bygone = any(word.is_verb and (is_past(word) or word.low == "been") for word in clause.words)
-        ahead = draft.tense == "future" or (verb is not None and (clause.cued("starting") or verb.low == "will"))
+        ahead = draft.tense == "future" or (
+            verb is not None and (clause.cued("starting") or verb.low == "will")
+        )
         tense: Tense = "past" if bygone else "future" if ahead else "present" if verb else draft.tense
-        for phrase in calendar.of(clause, "present" if verb and "be" in verb.forms and tense != "past" else tense):
+        for phrase in calendar.of(
+            clause, "present" if verb and "be" in verb.forms and tense != "past" else tense
+        ):
             _lend_one(draft, clause, phrase, near, calendar.now)
 
 
@@ -151,9 +178,9 @@ def _lend_one(draft: Draft, clause: Clause, phrase: TimePhrase, near: bool, now:
     elif starts and draft.kind != "ends" and draft.start is None:
         draft.start, draft.end = phrase.start, phrase.end if phrase.role == "between" else draft.end
         draft.flags.add("open" if draft.tense != "past" else "begun")
-    elif brief and near and not (draft.start or draft.end):
-        _apply(draft, phrase, now)
-    elif draft.kind != "holds" and draft.tense == "future" and not (draft.start or draft.end) and near:
+    elif (brief and near and not (draft.start or draft.end)) or (
+        draft.kind != "holds" and draft.tense == "future" and not (draft.start or draft.end) and near
+    ):
         _apply(draft, phrase, now)
 
 
@@ -183,7 +210,11 @@ def _share(scene: Scene) -> None:
 def _coincide(draft: Draft, other: Draft) -> None:
     window = other.end if other.kind == "ends" else other.start
     if draft.kind != "ends":
-        draft.start = _edge(window, last=True) if other.kind == "ends" and window and draft.tense == "future" else window
+        draft.start = (
+            _edge(window, last=True)
+            if other.kind == "ends" and window and draft.tense == "future"
+            else window
+        )
     elif window:
         draft.end = window if other.kind == "ends" else _edge(window, last=False)
 
@@ -200,10 +231,17 @@ def _chain(draft: Draft, earlier: list[Draft]) -> None:
         if draft.end is None and last.start and "during" not in draft.flags:
             draft.end = _edge(last.start, last=False)
     elif last and draft.start is None and draft.kind != "ends" and last.end:
-        follows = "sequel" in draft.flags or draft.clause.link == "then" or draft.clause.asides & {"later", "now"}
+        follows = (
+            "sequel" in draft.flags or draft.clause.link == "then" or draft.clause.asides & {"later", "now"}
+        )
         if follows or draft.end or draft.length or draft.kind == "starts":
             draft.start = _edge(last.end, last=True)
-    if draft.length and draft.start and not draft.end and (draft.tense != "present" or draft.kind == "starts"):
+    if (
+        draft.length
+        and draft.start
+        and not draft.end
+        and (draft.tense != "present" or draft.kind == "starts")
+    ):
         draft.end = _shifted(draft.start, draft.length)
     elif draft.length and draft.end and not draft.start and draft.kind == "holds":
         draft.start = _shifted(draft.end, -draft.length)
@@ -241,9 +279,8 @@ def _settle(scene: Scene, draft: Draft) -> list[Draft]:
         return []
     if draft.tense == "future" and window is None:
         return [draft] if _is_under_way(draft) else []
-    if draft.kind == "ends" and draft.object and window and window.start > now and draft.relation != "uses":
-        if not scene.relates(draft.subject, draft.relation, draft.object) if isinstance(draft.object, Name) else False:
-            return [replace(draft, kind="holds", end=None, tense="present"), draft]  # who will leave is still there
+    if draft.kind == "ends" and window and window.start > now and _is_unheard_of(scene, draft):
+        return [replace(draft, kind="holds", end=None, tense="present"), draft]  # not gone yet
     if draft.kind == "starts" and draft.end:
         draft.kind = "holds"
     if draft.kind == "holds" and draft.end is None and draft.tense == "past":
@@ -255,6 +292,10 @@ def _settle(scene: Scene, draft: Draft) -> list[Draft]:
     return [draft]
 
 
+def _is_unheard_of(scene: Scene, draft: Draft) -> bool:
+    return isinstance(draft.object, Name) and not scene.relates(draft.subject, draft.relation, draft.object)
+
+
 def _is_under_way(draft: Draft) -> bool:
     """Whether a change that is told in the present, with no date, counts from now."""
     if draft.clause.asides & {"soon"} or draft.clause.cued("tentative"):
@@ -262,7 +303,11 @@ def _is_under_way(draft: Draft) -> bool:
     if draft.relation == "partner_of" and draft.kind == "ends":
         return True
     immediate = draft.relation in ("uses", "follows_diet", "learning", "works_on", "reports_to", "has_role")
-    return immediate and ("decided" in draft.flags or bool(draft.clause.asides & {"now", "just", "again"}) or draft.relation in ("learning", "follows_diet"))
+    return immediate and (
+        "decided" in draft.flags
+        or bool(draft.clause.asides & {"now", "just", "again"})
+        or draft.relation in ("learning", "follows_diet")
+    )
 
 
 def _is_visit(draft: Draft, now: datetime) -> bool:
@@ -273,7 +318,13 @@ def _is_visit(draft: Draft, now: datetime) -> bool:
     if draft.length and "weak" in draft.flags and now + draft.length < now + _A_STAY / 4:
         return True
     brief = draft.end and draft.end.end - (draft.start.start if draft.start else now) < _A_STAY
-    return bool(brief and draft.end and (draft.start or draft.end.end > now) and draft.relation == "lives_in" and "weak" in draft.flags)
+    return bool(
+        brief
+        and draft.end
+        and (draft.start or draft.end.end > now)
+        and draft.relation == "lives_in"
+        and "weak" in draft.flags
+    )
 
 
 def _is_whereabouts(scene: Scene, draft: Draft) -> bool:
@@ -282,7 +333,12 @@ def _is_whereabouts(scene: Scene, draft: Draft) -> bool:
         return False
     if draft.kind == "ends":  # "left Bristol at six"
         long_over = draft.end is not None and draft.end.precision in ("month", "season", "year")
-        return not (long_over or scene.cued("for_good") or scene.says(PROFILES["lives_in"].beginnings) or any(d.relation == "lives_in" and d is not draft for d in scene.drafts))
+        return not (
+            long_over
+            or scene.cued("for_good")
+            or scene.says(PROFILES["lives_in"].beginnings)
+            or any(d.relation == "lives_in" and d is not draft for d in scene.drafts)
+        )
     if draft.tense == "past":
         return False
     homes = [fact for fact in scene.known(draft.subject, "lives_in") if fact.holds]
@@ -296,11 +352,22 @@ def _bygone(scene: Scene, draft: Draft) -> list[Draft]:
         return [draft]
     if draft.start:
         draft.end = draft.start
-        lasting = draft.start.precision in ("year", "decade", "season", "month") and draft.start.end <= scene.message.time
+        lasting = (
+            draft.start.precision in ("year", "decade", "season", "month")
+            and draft.start.end <= scene.message.time
+        )
         return [draft] if lasting and ("weak" not in draft.flags or draft.start.precision == "year") else []
     draft.flags.add("over")
     if "used_to" in draft.flags:
         return [draft]
     holds = any(scene.same(fact.object, draft.object) for fact in scene.known(draft.subject, draft.relation))
-    lasting = draft.relation in ("lives_in", "works_at", "has_role", "studies_at", "partner_of", "reports_to", "follows_diet")
+    lasting = draft.relation in (
+        "lives_in",
+        "works_at",
+        "has_role",
+        "studies_at",
+        "partner_of",
+        "reports_to",
+        "follows_diet",
+    )
     return [draft] if lasting and not holds and ("weak" not in draft.flags or draft.length) else []

@@ -40,9 +40,15 @@ class Phrase:
     @property
     def tie(self) -> Tie | None:
         head = self.head
-        firm = self.owner is not None and self.owner.pronoun in ("our", "its") or self.body[0].low not in WORDS["padding"] and self.body[0] is not head
+        firm = (self.owner is not None and self.owner.pronoun in ("our", "its")) or (
+            self.body[0].low not in WORDS["padding"] and self.body[0] is not head
+        )
         pet = any(word.low in ("furry", "four-legged", "fur") for word in self.body)
-        return None if head.named or pet or ("partner" in head.forms and firm) else next((TIES[form] for form in sorted(head.forms) if form in TIES), None)
+        return (
+            None
+            if head.named or pet or ("partner" in head.forms and firm)
+            else next((TIES[form] for form in sorted(head.forms) if form in TIES), None)
+        )
 
     @property
     def text(self) -> str:
@@ -135,7 +141,9 @@ def _continues(words: Sequence[Word], at: int, end: int, determined: bool) -> bo
     if before.named:
         described = any(WORDS[kind].has(word) for kind in ("trailer", "job", "project", "food", "vehicle"))
         nominal = determined and word.tag in ("NN", "NNS", "JJ") and not word.named
-        introduced = end - at > 1 and (WORDS["tie"].has(words[end - 2]) or WORDS["animal"].has(words[end - 2]))
+        introduced = end - at > 1 and (
+            WORDS["tie"].has(words[end - 2]) or WORDS["animal"].has(words[end - 2])
+        )
         return not introduced and (nominal or (described and word.tag != "VBZ"))
     if word.named:
         return not before.is_verb or WORDS["tie"].has(before) or determined
@@ -162,8 +170,13 @@ def could_be_name(phrase: Phrase) -> bool:
     """Whether ordinary words, in a place where a name is due, are one: "i work at boots"."""
     if phrase.pronoun or phrase.owner or phrase.determiner or len(phrase.body) > 3:
         return False
-    if any(WORDS["vague"].has(word) or word.low in WORDS["not_a_name"] or word.tag == "CD" for word in phrase.body):
+    if any(
+        WORDS["vague"].has(word) or word.low in WORDS["not_a_name"] or word.tag == "CD"
+        for word in phrase.body
+    ):
         return False
     if phrase.head.careful and phrase.head.text.islower():
         return not is_ordinary(phrase.head.low) and phrase.head.tag != "NNS"
-    return phrase.head.tag.startswith("NN") or phrase.head.text[0].isupper() or not is_ordinary(phrase.head.low)
+    return (
+        phrase.head.tag.startswith("NN") or phrase.head.text[0].isupper() or not is_ordinary(phrase.head.low)
+    )

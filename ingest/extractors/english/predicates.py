@@ -53,9 +53,9 @@ def is_past(word: Word) -> bool:
     if word.low in WORDS["same_in_past"]:
         return True
     inflected = any(stem != word.low for stem in stems(word.low, "verb")) or word.low.endswith("ed")
-    return inflected and word.low not in ("am", "are", "been", "feed") and not word.low.endswith(("ing", "s")) or (
-        word.low == "was"
-    )
+    return (
+        inflected and word.low not in ("am", "are", "been", "feed") and not word.low.endswith(("ing", "s"))
+    ) or (word.low == "was")
 
 
 def predicate_at(words: Sequence[Word], at: int) -> Predicate | None:
@@ -108,7 +108,7 @@ def _subjects_from(words: Sequence[Word], at: int) -> tuple[Phrase, ...] | None:
 def _may_precede_subject(before: Sequence[Word], subject: Phrase, verb: Word) -> bool:
     if before[-1].low in WORDS["preposition"] or before[-1].low in WORDS["modal"]:
         return False
-    if subject.pronoun in WORDS["nominative"]:
+    if (subject.pronoun or "") in WORDS["nominative"]:
         return before[-1].low not in WORDS["auxiliary"]
     parsed = any(word.token.dep_.startswith("nsubj") for word in subject.body)
     return not any(word.is_verb for word in before) and (parsed or subject.name is not None)

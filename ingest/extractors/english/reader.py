@@ -1,13 +1,13 @@
 """Read one English message: the steps, in order."""
 
-from collections import OrderedDict
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from graphmem.ingest.extractors.base import Context, Name, Reading
 from graphmem.ingest.extractors.english import finishing, revisions
 from graphmem.ingest.extractors.english.clauses import Clause, split
 from graphmem.ingest.extractors.english.events import read_events
-from graphmem.ingest.extractors.english.fragments import continue_list, dated_name, with_copula
+from graphmem.ingest.extractors.english.fragments import afterthought, continue_list, dated_name, with_copula
 from graphmem.ingest.extractors.english.frames import read_clause, read_noun_phrases
 from graphmem.ingest.extractors.english.hints import read_hints
 from graphmem.ingest.extractors.english.lexicon import WORDS
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 MAX_CLAUSES = 200
 MAX_DRAFTS = 60
 _QUESTION_CHARACTERS = 400
-_KEPT_PARSES = 16
 
 
 class English:
@@ -46,7 +45,6 @@ class English:
         self._wordings = Wordings([*added, *patterns("clauses")])
         self._presupposed = Wordings(patterns("presupposed"))
         self._headlines = Wordings(patterns("headlines"))
-        self._parses: OrderedDict[str, Doc] = OrderedDict()
 
     def read(self, doc: "Doc", message: Message, context: Context) -> Reading:
         text = doc.text
@@ -62,6 +60,7 @@ class English:
         if correcting:
             revisions.read_corrections(scene)
         revisions.read_substitutions(scene)
+        revisions.read_returns(scene)
         read_hints(scene)
         finishing.name_the_unnamed(scene)
         date_drafts(scene, calendar)
@@ -79,10 +78,7 @@ class English:
         text = prepare(message.text[-_QUESTION_CHARACTERS:])
         if "?" not in text and WORDS["asking"].entries.isdisjoint(text.lower().replace("'", " ").split()):
             return []
-        doc = self._parses.pop(text, None) or load_pipeline("en")(text)
-        self._parses[text] = doc
-        if len(self._parses) > _KEPT_PARSES:
-            self._parses.popitem(last=False)
+        doc = _parse(text)
         return self._clauses(doc, Calendar(text, message.time), context)
 
     def _read_clause(self, scene: Scene, clause: Clause, replies: Replies) -> None:
@@ -90,14 +86,22 @@ class English:
         if clause.unreal:
             return
         values = read_values(scene, clause)
-        open_to_reading = clause.asserts and clause not in scene.read and not any(d.relation.endswith(("has_rule", "_command")) for d in values)
+        open_to_reading = (
+            clause.asserts
+            and clause not in scene.read
+            and not any(d.relation.endswith(("has_rule", "_command")) for d in values)
+        )
         drafts = self._stated(scene, clause, replies) if open_to_reading else []
         owners = [at for at, word in enumerate(clause.words) if word.low in WORDS["possessive"] or word.named]
         granted = read_noun_phrases(scene, clause, self._presupposed, owners)
         for draft in granted:
             draft.flags.add("granted")
         for draft in drafts:
-            if draft.relation == "owns" and isinstance(draft.object, Name) and draft.object.text.lower().split()[-1].removesuffix("s") in WORDS["animal"]:
+            if (
+                draft.relation == "owns"
+                and isinstance(draft.object, Name)
+                and draft.object.text.lower().split()[-1].removesuffix("s") in WORDS["animal"]
+            ):
                 draft.flags.add("pet")
         scene.drafts += values + drafts + granted
         if drafts and "granted" not in drafts[0].flags:
@@ -105,9 +109,11 @@ class English:
 
     def _stated(self, scene: Scene, clause: Clause, replies: Replies) -> list[Draft]:
         return (
-            read_clause(scene, clause, clause.words, self._wordings)
+            replies.stopped(clause)
+            or read_clause(scene, clause, clause.words, self._wordings)
             or continue_list(scene, clause)
             or (read_noun_phrases(scene, clause, self._headlines, [0]) if clause.words else [])
+            or afterthought(scene, clause)
             or replies.read(clause)
             or replies.pronoun_object(clause)
             or dated_name(scene, clause)
@@ -115,9 +121,20 @@ class English:
         )
 
 
+@lru_cache(maxsize=16)
+def _parse(text: str) -> "Doc":
+    return load_pipeline("en")(text)
+
+
 def _mentions(scene: Scene) -> list[Name]:
     """Each name once, with the type that a statement gave it."""
     sides = (side for draft in scene.drafts for side in (draft.subject, draft.object))
     typed = {side.text: side for side in sides if isinstance(side, Name)}
     names = (referent.name for referent in scene.referents)
-    return list({name.text: typed.get(name.text, name) for name in names if "'s " not in name.text or name.text in typed}.values())
+    return list(
+        {
+            name.text: typed.get(name.text, name)
+            for name in names
+            if "'s " not in name.text or name.text in typed
+        }.values()
+    )

@@ -43,11 +43,7 @@ def name_of(scene: Scene, phrase: Phrase, type: str | None = None) -> Name:
 def _longer_name(scene: Scene, word: Word) -> Name | None:
     """Marlowe, where Marlowe Hotels is known. First names are left to entity resolution."""
     names = [*(referent.name for referent in scene.referents), *scene.remembered()]
-    found = {
-        name.text: name
-        for name in names
-        if _shortens(scene, word, name)
-    }
+    found = {name.text: name for name in names if _shortens(scene, word, name)}
     return next(iter(found.values())) if len(found) == 1 and "place" not in word.sorts else None
 
 
@@ -55,14 +51,23 @@ def _shortens(scene: Scene, word: Word, name: Name) -> bool:
     whole = name.text.lower()
     if name.type == "tool":  # Mongo and MongoDB, but not Java and JavaScript
         alike = scene.ontology.category(whole) == scene.ontology.category(word.low) != "language"
-        return alike and len(word.low) > 4 and whole != word.low and (whole.startswith(word.low) or whole.endswith(f" {word.low}"))
-    return name.type not in ("person", "place") and (whole.startswith(f"{word.low} ") or whole == f"project {word.low}")
+        return (
+            alike
+            and len(word.low) > 4
+            and whole != word.low
+            and (whole.startswith(word.low) or whole.endswith(f" {word.low}"))
+        )
+    return name.type not in ("person", "place") and (
+        whole.startswith(f"{word.low} ") or whole == f"project {word.low}"
+    )
 
 
 def holders(scene: Scene, phrase: Phrase, relation: str) -> list[Name]:
     """Whom a subject stands for. `relation` decides whether "we" is a household, a firm or a project."""
     if phrase.pronoun:
         return _pronoun(scene, phrase.body[0], relation)
+    if phrase.name and phrase.head.low == "one":  # "the York one"
+        return [fact.subject for fact in scene.known(object=name_of(scene, phrase)) if fact.holds][:1]
     if phrase.name and (phrase.name is phrase.body[-1] or phrase.has("project") or phrase.has("firm")):
         return [name_of(scene, phrase, "project" if phrase.head.low in NOUNS["project"] else None)]
     if phrase.tie and phrase.owner:
@@ -82,14 +87,23 @@ def _is_used_as_name(word: Word, relation: str) -> bool:
     if word.known:
         return word.known.type not in (None, "thing")
     listed = any(nouns.has(word) for nouns in NOUNS.values()) or WORDS["layer"].has(word)
-    return not listed and word.tag != "NNS" and relation in (*FIRM_RELATIONS, "uses", "works_at", "lives_in", "allergic_to")
+    return (
+        not listed
+        and word.tag != "NNS"
+        and relation in (*FIRM_RELATIONS, "uses", "works_at", "lives_in", "allergic_to")
+    )
 
 
 def _institution(scene: Scene, phrase: Phrase, relation: str) -> list[Name]:
     head, owner = phrase.head, phrase.owner
     if owner and owner.name:
         return [name_of(scene, owner)] if relation in ("uses", *FIRM_RELATIONS) else []
-    if WORDS["firm"].has(head) and not owner and _is_corporate(relation) and (firms := _bodies(scene, head.start)):
+    if (
+        WORDS["firm"].has(head)
+        and not owner
+        and _is_corporate(relation)
+        and (firms := _bodies(scene, head.start))
+    ):
         return firms[:1]
     if head.low in ("company", "firm", "employer", "business") and owner and owner.pronoun in ("my", "our"):
         return [scene.employer()]
@@ -148,7 +162,8 @@ def _person(scene: Scene, sex: str, before: int) -> list[Name]:
     other = [referent.name for referent in near if referent.sex not in (sex, None)]
     fitting = [referent.name for referent in near if referent.name not in other]
     certain = [referent.name for referent in near[:3] if referent.sex == sex]
-    fitting = certain or fitting
+    likely = [name for name in fitting[:2] if name.text.endswith("a") == (sex == "female")]
+    fitting = certain or (likely if len(likely) == 1 else fitting)
     if not fitting and not any(referent.sex for referent in near):
         people = (name for name in scene.remembered() if name.type == "person" and not scene.is_present(name))
         fitting = [name for name in people if sex_of(name) in (sex, None)] if _opens_session(scene) else []
@@ -192,7 +207,9 @@ def group(scene: Scene, relation: str, before: int) -> Name:
     earlier = [fact.subject for fact in scene.known(relation="uses")]
     project = scene.project()
     candidates = [*users, *named[::-1], *([] if project is PROJECT else [project]), *earlier]
-    candidates = [name for name in candidates if name.type != "person" and not scene.same(name, scene.speaker)]
+    candidates = [
+        name for name in candidates if name.type != "person" and not scene.same(name, scene.speaker)
+    ]
     return next(iter(candidates or scene.current(scene.speaker, "works_at")), PROJECT)
 
 
@@ -201,9 +218,17 @@ def _firm_under_discussion(scene: Scene, relation: str) -> Name | None:
     kinds = ("located_in", "uses") if relation == "located_in" else ("competitor_of", "business_partner_of")
     named = [referent.name for referent in scene.referents]
     for fact in scene.known():
-        sides = (fact.subject, fact.object) if fact.relation != "uses" and relation != "located_in" else (fact.subject,)
-        if fact.relation in kinds and (relation == "located_in" or any(scene.same(s, n) for s in sides for n in named)):
-            others = [s for s in sides if isinstance(s, Name) and s.type != "person" and s.text != PROJECT.text]
+        sides = (
+            (fact.subject, fact.object)
+            if fact.relation != "uses" and relation != "located_in"
+            else (fact.subject,)
+        )
+        if fact.relation in kinds and (
+            relation == "located_in" or any(scene.same(s, n) for s in sides for n in named)
+        ):
+            others = [
+                s for s in sides if isinstance(s, Name) and s.type != "person" and s.text != PROJECT.text
+            ]
             others.sort(key=lambda side: any(scene.same(side, name) for name in named[:1]))
             if others:
                 return others[0]
@@ -262,12 +287,24 @@ def antecedent(scene: Scene, word: Word, relation: str) -> Name | None:
     if word.low not in ("it", "them", "there", "here", "her"):
         return None
     if relation in ("likes", "dislikes"):
-        tastes = [d.object for d in scene.drafts if d.relation in ("likes", "dislikes") and word.low != "there"]
+        tastes = [
+            d.object for d in scene.drafts if d.relation in ("likes", "dislikes") and word.low != "there"
+        ]
         near = len(scene.clauses) < 12 and word.low in ("it", "them")
-        return tastes[-1] if tastes and isinstance(tastes[-1], Name) and near and tastes[-1] is scene.drafts[-1].object and scene.drafts[-1].subject != scene.speaker else None
+        return (
+            tastes[-1]
+            if tastes
+            and isinstance(tastes[-1], Name)
+            and near
+            and tastes[-1] is scene.drafts[-1].object
+            and scene.drafts[-1].subject != scene.speaker
+            else None
+        )
     if word.low == "them" and wanted:
         return next(iter(_bodies(scene, word.start)), None) if wanted == "organization" else None
-    if relation in ("has_role", "follows_diet", "allergic_to") or (word.low in ("there", "here")) != (wanted in ("place", "organization")) and word.low != "it":
+    if relation in ("has_role", "follows_diet", "allergic_to") or (
+        (word.low in ("there", "here")) != (wanted in ("place", "organization")) and word.low != "it"
+    ):
         return None
     if relation == "learning":
         ended = [fact.object for fact in scene.known(scene.speaker, relation)]
@@ -276,5 +313,8 @@ def antecedent(scene: Scene, word: Word, relation: str) -> Name | None:
     for distance, referent in enumerate(scene.salient(word.start)):
         firm = wanted == "organization" and referent.name.type == "tool"
         if distance < 3 and (referent.name.type in fitting or firm) and not scene.is_present(referent.name):
-            return replace(referent.name, type=referent.name.type or (wanted if word.low != "it" and referent.offset >= 0 else None))
+            return replace(
+                referent.name,
+                type=referent.name.type or (wanted if word.low != "it" and referent.offset >= 0 else None),
+            )
     return None

@@ -10,7 +10,7 @@ from graphmem.ingest.extractors.english.frames import read_clause
 from graphmem.ingest.extractors.english.lexicon import CUES, PROFILES, WORDS
 from graphmem.ingest.extractors.english.objects import LISTED, fit
 from graphmem.ingest.extractors.english.phrases import Phrase, phrase_at, phrases
-from graphmem.ingest.extractors.english.references import FIRM_RELATIONS, group, holders
+from graphmem.ingest.extractors.english.references import FIRM_RELATIONS, described, group, holders
 from graphmem.ingest.extractors.english.scene import Draft, Scene, Tense
 from graphmem.ingest.extractors.english.wordings import Slot, Wordings
 from graphmem.ingest.extractors.english.words import Word
@@ -47,15 +47,39 @@ class Replies:
         if clause.sentence > 2 or not (verdict or phrase or same):
             return []
         drafts = self._confirm(clause, verdict) if verdict else []
-        phrase = None if verdict and clause.words[:1] and clause.words[-1].low in ("no", "nope", "nah", "yes", "yep", "yeah") else phrase
+        phrase = (
+            None
+            if verdict
+            and clause.words[:1]
+            and clause.words[-1].low in ("no", "nope", "nah", "yes", "yep", "yeah")
+            else phrase
+        )
         if same and not drafts:
             return self._same(clause)
         return drafts + (self._fill(clause, phrase) if phrase and not clause.cued("unsure") else [])
 
+    def stopped(self, clause: Clause) -> list[Draft]:
+        """ "Still at the banjo?" "Gave up in July." """
+        scene = self._scene
+        words = [word for word in clause.words if word.low not in ("i", "it", "that", "have", "them")]
+        if (
+            len(words) not in WORDS["stopped"].ends(words, 0)
+            or clause.sentence > 1
+            or not scene.context.recent
+        ):
+            return []
+        named = (phrase for asked in self._parse(scene.context.recent[-1]) for phrase in phrases(asked.words))
+        facts = [
+            f for phrase in named for f in described(scene, phrase) if scene.same(f.subject, scene.speaker)
+        ]
+        return [
+            Draft(f.subject, f.relation, f.object, clause, "ends", "past") for f in facts if len(facts) == 1
+        ]
+
     def pronoun_object(self, clause: Clause) -> list[Draft]:
         """ "Do you like olives?" "Hate them." """
         words = clause.words
-        if not words or words[-1].low not in ("it", "them", "em") or clause.sentence > 1:
+        if not words or words[-1].low not in ("it", "them", "em") or clause.sentence > 1 or len(words) > 5:
             return []
         for asked in self.asked:
             if asked.proposed and (things := list(phrases(asked.clause.words))):
@@ -79,9 +103,15 @@ class Replies:
             clauses = self._parse(message) if not own or returned else []
             returned |= back == 0 and any(_is_returned(clause) for clause in clauses)
             elliptical |= back == 0 and (returned or any(_is_elliptical(clause) for clause in clauses))
-            found = [asked for clause in clauses if _asks(clause) for asked in self._understand(clause, message)]
+            found = [
+                asked for clause in clauses if _asks(clause) for asked in self._understand(clause, message)
+            ]
             if found:
-                return [replace(asked, proposed=None) for asked in found] if elliptical and not returned else found
+                return (
+                    [replace(asked, proposed=None) for asked in found]
+                    if elliptical and not returned
+                    else found
+                )
         return []
 
     def _understand(self, clause: Clause, message: Message) -> Iterator[Asked]:
@@ -93,18 +123,36 @@ class Replies:
             return
         if not wh and "still" in clause.asides and words and words[-1].low == "there":
             jobs = [fact for fact in scene.known(scene.speaker) if fact.holds and fact.relation in _PLACES]
-            yield from (Asked(f.subject, f.relation, clause, Draft(f.subject, f.relation, f.object, clause)) for f in jobs[:1] if len(jobs) == 1)
+            yield from (
+                Asked(f.subject, f.relation, clause, Draft(f.subject, f.relation, f.object, clause))
+                for f in jobs[:1]
+                if len(jobs) == 1
+            )
             return
         lengths = {
             relation: max((end - start for start, end in profile.asked.spans(clause.said)), default=0)
             for relation, profile in PROFILES.items()
         }
-        if not any(lengths.values()) and len(words) < 2 and clause.before and clause.before.sentence == clause.sentence:
-            yield from self._understand(clause.before, message) if wh or not words or words[0].low == "right" else ()
+        if (
+            not any(lengths.values())
+            and len(words) < 2
+            and clause.before
+            and clause.before.sentence == clause.sentence
+        ):
+            yield from (
+                self._understand(clause.before, message) if wh or not words or words[0].low == "right" else ()
+            )
         last = [f for f in scene.known(scene.speaker)[:1] if not f.holds]
-        if last and words and (words[0].low == "where" or clause.asides & {"instead", "now"}) and not any(lengths.values()):
+        if (
+            last
+            and words
+            and (words[0].low == "where" or clause.asides & {"instead", "now"})
+            and not any(lengths.values())
+        ):
             lengths = {last[0].relation: 1}
-        past = any(word.low in ("did", "was", "were") for word in words[:4]) and not (last or clause.cued("change"))
+        past = any(word.low in ("did", "was", "were") for word in words[:4]) and not (
+            last or clause.cued("change")
+        )
         if len(words) > 12 or (words and words[0].low in ("why", "how", "when")):
             return
         for relation in sorted((r for r in lengths if lengths[r]), key=lambda r: -lengths[r]):
@@ -118,29 +166,51 @@ class Replies:
         lead = phrase_at(words, 0)
         orders = [words]
         if subject:
-            second = phrase_at(words, subject.end + 1) if [w.low for w in words[subject.end :][:1]] == ["and"] else None
-            orders = [[*words[1:end], words[0], *words[end:]] for end in range((second or subject).end, 1, -1)]
+            second = (
+                phrase_at(words, subject.end + 1)
+                if [w.low for w in words[subject.end :][:1]] == ["and"]
+                else None
+            )
+            orders = [
+                [*words[1:end], words[0], *words[end:]] for end in range((second or subject).end, 1, -1)
+            ]
         else:
             at = lead.end if lead and (lead.pronoun or lead.name) and lead.end < len(words) else 0
             orders.append([*words[:at], words[at].saying("am", "VBP"), *words[at:]])
         plain = replace(clause, question=True, before=None)
         if not subject and not (lead and lead.pronoun) and (topic := self._topic()):
-            return [replace(d, subject=name) for order in orders[::-1] for d in read_clause(self._scene, plain, order, self._wordings)[:1] for name in topic]
-        return next(filter(None, (read_clause(self._scene, plain, order, self._wordings) for order in orders)), [])
+            return [
+                replace(d, subject=name)
+                for order in orders[::-1]
+                for d in read_clause(self._scene, plain, order, self._wordings)[:1]
+                for name in topic
+            ]
+        return next(
+            filter(None, (read_clause(self._scene, plain, order, self._wordings) for order in orders)), []
+        )
 
     def _about(self, words: Sequence[Word], relation: str) -> list[Name]:
         scene = self._scene
         corporate = relation in FIRM_RELATIONS
-        for phrase in sorted(phrases(words), key=lambda p: (not (p.name and corporate), not (p.pronoun or p.owner or p.name))):
-            who = phrase.owner if phrase.owner and not (phrase.tie and phrase.tie.relation != relation) else phrase
+        for phrase in sorted(
+            phrases(words), key=lambda p: (not (p.name and corporate), not (p.pronoun or p.owner or p.name))
+        ):
+            who = (
+                phrase.owner
+                if phrase.owner and not (phrase.tie and phrase.tie.relation != relation)
+                else phrase
+            )
             if who.pronoun in ("you", "your"):
                 return []
             personal = who.pronoun in ("i", "my", "we", "he", "she", "his", "her", "they", "their", "it")
             follows_verb = who.start > 0 and words[who.start - 1].low in WORDS["auxiliary"]
-            if personal or who.tie or who.has("firm") or who.has("project") or (who.name and (follows_verb or corporate or who is not phrase)):
-                if found := holders(scene, who, relation):
-                    firm = relation in FIRM_RELATIONS and scene.same(found[0], scene.speaker)
-                    return [] if firm and relation == "located_in" else (self._topic() or [group(scene, relation, 0)]) if firm else found
+            named = who.name and (follows_verb or corporate or who is not phrase)
+            definite = personal or named or who.tie or who.has("firm") or who.has("project")
+            found = holders(scene, who, relation) if definite else []
+            if found and corporate and scene.same(found[0], scene.speaker):  # "your main competitor"
+                return [] if relation == "located_in" else self._topic() or [group(scene, relation, 0)]
+            if found:
+                return found
         return self._topic() or [scene.speaker]
 
     def _topic(self) -> list[Name]:
@@ -158,9 +228,13 @@ class Replies:
         for asked in proposals:
             if asked.proposed is None or (verdict == "yes" and "negated" in asked.proposed.flags):
                 continue
-            draft = replace(asked.proposed, clause=clause, parent=None, flags=asked.proposed.flags - {"weak", "negated"})
+            draft = replace(
+                asked.proposed, clause=clause, parent=None, flags=asked.proposed.flags - {"weak", "negated"}
+            )
             if verdict == "no":
-                draft.flags |= {"negated", "denied"} | ({"no_longer"} if "still" in asked.clause.asides else set())
+                draft.flags |= {"negated", "denied"} | (
+                    {"no_longer"} if "still" in asked.clause.asides else set()
+                )
                 draft.tense = "past" if clause.times else draft.tense
             elif asked.clause.times:
                 draft.clause = replace(asked.clause, question=False)
@@ -176,10 +250,20 @@ class Replies:
             brief = len(scene.words) < 8 and phrase.head.tag.startswith("NN") and clause.before is None
             early = scene.clauses.index(clause) < 4 and len(scene.words) < 40
             if asked.relation in ("likes", "dislikes") and not asked.proposed:
-                early = early and clause.before is None and len(clause.words) == len(phrase.body) and asked.clause.cued("taste")
-            if found and early and (found.evidence >= LISTED or phrase.name or brief):
-                if not scene.is_present(found.name) and not (asked.answered and scene.ontology.relation(asked.relation).one):
-                    options.append((found.evidence - asked.answered - order * 0.6, asked, found))
+                early = (
+                    early
+                    and clause.before is None
+                    and len(clause.words) == len(phrase.body)
+                    and asked.clause.cued("taste")
+                )
+            echo = (
+                any(d.relation == asked.relation and d.clause is not clause for d in scene.drafts)
+                and scene.ontology.relation(asked.relation).one
+            )
+            taken = echo or (asked.answered and scene.ontology.relation(asked.relation).one)
+            telling = found and (found.evidence >= LISTED or phrase.name or brief)
+            if found and telling and early and not taken and not scene.is_present(found.name):
+                options.append((found.evidence - asked.answered - order * 0.6, asked, found))
         if not options:
             return []
         _, asked, found = max(options, key=lambda option: option[0])
@@ -188,7 +272,9 @@ class Replies:
         draft = Draft(asked.subject, found.relation, found.name, clause, tense=asked.tense)
         if clause.words[0].low in ("not", "no") and (clause.words[0].low == "not" or not phrase.name):
             draft.flags.add("negated")
-        if asked.proposed and asked.proposed.kind == "starts" or any("move" in w.forms for w in asked.clause.words):
+        if (asked.proposed and asked.proposed.kind == "starts") or any(
+            "move" in w.forms for w in asked.clause.words
+        ):
             draft.kind = "starts"
         return [draft, *tails(scene, draft, phrase)]
 
@@ -198,16 +284,32 @@ class Replies:
         last = scene.context.recent[-1] if scene.context.recent else None
         if last is None or last.speaker == scene.message.speaker:
             return []
-        facts = [fact for fact in scene.known(Name(last.speaker)) if fact.message_id == last.id and fact.holds]
-        named = [fact for fact in facts if fact.relation in PROFILES and PROFILES[fact.relation].asked.within(clause.said)]
-        shared = named or [fact for fact in facts if len(facts) == 1 and not clause.words[1:] or clause.words[-1].low == "here"]
+        facts = [
+            fact for fact in scene.known(Name(last.speaker)) if fact.message_id == last.id and fact.holds
+        ]
+        named = [
+            fact
+            for fact in facts
+            if fact.relation in PROFILES and PROFILES[fact.relation].asked.within(clause.said)
+        ]
+        shared = named or [
+            fact
+            for fact in facts
+            if (len(facts) == 1 and not clause.words[1:]) or clause.words[-1].low == "here"
+        ]
         personal = ("partner_of", "sibling_of", "parent_of", "owns", "friend_of")
-        return [Draft(scene.speaker, f.relation, f.object, clause) for f in shared if f.relation in PROFILES and f.relation not in personal]
+        return [
+            Draft(scene.speaker, f.relation, f.object, clause)
+            for f in shared
+            if f.relation in PROFILES and f.relation not in personal
+        ]
 
 
 def _is_returned(clause: Clause) -> bool:
     """Whether it hands a question back: "and you?"."""
-    return clause.cued("same_question") or (clause.question and [word.low for word in clause.words] == ["you"])
+    return clause.cued("same_question") or (
+        clause.question and [word.low for word in clause.words] == ["you"]
+    )
 
 
 def _is_elliptical(clause: Clause) -> bool:
@@ -228,7 +330,11 @@ def _seen_from_here(word: Word, message: Message, scene: Scene) -> Word:
     own = message.speaker == scene.message.speaker
     low = ("i" if word.low == "you" else word.low) if own else _OTHER_SIDE.get(word.low, word.low)
     far = 10**9  # so that everything already mentioned counts as before it
-    return replace(word, low=low, forms=frozenset([low]), start=far, end=far + 1) if word.low in WORDS["pronoun"] or word.low in WORDS["possessive"] else word
+    return (
+        replace(word, low=low, forms=frozenset([low]), start=far, end=far + 1)
+        if word.low in WORDS["pronoun"] or word.low in WORDS["possessive"]
+        else word
+    )
 
 
 def _verdict(clause: Clause) -> str | None:
@@ -237,7 +343,9 @@ def _verdict(clause: Clause) -> str | None:
         return "yes"
     for verdict in ("no", "yes"):
         ends = [end for at in range(min(2, len(said))) for end in CUES[verdict].ends(said, at)]
-        if ends and (len(said) - max(ends) < 3 or said[0].low in ("yes", "yeah", "yep", "yup", "nope", "nah")):
+        if ends and (
+            len(said) - max(ends) < 3 or said[0].low in ("yes", "yeah", "yep", "yup", "nope", "nah")
+        ):
             return verdict
     return None
 

@@ -176,6 +176,4 @@ class Scene:
 
 def sex_of(name: Name) -> str | None:
     first = name.text.lower().split(" ")[0]
-    if first in NAMES["man"]:
-        return "male"
-    return "female" if first in NAMES["woman"] or (name.type == "person" and first.endswith("a")) else None
+    return "female" if first in NAMES["woman"] else "male" if first in NAMES["man"] else None

@@ -119,7 +119,9 @@ def _match(
             yield last, filling + fillings, weight + more
 
 
-def _steps(element: Element, words: Sequence[Word], at: int) -> Iterator[tuple[int, tuple[Filling, ...], int]]:
+def _steps(
+    element: Element, words: Sequence[Word], at: int
+) -> Iterator[tuple[int, tuple[Filling, ...], int]]:
     if isinstance(element, Literal):
         for end in element.terms.ends(words, at):
             yield end, (), end - at
@@ -143,7 +145,12 @@ def _steps(element: Element, words: Sequence[Word], at: int) -> Iterator[tuple[i
 
 def _is_modifier(word: Word) -> bool:
     if word.is_function:
-        return word.low in WORDS["determiner"] or word.low in WORDS["possessive"] or word.low in ("'s", "all") or word.text == "IT"
+        return (
+            word.low in WORDS["determiner"]
+            or word.low in WORDS["possessive"]
+            or word.low in ("'s", "all")
+            or word.text == "IT"
+        )
     return not word.is_verb or word.tag in ("VBG", "VBN")
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from graphmem.ingest.extractors.base import Name
@@ -74,7 +75,10 @@ class Namer:
 
     def words(self, doc: "Doc") -> list[Word]:
         plain = list(_plain_words(doc))
-        careful = any(word.text.istitle() and word.low != "i" for word in plain[:1]) or sum(word.text.istitle() and word.low != "i" for word in plain) > 2
+        careful = (
+            any(word.text.istitle() and word.low != "i" for word in plain[:1])
+            or sum(word.text.istitle() and word.low != "i" for word in plain) > 2
+        )
         for word in plain:
             word.careful = careful
         _settle_apostrophes(plain)
@@ -98,7 +102,9 @@ class Namer:
             if part[-1].is_mark or (end == at and (first.is_function or part[-1].is_function)):
                 continue
             alone = opening and first.text.istitle() and all(w.is_mark for w in words[at + 1 : at + 2])
-            if (listed := self._listed(part, capital=end > at or (alone and first.low not in WORDS["opener"]))) is not None:
+            if (
+                listed := self._listed(part, capital=end > at or (alone and first.low not in WORDS["opener"]))
+            ) is not None:
                 return listed, at + size
         if end > at:
             return _name(words[at:end]), end
@@ -142,6 +148,8 @@ def _may_be_name(word: Word, sorts: set[str], known: Name | None) -> bool:
     """Whether a listed word is meant as a name although its case does not say so."""
     if not is_ordinary(word.low):
         return bool(sorts) or not word.careful or (known is not None and known.text[0].isupper())
+    if not word.tag.startswith("NN") and word.careful:
+        return False
     if word.careful and word.text.islower() and "place" not in sorts and "tool" not in sorts:
         return False
     if word.low in WORDS["also_a_name"] or any(nouns.has(word) for nouns in NOUNS.values()):
@@ -153,7 +161,12 @@ def _may_be_name(word: Word, sorts: set[str], known: Name | None) -> bool:
 
 def _is_coined(word: Word) -> bool:
     spelled = word.low[0].isalpha() and len(word.low) > 2 and not word.is_function and not word.careful
-    return spelled and not is_ordinary(word.low) and word.tag not in ("UH", "RB", "VBG", "VBD", "VBN") and not word.low.endswith(("ing", "ed", "ly"))
+    return (
+        spelled
+        and not is_ordinary(word.low)
+        and word.tag not in ("UH", "RB", "VBG", "VBD", "VBN")
+        and not word.low.endswith(("ing", "ed", "ly"))
+    )
 
 
 def _continues_name(word: Word) -> bool:
@@ -181,7 +194,9 @@ def _capital_run(words: list[Word], at: int, opening: bool) -> int:
         word, after = words[end], words[end + 1 : end + 2]
         if (_is_capital(word) and not word.is_function) or _is_model_number(word):
             end += 1
-        elif [w.low for w in words[end : end + 2]] == ["of", "the"] and any(map(_is_capital, words[end + 2 : end + 3])):
+        elif [w.low for w in words[end : end + 2]] == ["of", "the"] and any(
+            map(_is_capital, words[end + 2 : end + 3])
+        ):
             end += 3
         elif word.low == "'s" and _is_shop_name(words, at, end):
             end += 1
@@ -244,7 +259,7 @@ def _name(part: list[Word]) -> Word:
 
 
 def _text(part: list[Word]) -> str:
-    gaps = (" " * (word.start > before.end) for before, word in zip(part, part[1:], strict=False))
+    gaps = (" " * (word.start > before.end) for before, word in pairwise(part))
     return part[0].text + "".join(gap + word.text for gap, word in zip(gaps, part[1:], strict=True))
 
 
@@ -292,7 +307,11 @@ def _word_end(tokens: list["Token"], texts: list[str], at: int) -> int:
         if texts[end] == "#":
             return end + 1
         joined = texts[end] == "-" and not tokens[end].whitespace_ and end + 1 < len(texts)
-        if not joined or not texts[end + 1][0].isalnum() or (texts[end + 1] == "based" and texts[at].istitle() and texts[at] != "Plant"):
+        if (
+            not joined
+            or not texts[end + 1][0].isalnum()
+            or (texts[end + 1] == "based" and texts[at].istitle() and texts[at] != "Plant")
+        ):
             break
         end += 2
     return end
@@ -302,11 +321,15 @@ def _settle_apostrophes(words: list[Word]) -> None:
     """Decide whether each 's is "is", "has" or a possessive, which the tagger often misses in chat."""
     for at in range(1, len(words) - 1):
         word, before, after = words[at], words[at - 1], words[at + 1]
-        if word.low != "'s" or (at > 1 and words[at - 2].low in WORDS["before_employer"] and not before.is_function):
+        if word.low != "'s" or (
+            at > 1 and words[at - 2].low in WORDS["before_employer"] and not before.is_function
+        ):
             continue
         verbal = after.is_function and not after.is_mark
         verbal |= before.is_function or after.tag in ("RB", "VBN") or before.low == "name"
-        verbal |= after.low.endswith("ing") and any(w.low in WORDS["preposition"] or w.named for w in words[at + 2 : at + 3])
+        verbal |= after.low.endswith("ing") and any(
+            w.low in WORDS["preposition"] or w.named for w in words[at + 2 : at + 3]
+        )
         if after.low in ("got", "been", "had") or (after.tag in ("VBN", "VBD") and after.low != "based"):
             word.low, word.tag = "has", "VBZ"
         elif before.low != "let" and (verbal or word.tag != "POS") and not WORDS["tie"].has(after):
