@@ -49,7 +49,7 @@ def ask(
     )
     method: Method = "facts"
     if question.kind == "when" and _leaves_room(answer):
-        dated = dated_by_messages(question, searcher, say, stated_only=answer is not None)
+        dated = dated_by_messages(question, searcher, say, answer.facts if answer else ())
         answer, method = (dated, "messages") if dated else (answer, method)
     if llm and not (answer and answer.known):
         from graphmem.queries.ask.generation import generated

@@ -1,8 +1,9 @@
-"""Date an event that no fact settles: find the sentence that tells of it, and count from when that was said."""
+"""Date an event that no fact settles: find the sentence that tells of it, and count from its time."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import NamedTuple
 
 from graphmem.dates import TimePhrase, find_times
@@ -15,14 +16,18 @@ from graphmem.queries.ask.telling import ENOUGH_SUPPORT, Telling, support, telli
 from graphmem.queries.ask.values import Answer
 from graphmem.queries.search.searcher import Searcher
 from graphmem.records import MessageRow
-from graphmem.times import Window
+from graphmem.times import LATEST, Window
+from graphmem.values import Fact
 
 LATELY_DAYS = 2
+ONLY_PLANNED = 0.15
+TELLS_OF_A_START = 0.3
 CHECKED = 3
 AS_GOOD = 0.15
 # What a date adds to a sentence's score, by where it stands.
 BONUS = {"sentence": 0.30, "message": 0.20, "neighbour": 0.08, "lately": 0.08, "day": 0.0}
 
+_LASTING = ("duration", "since")
 _CLAUSE_END = re.compile(r"[,;，]|\s[-–—]\s|\b(?:and|but)\b")
 
 
@@ -34,18 +39,23 @@ class _Dating(NamedTuple):
     words: str
     message: MessageRow
     sentence: str
+    lasting: bool = False
+
+    @property
+    def is_plan(self) -> bool:
+        return self.window.start > self.message.time
 
 
 def dated_by_messages(
-    question: Question, searcher: Searcher, say: Phrasing, *, stated_only: bool
+    question: Question, searcher: Searcher, say: Phrasing, known: Sequence[Fact]
 ) -> Answer | None:
-    """With `stated_only`, the date must stand in the message itself."""
+    """`known` are the facts that fit the question, but lack the date."""
     event = event_of(question, searcher)
-    dater = _Dater(question, event)
+    dater = _Dater(question, event, say.now)
     scored = [
-        (telling.score + BONUS[dating.source], telling, dating)
+        (telling.score + dater.bonus(dating), telling, dating)
         for telling in (tellings(question, event, searcher, say.now) if event.shares else ())
-        if (dating := dater.date(telling)) and (not stated_only or dating.source in ("sentence", "message"))
+        if (dating := dater.date(telling)) and (not known or dater.completes(dating, known))
     ]
     scored.sort(key=lambda one: -one[0])
     best = [
@@ -65,6 +75,8 @@ def _answer(event: Event, telling: Telling, dating: _Dating, say: Phrasing) -> A
         say(reply, period=period, words=dating.words),
         say.quote(telling.hit, " … ".join(filter(None, shown))),
     ]
+    if dating.is_plan and not event.ahead:
+        lines.append(say("planned"))
     if unsaid := [word for term, word in event.spellings.items() if term not in telling.nearby]:
         lines.append(say("unsaid", words=say.listed(unsaid)))
     quotes = [told(telling.message, telling.sentence), told(dating.message, dating.sentence)]
@@ -82,6 +94,21 @@ def _answer(event: Event, telling: Telling, dating: _Dating, say: Phrasing) -> A
 class _Dater:
     question: Question
     event: Event
+    now: datetime
+
+    def bonus(self, dating: _Dating) -> float:
+        """A report counts for more than a plan, and "for a year now" is just what tells of a start."""
+        starts = "starts" in self.question.flags and dating.lasting and dating.source == "sentence"
+        planned = dating.is_plan and not self.event.ahead
+        return BONUS[dating.source] + TELLS_OF_A_START * starts - ONLY_PLANNED * planned
+
+    def completes(self, dating: _Dating, known: Sequence[Fact]) -> bool:
+        """An end must be told as one, and a start cannot come after the fact was first seen."""
+        if dating.source not in ("sentence", "message"):
+            return False
+        if "ends" in self.question.flags:
+            return bool(self.question.language.markers["ends"].search(dating.sentence))
+        return any(dating.window.start <= (fact.valid_from or fact.valid_to or LATEST) for fact in known)
 
     def date(self, telling: Telling) -> _Dating | None:
         """None if the sentence rules itself out: a plan or a habit is no answer to "when did"."""
@@ -93,6 +120,9 @@ class _Dater:
             return None
         if borrowed := next(filter(self._fits, self._nearby(telling)), None):
             return borrowed
+        involved = not self.event.actor or self.event.actor.owner or not patterns["remark"].search(plain)
+        if not involved or not self.event.coverage(content(sentence)):
+            return None
         lately = patterns["lately"].search(plain)
         if lately:
             dating = _Dating(day_of(message.time, LATELY_DAYS), "lately", lately.group(), message, sentence)
@@ -101,10 +131,10 @@ class _Dater:
         return dating if not self.event.ahead and self._fits(dating) else None
 
     def _nearby(self, telling: Telling) -> Iterator[_Dating]:
-        """The dates of the closest sentences, the one before first; then those of the speaker's next turns."""
+        """The dates of the closest sentences, earlier ones first; then those of the speaker's next turns."""
         message, parts = telling.message, sentences(telling.message.text)
         place = parts.index(telling.sentence)
-        order = sorted(range(len(parts)), key=lambda number: abs(number - place + 0.25))[1:5]
+        order = sorted(range(len(parts)), key=lambda n: place - n if n <= place else 2.5 * (n - place))[1:5]
         near = [(message, parts[number], "message") for number in order]
         near += [
             (other, part, "neighbour") for other in telling.same_story for part in sentences(other.text)[:10]
@@ -119,9 +149,10 @@ class _Dater:
         phrases = find_times(sentence, now=message.time, tense="future" if ahead else self.question.tense)
         phrases.sort(key=lambda phrase: -self.event.coverage(content(_clause(sentence, phrase))))
         return [
-            _Dating(window, source, sentence[slice(*phrase.span)], message, sentence)
+            _Dating(window, source, sentence[slice(*phrase.span)], message, sentence, phrase.role in _LASTING)
             for phrase in phrases
             if (window := self._window(phrase, sentence))
+            and (source == "sentence" or phrase.role != "duration" or "starts" in self.question.flags)
         ]
 
     def _window(self, phrase: TimePhrase, sentence: str) -> Window | None:
@@ -144,7 +175,10 @@ class _Dater:
         if period and not (window.start < period[1] and period[0] < window.end):
             return False
         if self.question.tense == "past":
-            return window.start <= said
+            plans = bool(self.question.language.markers["future"].search(self.question.text))
+            return window.start <= said or (
+                dating.source == "sentence" and (plans or window.start <= self.now)
+            )
         return window.end > said or not self.event.ahead
 
 

@@ -152,7 +152,7 @@ def _is_backward(question: Question, focus: Named, cues: list[Cue], others: list
 
 
 def _around(case: Case, focus: Named, relations: Sequence[str], *, backward: bool) -> list[Entry]:
-    if not focus.ids and (focus.pronoun != "they" or not relations and not case.question.names[1:]):
+    if not focus.ids and (focus.pronoun != "they" or (not relations and not case.question.names[1:])):
         return []
     subjects, objects = ((), focus.ids) if backward else (focus.ids, ())
     found = [e for name in relations or [None] for e in case.rows(Selection(subjects, name, objects))]
@@ -234,7 +234,7 @@ class _Fit:
         return (
             content(" ".join(question.words)) <= vocabulary
             and all(
-                content(a) <= vocabulary and content(a) or content(b) <= vocabulary
+                (content(a) <= vocabulary and content(a)) or content(b) <= vocabulary
                 for a, b in question.synonyms.items()
             )
             and all(

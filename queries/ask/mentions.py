@@ -1,4 +1,4 @@
-"""Answer who mentioned what and when; and of those mentioned, how they are related and what their history is."""
+"""Answer who mentioned what and when, how those mentioned are related, and what their history is."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -39,7 +39,7 @@ def mentioned(case: Case) -> Answer | None:
     rows = [row for page in pages or [case.reader.page(Mention, latest)] for row in page]
     anyone = speaker is None or speaker.pronoun == "we"
     kept = [
-        row for row in rows if not row.recorded_to and (anyone or speaker and row.speaker_id in speaker.ids)
+        row for row in rows if not row.recorded_to and (anyone or (speaker and row.speaker_id in speaker.ids))
     ]
     kept.sort(key=lambda row: (row.time, row.message_id, row.order))
     answer = _by_whom(case, kept) if topic else _which(case, kept, speaker, span)
@@ -140,7 +140,7 @@ def _roles(
 
 
 def _links(case: Case, ids: list[str], owners: tuple[str, ...]) -> tuple[list[str], list[Fact], bool]:
-    """Facts between two of them, and pairs of facts that held together and meet at a third, other than the owner."""
+    """Facts between two of them, and pairs that held together and meet at anyone but the owner."""
     edges = Edges(case.reader, case.ontology, case.clocks)
     direct: dict[str, Entry] = {}
     meeting = defaultdict(list)

@@ -82,7 +82,7 @@ def parse(reader: Reader, people: People, text: str, now: datetime) -> Question:
         "past" if markers["past"].search(plain) else "future" if markers["future"].search(plain) else None
     )
     plain = _read_times(question, plain, now)
-    question.undated = plain
+    plain = question.undated = without(markers["polite"], plain)
     question.names = find_names(reader, people, plain, text, language)
     # Names keep a stand-in, since some patterns ask whether anything follows a word.
     for named in question.names:
@@ -128,7 +128,7 @@ def _read_kind(question: Question, plain: str) -> list[Place]:
 
 
 def _read_anchor(question: Question, plain: str) -> list[Place]:
-    """In a spaced language the name follows the marker, and the clause runs on to the end; else it goes before."""
+    """In a spaced language the name follows the marker; in others it goes before."""
     spaced = question.language.spaced
     for side in _ANCHORS if question.kind in ("what", "whether", "about") else ():
         for marker in question.language.markers[side].finditer(plain):
@@ -187,7 +187,9 @@ def _settle(question: Question) -> None:
         earlier = [person for person in people if person.place < named.place]
         if named.pronoun == "they" and earlier:
             question.names[number] = replace(named, ids=earlier[0].ids, name=earlier[0].name)
-    narrowed = bool(question.cues or question.words or question.synonyms or question.type)
+    narrowed = bool(
+        question.cues or question.words or question.synonyms or question.type or question.names[1:]
+    )
     if question.kind == "about" and narrowed:
         question.kind = "what"
     elif question.kind in ("what", "open") and question.known_at and not narrowed:

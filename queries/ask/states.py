@@ -61,7 +61,7 @@ def _is_over(case: Case, row: FactRow, moment: datetime) -> bool:
 
 
 def _rivals(case: Case) -> list[Entry]:
-    """What holds instead, where only one value can. The other name must be of the same sort: a city, a firm."""
+    """What holds instead, where only one value can and the other name is of its sort."""
     question = case.question
     if len(question.names) != 2 or question.words or (question.tense and not question.period):
         return []

@@ -1,6 +1,7 @@
 """Find the sentences that tell of an event, and refuse those that only resemble it."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -9,10 +10,11 @@ from graphmem.queries.ask.events import Event, Stance
 from graphmem.queries.ask.matching import content
 from graphmem.queries.ask.passages import sentences
 from graphmem.queries.ask.question import Question
+from graphmem.queries.graph.changes import WITHDRAWN
 from graphmem.queries.search import Hit
 from graphmem.queries.search.searcher import Searcher
 from graphmem.queries.search.terms import is_mostly_unspaced
-from graphmem.records import MessageRow
+from graphmem.records import Claim, FactRow, MessageRow
 from graphmem.stores import Reader
 from graphmem.stores.base import Range
 
@@ -21,6 +23,8 @@ TURNS_AROUND = 4
 SENTENCES_A_MESSAGE = 8
 WORDS_COMPARED = 60
 WEIGHTS = {"sentence": 0.4, "message": 0.3, "nearby": 0.3, "meaning": 1.0, "search": 0.6}
+INHERITED = 0.8
+"""A reply seldom repeats the words of the turns that it follows."""
 ENOUGH = 0.7
 """Of the question's words, in and around the message, plus the likeness in meaning."""
 ENOUGH_WORDS = 0.75
@@ -50,13 +54,11 @@ class Telling:
 
 
 def tellings(question: Question, event: Event, searcher: Searcher, now: datetime) -> list[Telling]:
-    asked, actor = question.text, event.actor
-    if actor and actor.pronoun and len(actor.ids) == 1:
-        asked = f"{asked[: actor.place[0]]}{actor.name}{asked[actor.place[1] :]}"
-    hits = searcher.search(asked, limit=HITS, kind="message", now=now)
-    turns = searcher.store.read(searcher.scope, lambda reader: _turns(reader, hits))
+    hits = searcher.search(_spelled_out(question, event), limit=HITS, kind="message", now=now)
+    turns, withdrawn = searcher.store.read(searcher.scope, lambda r: (_turns(r, hits), _withdrawn(r, hits)))
     rows = {row.id: row for turn in turns.values() for row in turn}
-    read = {one: _read(event, row) for one, row in rows.items()}
+    read = {one: _read(event, row, withdrawn.get(one, [])) for one, row in rows.items()}
+    # If someone else told it far better, the story is theirs.
     rival = max(
         (event.coverage(s.terms) for found in read.values() for s in found if s.stance == "other"), default=0
     )
@@ -65,11 +67,8 @@ def tellings(question: Question, event: Event, searcher: Searcher, now: datetime
     told = []
     for number, (hit, sentence) in enumerate(found):
         message, *around = turns[hit.id]
-        own, nearby = (_lent(read, group) for group in ([message], turns[hit.id]))
-        signals = {
-            "sentence": event.coverage(sentence.terms),
-            "message": event.coverage(own),
-            "nearby": event.coverage(nearby),
+        nearby = _lent(read, turns[hit.id])
+        signals = _coverages(event, sentence, read, turns[hit.id]) | {
             "meaning": meanings[0][number] if meanings else 0.0,
             "search": hit.score / hits[0].score if hits[0].score else 0.0,
         }
@@ -83,6 +82,26 @@ def tellings(question: Question, event: Event, searcher: Searcher, now: datetime
     return told
 
 
+def _spelled_out(question: Question, event: Event) -> str:
+    """Search favours the speaker who is named, and knows nothing of pronouns."""
+    text, actor = question.text, event.actor
+    if actor and actor.pronoun and len(actor.ids) == 1:
+        return f"{text[: actor.place[0]]}{actor.name}{text[actor.place[1] :]}"
+    return text
+
+
+def _coverages(
+    event: Event, sentence: _Sentence, read: dict[str, list[_Sentence]], turn: list[MessageRow]
+) -> dict[str, float]:
+    leading_up = [row for row in turn if 0 <= turn[0].position - row.position < 3]
+    inherited = INHERITED * event.coverage(_lent(read, leading_up))
+    return {
+        "sentence": event.coverage(sentence.terms),
+        "message": max(event.coverage(_lent(read, turn[:1])), inherited),
+        "nearby": event.coverage(_lent(read, turn)),
+    }
+
+
 def support(event: Event, telling: Telling, searcher: Searcher) -> float:
     """A talk will do for a speech, but a book conference is no medical conference."""
     missing = [term for term in event.spellings if term not in telling.nearby]
@@ -92,7 +111,8 @@ def support(event: Event, telling: Telling, searcher: Searcher) -> float:
     likeness = [min(max((max(row) - UNLIKE) / (ALIKE - UNLIKE), 0), 1) for row in cosines] or [0] * len(
         missing
     )
-    return 1 - sum(event.shares[term] * (1 - like) for term, like in zip(missing, likeness, strict=True))
+    lacking = zip(missing, likeness, strict=True)
+    return 1 - sum(event.shares[term] * (1 if term in event.proper else 1 - like) for term, like in lacking)
 
 
 def _is_enough(signals: dict[str, float], has_meaning: bool) -> bool:
@@ -113,9 +133,24 @@ def _turns(reader: Reader, hits: list[Hit]) -> dict[str, list[MessageRow]]:
     return turns
 
 
-def _read(event: Event, message: MessageRow) -> list[_Sentence]:
+def _withdrawn(reader: Reader, hits: list[Hit]) -> dict[str, list[str]]:
+    """By message, the quotes whose facts were later said never to have been true."""
+    claims = reader.find(Claim, *({"message_id": hit.id} for hit in hits if hit.outdated))
+    quotes = defaultdict(list)
+    for claim in claims:
+        edge = {"subject_id": claim.subject_id, "relation": claim.relation, "object_id": claim.object_id}
+        rows = reader.find(FactRow, edge) if claim.kind in ("holds", "starts") else []
+        if rows and all(row.status in WITHDRAWN for row in rows):
+            quotes[claim.message_id or ""].append(claim.quote)
+    return quotes
+
+
+def _read(event: Event, message: MessageRow, withdrawn: list[str]) -> list[_Sentence]:
     """The sentences that are most like the question."""
-    parts = sorted(((s, content(s)) for s in sentences(message.text)), key=lambda s: -event.coverage(s[1]))
+    standing = [
+        s for s in sentences(message.text) if not any(s in quote or quote in s for quote in withdrawn)
+    ]
+    parts = sorted(((s, content(s)) for s in standing), key=lambda s: -event.coverage(s[1]))
     return [
         _Sentence(text, terms, event.stance(text, message)) for text, terms in parts[:SENTENCES_A_MESSAGE]
     ]

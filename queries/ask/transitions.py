@@ -46,7 +46,7 @@ def transition(case: Case) -> Answer | None:
     if unclear := ambiguity(case, match, match.entries):
         return unclear
     if question.kind == "when" and _asks_for_a_value(case, match):
-        return what(case)
+        return what(replace(case, question=replace(question, tense=None)))
     standing = [entry for entry in match.entries if entry.row.status not in WITHDRAWN][-MAX_TURNS:]
     if not standing:
         return _only_known(case, "unknown", match.entries[-3:])
@@ -181,7 +181,7 @@ def _told(case: Case, turns: list[_Turn]) -> Answer:
     causes = map(Evidence._from_claim, turn.claims)
     answer = answered(say.joined(*parts), facts, filter(None, values), *causes)
     if not window or question.kind != "when":
-        return replace(answer, known=bool(answer.values))
+        return answer if answer.values else not_known(say.joined(say("unknown"), answer.text), facts)
     if whole and row.valid_to:
         period = say.window(Window(window.start, row.valid_to, "day"))
         return replace(answer, values=(period,), start=row.valid_from, end=row.valid_to)

@@ -1,6 +1,6 @@
 """What `ask` returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
@@ -42,7 +42,7 @@ class Understanding:
 class Answer:
     """`start` and `end` are the half-open period of a "when" answer.
 
-    Unless `known`, there are no `values`, and `messages` are the closest ones. Evidence that was read straight
+    Unless `known`, there are no `values`, and `messages` are the closest ones. Evidence read straight
     from a message has an empty `claim_id`.
     """
 
@@ -56,4 +56,4 @@ class Answer:
     messages: tuple[Hit, ...] = ()
     truncated: bool = False
     understood: Understanding = Understanding()
-    usage: Usage = Usage()
+    usage: Usage = field(default_factory=Usage)
