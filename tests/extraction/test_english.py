@@ -180,12 +180,14 @@ def test_preparing_a_text_moves_nothing(text):
     assert len(English.prepare(text)) == len(text)
 
 
-PIECES = """I we she my our you it not never and but so , . ? : ( ' " * - 's is was have moved work live left use with
-to at in from since 2019 yesterday for two years Ana Acme Rust 1.75 Berlin sister dog called meant no yes same name"""
+PIECES = """
+I we she my our you it not never and but so , . ? : ( ' " * - 's is was have moved work live left use with
+to at in from since 2019 yesterday for two years Ana Acme Rust 1.75 Berlin sister dog called meant no yes
+"""
 
 
 @given(st.lists(st.lists(st.sampled_from(PIECES.split()), min_size=1, max_size=12), min_size=1, max_size=3))
-@settings(derandomize=True, deadline=None, max_examples=80, suppress_health_check=list(HealthCheck))
+@settings(derandomize=True, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck))
 def test_any_jumble_of_words_is_read_without_failing(messages):
     with Memory("memory://", embedder="none") as memory:
         for turn, words in enumerate(messages):

@@ -216,9 +216,17 @@ def _clause(said: list[Word], link: str, sentence: int, timed: dict[Word, Span])
         and clause.words[0].low == "to"
     ):
         del clause.words[0]
+    _hoist_negation(clause.words)
     while clause.times and clause.words and clause.words[-1].low in WORDS["time_preposition"]:
         clause.words.pop()
     return clause
+
+
+def _hoist_negation(words: list[Word]) -> None:
+    """Write "is not vegan" as "not is vegan", so that wordings with "be" match and the denial is seen."""
+    for at in range(1, len(words) - 2):
+        if "be" in words[at].forms and words[at + 1].low in ("not", "never"):
+            words[at], words[at + 1] = words[at + 1], words[at]
 
 
 def _aside(words: list[Word], at: int, opening: bool) -> tuple[int, set[str]]:

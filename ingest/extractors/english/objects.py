@@ -87,9 +87,8 @@ def _referred(scene: Scene, slot: Slot, phrase: Phrase, subject: Name, relation:
         )
     if phrase.tie and not phrase.name and scene.ontology.relation(relation).object == "person":
         return next((name for name in relative(scene, phrase) if "'s " not in name.text), None)
-    if (slot.change == "ends" and (not phrase.name or _names_the_thing(phrase, ""))) or (
-        phrase.determiner == "the" and relation == "owns" and phrase.name
-    ):
+    definite = phrase.determiner == "the" and relation == "owns" and phrase.name
+    if (slot.change == "ends" or definite) and (not phrase.name or _names_the_thing(phrase, "")):
         for fact in described(scene, phrase):
             if fact.relation == relation and isinstance(fact.object, Name):
                 return fact.object
@@ -109,6 +108,13 @@ def _introduced(scene: Scene, phrase: Phrase, relation: str, profile: Profile) -
         phrase.pronoun
         or phrase.body[0].low in ("learning", "using", "being", "working", "taking")
         or (WORDS["vague"].has(phrase.head) and not WORDS["trailer"].has(phrase.head))
+    ):
+        return None
+    if phrase.head.low in WORDS["not_an_entity"] and relation not in (
+        "has_role",
+        "likes",
+        "learning",
+        "uses",
     ):
         return None
     type = scene.ontology.relation(relation).object

@@ -168,6 +168,9 @@ def _give_name(scene: Scene, clause: Clause, subject: Phrase, text: str, preferr
         pets[-1].flags.discard("pet")
         pets[-1].span = (pets[-1].clause.span[0], clause.span[1])
         scene.referents.append(Referent(Name(text, "animal"), None, clause.span[1]))
+    elif bearer.pronoun in ("his", "her") and (tie := _tie_just_told(clause)):
+        tie_up(scene, clause, scene.speaker, tie, Name(text), new=True)
+        scene.referents.append(Referent(Name(text, "person", tie.qualifier), None, clause.span[1]))
     elif bearer.owner and "animal" in bearer.sorts:
         scene.drafts += [
             Draft(o, "owns", Name(text, "animal"), clause) for o in holders(scene, bearer.owner, "")
@@ -181,6 +184,17 @@ def _give_name(scene: Scene, clause: Clause, subject: Phrase, text: str, preferr
         scene.referents = [referent for referent in scene.referents if referent.name.text != text]
         for entity in holders(scene, bearer, "")[:1]:
             _rename(scene, clause, entity, text, preferred)
+
+
+def _tie_just_told(clause: Clause) -> Tie | None:
+    """The manager of "I got a new manager, her name is Joanna"."""
+    before = clause.before
+    if before is None or not before.asserts:
+        return None
+    own = [p for p in phrases(before.words) if p.determiner in ("a", "an") and not p.name]
+    mine = [word for word in before.words if word.low not in ("i", "we")][:1]
+    having = any(word.forms & {"have", "get"} for word in mine)
+    return next((phrase.tie for phrase in own if phrase.tie), None) if having else None
 
 
 def _rename(scene: Scene, clause: Clause, entity: Name, text: str, preferred: bool) -> None:

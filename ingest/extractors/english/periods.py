@@ -280,7 +280,7 @@ def _settle(scene: Scene, draft: Draft) -> list[Draft]:
     if draft.tense == "future" and window is None:
         return [draft] if _is_under_way(draft) else []
     if draft.kind == "ends" and window and window.start > now and _is_unheard_of(scene, draft):
-        return [replace(draft, kind="holds", end=None, tense="present"), draft]  # not gone yet
+        return [replace(draft, kind="holds", end=None, tense="present", flags=set()), draft]  # not gone yet
     if draft.kind == "starts" and draft.end:
         draft.kind = "holds"
     if draft.kind == "holds" and draft.end is None and draft.tense == "past":

@@ -208,6 +208,8 @@ def _capital_run(words: list[Word], at: int, opening: bool) -> int:
         wordy = stems(first.low, "verb") or stems(first.low, "adv") or first.low in WORDS["opener"]
         common = first.tag != "NNP" or any(terms.has(first) for terms in WORDS.values())
         common |= not any(word.tag in ("VBZ", "VBD", "POS") for word in words[end : end + 1])
+        paired = [word.low for word in words[end : end + 1]] == ["and"] and first.tag == "NNP"
+        common &= not (paired and any(map(_is_capital, words[end + 1 : end + 2])))
         if (end == at + 1 and (common or wordy)) or first.low in WORDS["opener"] or WORDS["tie"].has(first):
             return at
         if wordy and (first.tag != "NNP" or first.low.endswith(("ed", "ing"))):
