@@ -102,6 +102,8 @@ class OnnxEmbedder(Embedder):
     """A mean-pooled sentence model. Sentences are pooled from the same pass, so they cost nothing more."""
 
     def _load(self) -> None:
+        # onnxruntime queues a report on import, before any call can switch its telemetry off.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
         from tokenizers import Tokenizer
 
@@ -127,23 +129,19 @@ class OnnxEmbedder(Embedder):
         return str(min(models)), str(folder / "tokenizer.json")
 
     def _embed(self, texts: list[str]) -> list[Matrix]:
+        encoded = [self._tokenizer.encode(text) for text in texts]
         # One at a time: a quantised model scales each batch as a whole, so neighbours would change a vector.
-        return [self._embed_one(text) for text in texts]
+        # Pooling comes last because beside a busy thread each of its small steps would wait for the GIL.
+        states = [self._run(tokens.ids) for tokens in encoded]
+        return list(map(_pooled, texts, (tokens.offsets for tokens in encoded), states))
 
-    def _embed_one(self, text: str) -> Matrix:
+    def _run(self, token_ids: list[int]) -> Matrix:
         import numpy as np
 
-        tokens = self._tokenizer.encode(text)
-        ids = np.array([tokens.ids], dtype=np.int64)
+        ids = np.array([token_ids], dtype=np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        states = self._session.run(None, {name: feed[name] for name in self._inputs})[0][0]
-        rows = [states.mean(axis=0)]
-        starts = [start for start, _ in tokens.offsets[1:-1]]
-        cuts = np.unique(np.searchsorted(starts, [0, *(end.end() for end in _SENTENCE_END.finditer(text))]))
-        cuts = cuts[cuts < len(starts)]
-        if len(cuts) > 1:
-            rows.extend(np.add.reduceat(states[1:-1], cuts[:: -(-len(cuts) // MAX_SENTENCES)]))
-        return _unit_rows(rows)
+        states: Matrix = self._session.run(None, {name: feed[name] for name in self._inputs})[0][0]
+        return states
 
 
 class HostedEmbedder(Embedder):
@@ -217,6 +215,18 @@ def unpack(data: bytes) -> NDArray[np.int8]:
     import numpy as np
 
     return np.frombuffer(data, np.int8, offset=_WIDTH.size).reshape(-1, _WIDTH.unpack_from(data)[0])
+
+
+def _pooled(text: str, offsets: list[tuple[int, int]], states: Matrix) -> Matrix:
+    import numpy as np
+
+    rows = [states.mean(axis=0)]
+    starts = [start for start, _ in offsets[1:-1]]
+    cuts = np.unique(np.searchsorted(starts, [0, *(end.end() for end in _SENTENCE_END.finditer(text))]))
+    cuts = cuts[cuts < len(starts)]
+    if len(cuts) > 1:
+        rows.extend(np.add.reduceat(states[1:-1], cuts[:: -(-len(cuts) // MAX_SENTENCES)]))
+    return _unit_rows(rows)
 
 
 def _unit_rows(rows: Sequence[Any]) -> Matrix:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
@@ -154,8 +155,10 @@ class Pipeline:
         rows = self._reader.find(MessageRow, *({"id": job.message_id} for job in jobs))
         rows.sort(key=lambda row: row.position)
         batch = Batch(self._reader, self._settings.ontology, rows)
-        batch.extract(extractor)
-        vectors = self._indexer.message_vectors(rows)
+        with ThreadPoolExecutor(1, "graphmem-embed") as beside:  # the embedder needs no GIL
+            embedding = beside.submit(self._indexer.message_vectors, rows)
+            batch.extract(extractor)
+        vectors = embedding.result()
 
         def commit(writer: Writer) -> Report | None:
             if writer.head().epoch != epoch:

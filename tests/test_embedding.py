@@ -1,8 +1,11 @@
 import json
+import subprocess
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+from huggingface_hub.constants import HF_HUB_CACHE
 
 from graphmem import Memory
 from graphmem.embedding import get_embedder
@@ -81,3 +84,12 @@ def test_another_model_is_refused_until_reindexed(store_url, scope, hosted):
         assert best(new, "dog") == TEXTS[0]
         with pytest.raises(StoreVersionError):
             old.search("dog")
+
+
+def test_the_runtime_keeps_no_telemetry(tmp_path):
+    script = "from graphmem.embedding import get_embedder; assert get_embedder('local').embed(['Hello.'])"
+    assert get_embedder("local").embed(["Downloaded."])
+    # None of our environment, since onnxruntime is silent of its own accord wherever it detects CI.
+    environment = {"HF_HUB_CACHE": HF_HUB_CACHE, "HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", script], env=environment, check=True)
+    assert not list(tmp_path.rglob("*onnxruntime*"))  # its device id and its queue of events
