@@ -7,7 +7,7 @@ from typing import Literal
 from graphmem.ontology import Ontology
 from graphmem.records import FactRow
 from graphmem.sentences import fact_sentence
-from graphmem.times import format_time
+from graphmem.times import format_end, format_time
 
 Kind = Literal["message", "fact", "entity"]
 
@@ -49,4 +49,4 @@ def period_text(row: FactRow, ontology: Ontology) -> str:
 
 
 def _end(row: FactRow) -> str:
-    return format_time(row.valid_to, row.valid_to_precision or "day") if row.valid_to else "some time"
+    return format_end(row.valid_to, row.valid_to_precision) if row.valid_to else "some time"
