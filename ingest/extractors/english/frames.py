@@ -250,11 +250,12 @@ def dropped_subject(scene: Scene, clause: Clause, relation: str, predicate: Pred
 def read_clause(scene: Scene, clause: Clause, words: Sequence[Word], wordings: Wordings) -> list[Draft]:
     """The drafts of the first wording that fits. Nothing is added to the scene."""
     for at, word in enumerate(words):
-        matches = [] if word.named else wordings.at(words, at)
-        predicate = predicate_at(words, at) if matches else None
+        predicate = predicate_at(words, at) if not word.named and wordings.may_begin(word) else None
         if predicate is None:
             continue
-        for match in matches:
+        for match in wordings.at(words, at):
+            if match.wording.subject is not None and not predicate.subjects:
+                continue
             frame = Frame(scene, clause, words, match, _relative(clause, predicate))
             if drafts := frame.drafts():
                 return drafts + frame.tails(drafts[-1]) + _run_on(frame, wordings)

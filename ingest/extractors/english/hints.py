@@ -116,8 +116,12 @@ def _beginnings(scene: Scene, clause: Clause, phrase: Phrase, worded: bool) -> I
         return
     if not (phrase.name or phrase.head.known or phrase.sorts & {"job", "diet", "skill", "tongue", "food"}):
         return
+    if phrase.name and phrase.name.known and scene.is_present(phrase.name.known):
+        return
     for relation in PROFILES:
         if relation in _UNHINTED or not (phrase.name or relation in _DESCRIBED):
+            continue
+        if not (phrase.name or phrase.head.known or phrase.sorts & PROFILES[relation].sorts):
             continue
         subject = scene.entity(_subject(scene, clause, phrase, relation))
         found = fit(scene, Slot((relation,)), phrase, subject, relation)

@@ -36,13 +36,17 @@ class Terms:
         """Where the terms that begin at this word end, the longest first."""
         if at >= len(words) or self.firsts.isdisjoint(words[at].forms):
             return []
-        found = {
-            at + 1 + len(rest)
-            for form in words[at].forms & self.firsts
-            for rest in self._rests[form]
-            if at + len(rest) < len(words) and all(p in words[at + n].forms for n, p in enumerate(rest, 1))
-        }
-        return sorted(found, reverse=True)
+        found: list[int] = []
+        for form in words[at].forms & self.firsts:
+            for rest in self._rests[form]:
+                end = at + 1
+                for part in rest:
+                    if end == len(words) or part not in words[end].forms:
+                        break
+                    end += 1
+                else:
+                    found.append(end)
+        return found if len(found) < 2 else sorted(set(found), reverse=True)
 
     def spans(self, words: Sequence[Inflected]) -> Iterator[tuple[int, int]]:
         for at, word in enumerate(words):
@@ -50,7 +54,10 @@ class Terms:
                 yield at, ends[0]
 
     def within(self, words: Sequence[Inflected]) -> bool:
-        return any(self.spans(words))
+        for at, word in enumerate(words):
+            if not self.firsts.isdisjoint(word.forms) and self.ends(words, at):
+                return True
+        return False
 
 
 def read_data(name: str) -> dict[str, Any]:
@@ -70,6 +77,9 @@ NOUNS = _lists(_things["nouns"])
 NAMES = _lists(_things["names"])
 NAME_PARTS = _lists(_things["name_parts"])
 WORDS = _lists(_words["classes"]) | NOUNS
+FUNCTION_WORDS = WORDS["function"].entries
+ANY_NOUN = Terms(entry for nouns in NOUNS.values() for entry in nouns.entries)
+ANY_NAME = frozenset(entry for names in NAMES.values() for entry in names.entries)
 
 
 @dataclass(frozen=True, slots=True)

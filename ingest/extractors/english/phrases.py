@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
-from graphmem.ingest.extractors.english.lexicon import NOUNS, TIES, WORDS, Tie, is_ordinary, stems
+from graphmem.ingest.extractors.english.lexicon import ANY_NOUN, NOUNS, TIES, WORDS, Tie, is_ordinary, stems
 from graphmem.ingest.extractors.english.words import Word
 
 _LONGEST = 6
 _JOB_ENDINGS = ("ologist", "ician", "iatrist", "therapist", "ographer", "keeper", "smith", "maker", "worker")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Phrase:
     """Such as "my little sister Ana": an owner or determiner, then a body that may hold a name."""
 
@@ -25,19 +26,19 @@ class Phrase:
         word = self.body[0]
         return word.low if word.is_function else None
 
-    @property
+    @cached_property
     def name(self) -> Word | None:
         names = [word for word in self.body if word.named]
         return names[-1] if names else None
 
-    @property
+    @cached_property
     def head(self) -> Word:
         """The common noun that says what it is, if it has one."""
         of = next((at for at, word in enumerate(self.body) if word.low == "of" and at), len(self.body))
         body = self.body[:of]
         return body[-2] if len(body) > 1 and body[-1].named and not body[-2].named else body[-1]
 
-    @property
+    @cached_property
     def tie(self) -> Tie | None:
         head = self.head
         firm = (self.owner is not None and self.owner.pronoun in ("our", "its")) or (
@@ -60,12 +61,13 @@ class Phrase:
             del body[-1]
         return " ".join(word.text for word in body)
 
-    @property
+    @cached_property
     def sorts(self) -> frozenset[str]:
         head, name = self.head, self.name
         if len(self.body) > 1 and WORDS["trailer"].has(head) and not head.named:
             head = self.body[-2]
-        sorts = {sort for sort, nouns in NOUNS.items() if _is_one_of(sort, head, self.body) and nouns}
+        unlisted = head.low.isalpha() and all(ANY_NOUN.firsts.isdisjoint(word.forms) for word in self.body)
+        sorts = set() if unlisted else {sort for sort in NOUNS if _is_one_of(sort, head, self.body)}
         if name is None or name is not head:
             sorts |= {"job"} if head.low.endswith(_JOB_ENDINGS) else set()
             sorts |= {"person"} if self.tie and name else set()
@@ -103,10 +105,10 @@ def phrase_at(words: Sequence[Word], at: int) -> Phrase | None:
     if at >= len(words):
         return None
     word = words[at]
-    follows = _body_end(words, at + 1, True) > at + 1
-    if not word.named and word.low in WORDS["possessive"] and follows:
+    follows = word.is_function and _opens_body(words, at + 1)
+    if follows and word.low in WORDS["possessive"]:
         owner, at = Phrase((word,), at, at + 1), at + 1
-    elif not word.named and word.low in WORDS["determiner"] and follows:
+    elif follows and word.low in WORDS["determiner"]:
         determiner, at = word.low, at + 1
     elif not word.named and word.low in WORDS["pronoun"]:
         return Phrase((word,), start, at + 1)
@@ -117,6 +119,10 @@ def phrase_at(words: Sequence[Word], at: int) -> Phrase | None:
             break
         determiner, owner, at = None, phrase, end + 1
     return phrase
+
+
+def _opens_body(words: Sequence[Word], at: int) -> bool:
+    return at < len(words) and not words[at].is_function and _continues(words, at, at, True)
 
 
 def _body_end(words: Sequence[Word], at: int, determined: bool) -> int:
@@ -134,7 +140,7 @@ def _body_end(words: Sequence[Word], at: int, determined: bool) -> int:
 def _continues(words: Sequence[Word], at: int, end: int, determined: bool) -> bool:
     word = words[end]
     if end == at:
-        listed = word.named or word.known or any(nouns.has(word) for nouns in NOUNS.values())
+        listed = word.named or word.known or ANY_NOUN.has(word)
         modifies = determined or word.tag in ("VBG", "VB", "VBP") or not stems(word.low, "verb")
         return bool(listed or (word.tag != "RB" and (modifies or not word.is_verb)))
     before = words[end - 1]
@@ -159,7 +165,7 @@ def phrases(words: Sequence[Word]) -> Iterator[Phrase]:
     """The noun phrases of a clause, from left to right."""
     at = 0
     while at < len(words):
-        skipped = words[at].is_verb and not any(nouns.has(words[at]) for nouns in NOUNS.values())
+        skipped = words[at].is_verb and not ANY_NOUN.has(words[at])
         phrase = None if skipped and not words[at].known else phrase_at(words, at)
         if phrase:
             yield phrase

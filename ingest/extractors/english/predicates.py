@@ -9,6 +9,7 @@ from graphmem.ingest.extractors.english.scene import Tense
 from graphmem.ingest.extractors.english.words import Word
 
 _LONGEST_LEAD = 4
+_LEAD_STARTS = frozenset().union(*(terms.firsts for terms in LEAD_INS.values()))
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,8 +73,10 @@ def predicate_at(words: Sequence[Word], at: int) -> Predicate | None:
 
 def _lead_in(words: Sequence[Word], end: int) -> tuple[int, str] | None:
     for start in range(max(0, end - _LONGEST_LEAD), end):
+        if words[start].named or _LEAD_STARTS.isdisjoint(words[start].forms):
+            continue
         for mark, terms in LEAD_INS.items():
-            if not words[start].named and end in terms.ends(words, start):
+            if end in terms.ends(words, start):
                 return start, mark
     return None
 

@@ -1,5 +1,6 @@
 """Read one English message: the steps, in order."""
 
+from collections import deque
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -45,9 +46,12 @@ class English:
         self._wordings = Wordings([*added, *patterns("clauses")])
         self._presupposed = Wordings(patterns("presupposed"))
         self._headlines = Wordings(patterns("headlines"))
+        self._lately: deque[tuple[str, Doc]] = deque(maxlen=8)  # so that a reply need not parse its question
 
     def read(self, doc: "Doc", message: Message, context: Context) -> Reading:
         text = doc.text
+        if len(text) <= _QUESTION_CHARACTERS:
+            self._lately.append((text, doc))
         calendar = Calendar(text, message.time)
         scene = Scene(message, context, self._ontology, text, self._clauses(doc, calendar, context))
         replies = Replies(scene, self._wordings, lambda earlier: self._question(earlier, context))
@@ -78,7 +82,7 @@ class English:
         text = prepare(message.text[-_QUESTION_CHARACTERS:])
         if "?" not in text and WORDS["asking"].entries.isdisjoint(text.lower().replace("'", " ").split()):
             return []
-        doc = _parse(text)
+        doc = next((doc for said, doc in tuple(self._lately) if said == text), None) or _parse(text)
         return self._clauses(doc, Calendar(text, message.time), context)
 
     def _read_clause(self, scene: Scene, clause: Clause, replies: Replies) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from graphmem.ingest.extractors.base import PROJECT, Known, Name
-from graphmem.ingest.extractors.english.lexicon import NAMES, NOUNS, PROFILES, WORDS
+from graphmem.ingest.extractors.english.lexicon import ANY_NOUN, NAMES, NOUNS, PROFILES, WORDS
 from graphmem.ingest.extractors.english.phrases import Phrase, could_be_name
 from graphmem.ingest.extractors.english.scene import OUR_COMPANY, Scene, sex_of
 from graphmem.ingest.extractors.english.words import Word
@@ -86,7 +86,7 @@ def _is_used_as_name(word: Word, relation: str) -> bool:
     """At the start of a sentence, a capital does not tell "Starling uses" from "Nature has"."""
     if word.known:
         return word.known.type not in (None, "thing")
-    listed = any(nouns.has(word) for nouns in NOUNS.values()) or WORDS["layer"].has(word)
+    listed = ANY_NOUN.has(word) or WORDS["layer"].has(word)
     return (
         not listed
         and word.tag != "NNS"

@@ -244,15 +244,16 @@ class Replies:
 
     def _fill(self, clause: Clause, phrase: Phrase) -> list[Draft]:
         scene = self._scene
+        if scene.clauses.index(clause) >= 4 or len(scene.words) >= 40:
+            return []
         options = []
         for order, asked in enumerate(self.asked):
             found = fit(scene, Slot((asked.relation,)), phrase, asked.subject, asked.relation)
             brief = len(scene.words) < 8 and phrase.head.tag.startswith("NN") and clause.before is None
-            early = scene.clauses.index(clause) < 4 and len(scene.words) < 40
+            early = True
             if asked.relation in ("likes", "dislikes") and not asked.proposed:
                 early = (
-                    early
-                    and clause.before is None
+                    clause.before is None
                     and len(clause.words) == len(phrase.body)
                     and asked.clause.cued("taste")
                 )

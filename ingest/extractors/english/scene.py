@@ -86,10 +86,11 @@ class Scene:
     """Whom each clause is about, for the clauses after it that drop their subject."""
     read: set[Clause] = field(default_factory=set)
     """The clauses that some step has understood."""
+    _entities: dict[str, Name | None] = field(default_factory=dict)
     _found: dict[Terms, bool] = field(default_factory=dict)
     _facts: dict[tuple[Name | None, str | None, Name | None], list[Known]] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def speaker(self) -> Name:
         return self.context.speaker
 
@@ -116,7 +117,11 @@ class Scene:
         return [draft for draft in self.drafts if draft.clause is clause]
 
     def entity(self, name: Name) -> Name:
-        return name if name.id else self.context.entity(name.text) or name
+        if name.id:
+            return name
+        if name.text not in self._entities:
+            self._entities[name.text] = self.context.entity(name.text)
+        return self._entities[name.text] or name
 
     def same(self, one: Name | str | None, other: Name | str | None) -> bool:
         if not isinstance(one, Name) or not isinstance(other, Name):

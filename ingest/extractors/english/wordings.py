@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import takewhile
 
 from graphmem.ingest.extractors.english.lexicon import WORDS, Terms, read_data
 from graphmem.ingest.extractors.english.phrases import Phrase, phrase_at
@@ -29,6 +31,8 @@ class Literal:
 
 Element = Slot | Literal | str
 Filling = tuple[Slot, Phrase | None]
+Step = tuple[int, tuple[Filling, ...], int]
+"""Where a match has got to, what its slots hold, and its weight."""
 HOLDER, OWNER, ANYTHING = Slot(("@",)), Slot(("@'s",)), Slot(("_",))
 
 
@@ -39,6 +43,8 @@ class Wording:
     """What the clause's subject must be, where it is not simply the fact's subject."""
     implied: tuple[Slot, ...]
     flags: frozenset[str]
+    needs: tuple[frozenset[str], ...] = ()
+    """A clause must have a word from each of these. Most wordings are ruled out by that alone."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +60,7 @@ class Match:
 class Wordings:
     def __init__(self, patterns: Iterable[str]) -> None:
         self._by_first: dict[str, list[Wording]] = {}
+        self._beginning_with = lru_cache(maxsize=4096)(self._gather)
         for wording in map(_compile, patterns):
             for element in wording.elements:
                 for word in element.terms.firsts if isinstance(element, Literal) else [""]:
@@ -63,14 +70,27 @@ class Wordings:
 
     def at(self, words: Sequence[Word], at: int) -> list[Match]:
         """The wordings that begin at this word, best first."""
-        keys = [*sorted(words[at].forms), ""]
-        candidates = {id(wording): wording for key in keys for wording in self._by_first.get(key, ())}
+        candidates = self._beginning_with(words[at].forms)
+        if not candidates:
+            return []
+        ahead = frozenset[str]().union(*[word.forms for word in words[at:]])
+        matcher = _Matcher(words)
         found = [
             Match(wording, at, end, fillings, weight + (wording.subject is not None))
-            for wording in candidates.values()
-            for end, fillings, weight in _match(wording.elements, words, at)
+            for wording in candidates
+            if not any(map(ahead.isdisjoint, wording.needs))
+            for end, fillings, weight in matcher.match(wording.elements, at)
         ]
         return sorted(found, key=lambda match: (-match.weight, -len(match.fillings)))
+
+    def may_begin(self, word: Word) -> bool:
+        return bool(self._beginning_with(word.forms))
+
+    def _gather(self, forms: frozenset[str]) -> list[Wording]:
+        keys = [*sorted(forms), ""]
+        return list(
+            {id(wording): wording for key in keys for wording in self._by_first.get(key, ())}.values()
+        )
 
 
 def patterns(group: str) -> list[str]:
@@ -86,7 +106,9 @@ def _compile(pattern: str) -> Wording:
         subject = _slot(inner[1:-1]) if inner.startswith("{") else _terms(inner)
     implied = tuple(_slot(part[1:-1]) for part in parts if part.startswith("<"))
     flags = frozenset(part[1:] for part in parts if part.startswith("#"))
-    return Wording(tuple(_element(part) for part in parts if part[0] not in "<#"), subject, implied, flags)
+    elements = tuple(_element(part) for part in parts if part[0] not in "<#")
+    needs = tuple(e.terms.firsts for e in reversed(elements) if isinstance(e, Literal) and not e.optional)
+    return Wording(elements, subject, implied, flags, needs)
 
 
 def _element(part: str) -> Element:
@@ -106,41 +128,49 @@ def _slot(text: str) -> Slot:
     return Slot(relations, _SIGNS.get(text[0], "holds"), "!" in text, "^" in text)
 
 
-def _match(
-    elements: Sequence[Element], words: Sequence[Word], at: int
-) -> Iterator[tuple[int, tuple[Filling, ...], int]]:
-    if not elements:
-        yield at, (), 0
-        return
-    for end, filling, weight in _steps(elements[0], words, at):
-        if weight < 0 and len(elements) == 1:
-            continue
-        for last, fillings, more in _match(elements[1:], words, end):
-            yield last, filling + fillings, weight + more
+class _Matcher:
+    """Matches wordings against one row of words. They share its phrases, which are costly to find."""
 
+    def __init__(self, words: Sequence[Word]) -> None:
+        self._words = words
+        self._phrases: dict[int, list[tuple[Phrase, int]]] = {}
 
-def _steps(
-    element: Element, words: Sequence[Word], at: int
-) -> Iterator[tuple[int, tuple[Filling, ...], int]]:
-    if isinstance(element, Literal):
-        for end in element.terms.ends(words, at):
-            yield end, (), end - at
-        if element.optional:
-            yield at, (), 0
-    elif isinstance(element, str):
-        yield at, (), 0
-        for end in range(at, min(at + _LONGEST_GAP, len(words))):
-            if not _is_modifier(words[end]):
+    def match(self, elements: Sequence[Element], at: int) -> list[Step]:
+        paths: list[Step] = [(at, (), 0)]
+        for element in elements:
+            paths = [
+                (end, fillings + filling, weight + more)
+                for start, fillings, weight in paths
+                for end, filling, more in self._steps(element, start)
+                if more >= 0 or element is not elements[-1]
+            ]
+            if not paths:
                 break
-            yield end + 1, (), 0
-    elif element == OWNER:
-        yield from ((end, ((HOLDER, owner),), 1) for end, owner in _owner_at(words, at))
-    elif phrase := phrase_at(words, at):
-        yield phrase.end, ((element, phrase),), 0
-        # "a peanut allergy": the wording may go on inside the phrase.
-        for cut in range(1, len(phrase.body)):
-            body, end = phrase.body[:-cut], phrase.end - cut
-            yield end, ((element, Phrase(body, at, end, phrase.determiner, phrase.owner)),), -1
+        return paths
+
+    def _steps(self, element: Element, at: int) -> list[Step]:
+        words = self._words
+        if isinstance(element, Literal):
+            steps: list[Step] = [(end, (), end - at) for end in element.terms.ends(words, at)]
+            return [*steps, (at, (), 0)] if element.optional else steps
+        if isinstance(element, str):
+            gap = len(list(takewhile(_is_modifier, words[at : at + _LONGEST_GAP])))
+            return [(end, (), 0) for end in range(at, at + gap + 1)]
+        if element.relations == OWNER.relations:
+            return [(end, ((HOLDER, owner),), 1) for end, owner in _owner_at(words, at)]
+        if at not in self._phrases:
+            self._phrases[at] = _phrase_and_its_starts(words, at)
+        return [(phrase.end, ((element, phrase),), weight) for phrase, weight in self._phrases[at]]
+
+
+def _phrase_and_its_starts(words: Sequence[Word], at: int) -> list[tuple[Phrase, int]]:
+    """ "A peanut allergy": the wording may go on inside the phrase, at a price."""
+    whole = phrase_at(words, at)
+    if whole is None:
+        return []
+    cuts = range(1, len(whole.body))
+    starts = (Phrase(whole.body[:-cut], at, whole.end - cut, whole.determiner, whole.owner) for cut in cuts)
+    return [(whole, 0), *((start, -1) for start in starts)]
 
 
 def _is_modifier(word: Word) -> bool:

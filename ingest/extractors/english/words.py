@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING
 
 from graphmem.ingest.extractors.base import Name
 from graphmem.ingest.extractors.english.lexicon import (
+    ANY_NAME,
+    ANY_NOUN,
+    FUNCTION_WORDS,
     NAME_PARTS,
     NAMES,
-    NOUNS,
     SPELLINGS,
     WORDS,
     is_ordinary,
@@ -23,6 +25,9 @@ if TYPE_CHECKING:
 
 STOPS = frozenset(".!?\n")
 _LONGEST_NAME = 4
+_NEVER_IN_A_NAME = (
+    frozenset(",!?\n") | WORDS["pronoun"].entries | WORDS["possessive"].entries | WORDS["auxiliary"].entries
+)
 _STRETCHED = re.compile(r"([a-z])\1{2,}")
 _LABELS = {"GPE": "place", "LOC": "place", "PERSON": "person", "ORG": "company"}
 
@@ -59,7 +64,7 @@ class Word:
 
     @property
     def is_function(self) -> bool:
-        return self.is_mark or (not self.named and self.low in WORDS["function"])
+        return self.tag == "MARK" or (not self.named and self.low in FUNCTION_WORDS)
 
     def saying(self, low: str, tag: str) -> "Word":
         """A word that the speaker left out, in this one's place."""
@@ -97,9 +102,11 @@ class Namer:
         if first.is_mark or first.low == "i":
             return first, at + 1
         end = _capital_run(words, at, opening)
-        for size in range(min(_LONGEST_NAME, len(words) - at), max(end - at, 1) - 1, -1):
+        if end == at and first.is_function:
+            return first, at + 1
+        for size in range(_room_for_name(words, at), max(end - at, 1) - 1, -1):
             part = words[at : at + size]
-            if part[-1].is_mark or (end == at and (first.is_function or part[-1].is_function)):
+            if part[-1].is_mark or (end == at and part[-1].is_function):
                 continue
             alone = opening and first.text.istitle() and all(w.is_mark for w in words[at + 1 : at + 2])
             if (
@@ -118,7 +125,7 @@ class Namer:
     def _listed(self, part: list[Word], capital: bool) -> Word | None:
         text = _text(part)
         key = text.lower().replace(" ", "_")
-        sorts = {sort for sort, names in NAMES.items() if key in names}
+        sorts = {sort for sort, names in NAMES.items() if key in names} if key in ANY_NAME else set()
         if self._category(text):
             sorts.add("tool")
         known = self._entity(text)
@@ -137,6 +144,12 @@ class Namer:
         return word
 
 
+def _room_for_name(words: list[Word], at: int) -> int:
+    """How many words from here on could be one listed name."""
+    ahead = words[at : at + _LONGEST_NAME]
+    return next((n for n, word in enumerate(ahead) if n and word.text in _NEVER_IN_A_NAME), len(ahead))
+
+
 def _title_end(words: list[Word], at: int) -> int | None:
     """Where the quotation marks close around a title."""
     close = next((end for end in range(at + 2, min(at + 7, len(words))) if words[end].low == '"'), None)
@@ -152,7 +165,7 @@ def _may_be_name(word: Word, sorts: set[str], known: Name | None) -> bool:
         return False
     if word.careful and word.text.islower() and "place" not in sorts and "tool" not in sorts:
         return False
-    if word.low in WORDS["also_a_name"] or any(nouns.has(word) for nouns in NOUNS.values()):
+    if word.low in WORDS["also_a_name"] or ANY_NOUN.has(word):
         return word.tag == "NNP" and word.text[0].isupper() and known is not None
     if not stems(word.low, "verb"):
         return bool(sorts) or (known is not None and known.type not in (None, "thing"))
