@@ -12,12 +12,12 @@ from graphmem.notebook import DEFAULT_NOTE
 from graphmem.ontology import Ontology
 from graphmem.queries.context import Block, Line
 from graphmem.queries.notes import notes
-from graphmem.queries.profile import standing_facts
 from graphmem.queries.search.hits import Hit, period_text
 from graphmem.queries.search.ranking import Ranked
 from graphmem.queries.search.searcher import Searcher
 from graphmem.queries.search.terms import terms
 from graphmem.records import Claim, FactRow, Support
+from graphmem.resolver import Pattern
 from graphmem.sentences import fact_sentence
 from graphmem.stores.base import Reader
 
@@ -38,7 +38,7 @@ def recollect(searcher: Searcher, query: str, block: Block, now: datetime | None
     moment, ontology = now or times.now(), searcher.ontology
     read = searcher.store.read
     standing, noted = read(
-        searcher.scope, lambda reader: (_standing(reader, ontology, moment, block.budget), _notes(reader))
+        searcher.scope, lambda reader: (_standing(searcher, reader, moment, block.budget), _notes(reader))
     )
     block.fill("standing", standing, 0.4)
     block.fill("notes", noted, 0.5)
@@ -72,13 +72,13 @@ def _worthy(found: list[Ranked], floor: float) -> list[Ranked]:
     return [] if best is None else [ranked for ranked in found if ranked.score >= floor * best]
 
 
-def _standing(reader: Reader, ontology: Ontology, moment: datetime, budget: int) -> list[Line]:
+def _standing(searcher: Searcher, reader: Reader, moment: datetime, budget: int) -> list[Line]:
     """Subjects take turns, so that a talkative user does not crowd out the project."""
     by_subject: dict[str, list[FactRow]] = defaultdict(list)
-    for row in standing_facts(reader, ontology, moment):
+    for row in searcher.standing_facts(reader, moment):
         by_subject[row.subject_id].append(row)
     rows = _in_turns(*by_subject.values())
-    return _fact_lines(reader, ontology, rows[: budget // SHORTEST_LINE])
+    return _fact_lines(reader, searcher.ontology, rows[: budget // SHORTEST_LINE])
 
 
 def _notes(reader: Reader) -> list[Line]:
@@ -101,26 +101,31 @@ def _fact_lines(reader: Reader, ontology: Ontology, rows: list[FactRow]) -> list
 
 def _replaced(reader: Reader, ontology: Ontology, rows: list[FactRow]) -> dict[str, str]:
     """The value that ended as each fact began. Among many values, only if one claim did both."""
-    began = {(row.subject_id, row.relation, row.valid_from) for row in rows if row.valid_from}
-    slots = (
-        {"subject_id": subject, "relation": relation}
-        for subject, relation, _ in began
-        if not ontology.relation(relation).event
-    )
-    ended = [
-        old
-        for old in sorted(reader.find(FactRow, *slots), key=lambda old: old.id)
-        if old.status == "ended" and (old.subject_id, old.relation, old.valid_to) in began
-    ]
-    enders = reader.find(Claim, *({"id": old.ended_by} for old in ended if old.ended_by))
-    successor = {claim.id: claim.object_id for claim in enders}
+    dated = [row for row in rows if row.valid_from and not ontology.relation(row.relation).event]
+    among_many = [row for row in dated if not ontology.relation(row.relation).one]
+    edges = (Pattern(row.subject_id, row.relation, row.object_id).match() for row in among_many)
+    successor = {
+        claim.id: claim
+        for claim in reader.find(Claim, *edges)
+        if claim.replaces or claim.switches or (claim.relation, claim.object_id) in ontology.exclusive
+    }
+    slots = {(row.subject_id, row.relation) for row in dated if ontology.relation(row.relation).one}
+    slots |= {(claim.subject_id, claim.relation) for claim in successor.values()}
+    ended: dict[tuple[str, str, datetime | None], list[FactRow]] = defaultdict(list)
+    for old in reader.find(FactRow, *(Pattern(subject, name, None).match() for subject, name in slots)):
+        if old.status == "ended":
+            ended[old.subject_id, old.relation, old.valid_to].append(old)
+
+    def gave_way(old: FactRow, row: FactRow) -> bool:
+        ender = successor.get(old.ended_by or "")
+        by_its_claim = ender is not None and ender.object_id == row.object_id
+        return old.object_id != row.object_id and (ontology.relation(row.relation).one or by_its_claim)
+
     return {
         row.id: old.object
-        for row in rows
-        for old in ended
-        if (old.subject_id, old.relation, old.valid_to) == (row.subject_id, row.relation, row.valid_from)
-        and old.object_id != row.object_id
-        and (ontology.relation(row.relation).one or successor.get(old.ended_by or "") == row.object_id)
+        for row in dated
+        for old in sorted(ended[row.subject_id, row.relation, row.valid_from], key=lambda old: old.id)
+        if gave_way(old, row)
     }
 
 

@@ -1,11 +1,15 @@
+import random
 import threading
+from contextlib import suppress
+from functools import partial
 
 import pytest
 
-from graphmem import Memory
+from graphmem import GraphmemError, Memory, times
 from graphmem.errors import InputError
 from graphmem.llm import load_litellm
 from graphmem.queries.search.searcher import Searcher
+from graphmem.queries.standing import StandingFacts
 
 MONDAY = {
     "en": [
@@ -142,3 +146,24 @@ def test_spends_nothing_on_the_unrelated(local):
 def test_bad_arguments(local, options):
     with pytest.raises(InputError):
         local.context("x", **options)
+
+
+def test_standing_facts_that_follow_changes_equal_those_read_afresh(store_url, scope):
+    chance, people = random.Random(0), ["user", "the project", "Ana", "Bo"]
+    relations = ["lives_in", "likes", "friend_of", "partner_of", "parent_of", "did"]
+    with Memory(store_url, scope=scope, embedder="none") as memory:
+        followed, seen = StandingFacts(memory._ontology), set()
+        for step in range(80):
+            write = chance.choice([memory.add_fact] * 4 + [memory.end_fact, memory.retract_fact])
+            subject, target = chance.sample(people, 2)
+            with suppress(GraphmemError):  # there may be nothing to end
+                write(subject, chance.choice(relations), target, said_at=f"{2000 + step // 8}-01-01")
+            if step % 20 == 19:
+                memory.pin(chance.choice(memory.timeline()))
+            ranked, fresh = (
+                memory._read(partial(one.ranked, moment=times.now()))
+                for one in (followed, StandingFacts(memory._ontology))
+            )
+            assert ranked == fresh, step
+            seen.add(tuple(ranked))
+        assert len(seen) > 20

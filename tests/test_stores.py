@@ -99,6 +99,9 @@ def test_the_change_feed_gives_each_put_once(store, scope):
     second, cursor = reader.changes(MessageRow, cursor, 10)
     assert [row.id for row in first + second] == ["m1", "m2", "m3", "m1"]
     assert reader.changes(MessageRow, cursor, 10) == ([], cursor)
+    cursor = reader.cursor(MessageRow)
+    put(store, scope, message(4))
+    assert [row.id for row in reader.changes(MessageRow, cursor, 10)[0]] == ["m4"]
 
 
 def test_a_write_sees_its_own_changes_and_a_failed_one_leaves_nothing(store, scope):

@@ -79,6 +79,10 @@ class Reader(ABC):
         """The records put since `cursor` (0 at first), closed ones included, and the next cursor."""
 
     @abstractmethod
+    def cursor(self, kind: type[R]) -> int:
+        """The one from which `changes` gives only what is put from now on."""
+
+    @abstractmethod
     def count(self, kind: type[R], /, **match: str) -> int:
         """How many records fit, closed ones included."""
 
@@ -194,6 +198,9 @@ class _LooseReader(Reader):
 
     def changes(self, kind: type[R], cursor: int, limit: int) -> tuple[list[R], int]:
         return self._store.read(self._scope, lambda reader: reader.changes(kind, cursor, limit))
+
+    def cursor(self, kind: type[R]) -> int:
+        return self._store.read(self._scope, lambda reader: reader.cursor(kind))
 
     def count(self, kind: type[R], /, **match: str) -> int:
         return self._store.read(self._scope, lambda reader: reader.count(kind, **match))

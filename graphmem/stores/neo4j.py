@@ -191,6 +191,13 @@ class _Reader(Reader):
         records, last = self.rows(query, cursor=cursor, limit=limit)[0]
         return table.decode(records), last or cursor
 
+    def cursor(self, kind: type[R]) -> int:
+        nodes = graph.seek(TABLES[kind], ("seq",), {})
+        return (
+            self.rows(f"{nodes} WITH n ORDER BY n.scope DESC, n.seq DESC LIMIT 1 RETURN max(n.seq)")[0][0]
+            or 0
+        )
+
     def count(self, kind: type[R], /, **match: str) -> int:
         table = TABLES[kind]
         query = graph.seek(table, table.index_for(match), {name: f"$match.{name}" for name in match})

@@ -127,6 +127,9 @@ class _Reader(Reader):
         nodes = sorted(newer, key=lambda node: node["seq"])[:limit]
         return [_own(node["record"]) for node in nodes], nodes[-1]["seq"] if nodes else cursor
 
+    def cursor(self, kind: type[R]) -> int:
+        return max((node["seq"] for node in self._scope.nodes(TABLES[kind])), default=0)
+
     def count(self, kind: type[R], /, **match: str) -> int:
         return len(self.find(kind, match, history=True))
 

@@ -189,6 +189,10 @@ class _Reader(Reader):
         rows = self._db.execute(query, (self._scope, cursor, limit)).fetchall()
         return table.decode([record for _, record in rows]), rows[-1][0] if rows else cursor
 
+    def cursor(self, kind: type[R]) -> int:
+        query = f"SELECT max(seq) {_source(TABLES[kind], (), ())}"
+        return self._db.execute(query, (self._scope,)).fetchone()[0] or 0
+
     def count(self, kind: type[R], /, **match: str) -> int:
         table = TABLES[kind]
         query = f"SELECT count(*) {_source(table, table.index_for(match), tuple(match))}"

@@ -4,11 +4,14 @@ import os
 import threading
 import weakref
 from collections import OrderedDict
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from graphmem.embedding import Embedder, check_model
 from graphmem.errors import InputError
 from graphmem.ontology import Ontology
 from graphmem.queries.search.indexes import AliasIndex, FactIndex, Feed, MessageIndex
+from graphmem.queries.standing import StandingFacts
 from graphmem.records import AliasRow, FactRow, MessageRow, Vector
 from graphmem.stores.base import Reader, Store
 
@@ -17,10 +20,11 @@ EMPTY_SCOPE_BYTES = 10_000
 
 
 class ScopeIndex:
-    """Hold `lock` to refresh or to read it."""
+    """Hold `lock` to refresh or to read it. `standing` has its own, so as not to wait for a first load."""
 
     def __init__(self, ontology: Ontology, embedder: Embedder | None) -> None:
         self.lock = threading.Lock()
+        self.standing, self.standing_lock = StandingFacts(ontology), threading.Lock()
         self.counted_bytes = 0
         self._ontology, self._embedder = ontology, embedder
         self._start("")
@@ -32,7 +36,8 @@ class ScopeIndex:
 
     @property
     def bytes(self) -> int:
-        return EMPTY_SCOPE_BYTES + self.messages.bytes + self.facts.bytes + self.aliases.bytes
+        parts = (self.messages, self.facts, self.aliases, self.standing)
+        return EMPTY_SCOPE_BYTES + sum(part.bytes for part in parts)
 
     def refresh(self, reader: Reader) -> None:
         head = reader.head()
@@ -67,20 +72,22 @@ class IndexCache:
         self._indexes: OrderedDict[_Key, ScopeIndex] = OrderedDict()
         self._store_gone = False
 
-    def fresh(self, store: Store, scope: str, ontology: Ontology, embedder: Embedder | None) -> ScopeIndex:
+    @contextmanager
+    def updating(
+        self, store: Store, scope: str, ontology: Ontology, embedder: Embedder | None
+    ) -> Iterator[ScopeIndex]:
+        """The scope's index as it was left. Its size is counted again afterwards."""
         key = (weakref.ref(store, self._note_store_gone), scope, ontology, embedder)
         with self._lock:
             index = self._indexes.get(key) or self._indexes.setdefault(key, ScopeIndex(ontology, embedder))
             self._indexes.move_to_end(key)
-        with index.lock:
-            store.read(scope, index.refresh)
-            size = index.bytes
+        yield index
+        size = index.bytes
         with self._lock:
             if self._indexes.get(key) is index:
                 self.bytes += size - index.counted_bytes
                 index.counted_bytes = size
             self._trim()
-        return index
 
     def _note_store_gone(self, store: object) -> None:
         self._store_gone = True  # the collector calls this anywhere, so it must take no lock

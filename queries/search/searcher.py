@@ -1,5 +1,6 @@
 """Run a search: refresh the scope's index, rank in memory, and read the winners from the store."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
@@ -72,7 +73,17 @@ class Searcher:
         return sorted(hits, key=lambda hit: -hit.score)[:limit]
 
     def index(self) -> ScopeIndex:
-        return CACHE.fresh(self.store, self.scope, self.ontology, self.embedder)
+        with self._cached() as index, index.lock:
+            self.store.read(self.scope, index.refresh)
+        return index
+
+    def standing_facts(self, reader: Reader, moment: datetime) -> list[FactRow]:
+        """They need no search index, so they do not wait for one."""
+        with self._cached() as index, index.standing_lock:
+            return index.standing.ranked(reader, moment)
+
+    def _cached(self) -> AbstractContextManager[ScopeIndex]:
+        return CACHE.updating(self.store, self.scope, self.ontology, self.embedder)
 
     def rank(
         self, text: str, kinds: tuple[Kind, ...], limit: int, at: datetime | None, now: datetime | None
