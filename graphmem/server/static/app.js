@@ -18,7 +18,11 @@ let edition = 0; // counts writes and retries, after which everything is loaded 
 let renders = 0;
 
 const scopes = remembered(listScopes);
-const mostProminent = remembered(async (scope) => (await api(scope).get("entities", { limit: 1 })).items[0]?.id);
+const mostProminent = remembered(async (scope) => {
+  const { items } = await api(scope).get("entities", { limit: 10 });
+  // A speaker is seldom named, so a town can have more mentions than the person whose story it is.
+  return (items.find(({ type, facts }) => facts && ["person", "project"].includes(type)) ?? items[0])?.id;
+});
 const limit = () => Math.min(Number(state.limit) || DEFAULT_LIMIT, LARGEST_LIMIT);
 
 const emptiness = remembered(async (scope) => {

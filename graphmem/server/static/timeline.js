@@ -19,7 +19,7 @@ const clamp = (time) => Math.min(Math.max(time, Date.parse("0002-01-01")), Date.
 function extent(facts) {
   const times = facts.flatMap((fact) => [startOf(fact), endOf(fact)]).filter(Number.isFinite);
   const [first, last] = times.length ? [Math.min(...times), Math.max(...times)] : [Date.now(), Date.now()];
-  const span = Math.max(last - first, 30 * DAY);
+  const span = Math.max(last - first || Date.now() - first, 30 * DAY);
   const end = Math.max(last + span * 0.22, Date.now() < last + span / 2 ? Date.now() + span * 0.04 : -Infinity);
   return { start: first - span * 0.04, end, horizon: Math.max(last, Date.now()) + span * 3 };
 }
@@ -65,6 +65,7 @@ function create({ items, groups }, { start, end, horizon }) {
     groupOrder: "order",
     showCurrentTime: false,
     selectable: false,
+    snap: null, // else the cursor jumps from one unit of the axis to the next
     verticalScroll: true,
     zoomKey: "ctrlKey",
     zoomMin: 7 * DAY,
