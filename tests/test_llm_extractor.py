@@ -11,6 +11,7 @@ from graphmem.ingest.extractors.base import Name, Reading
 from graphmem.ingest.extractors.llm import LLMExtractor
 from graphmem.llm import LLM
 from graphmem.ontology import load_ontology
+from graphmem.records import MessageRow
 from graphmem.stores import open_store
 from tests.support.llm_batches import FixedContext, claim, message, numbered
 from tests.support.llm_server import Answer, Fault
@@ -57,6 +58,11 @@ def extractor(llm_server, store_url, scope):
 
 
 def read(extractor, messages, context=None):
+    """Only the answers about stored messages are cached."""
+    rows = [
+        MessageRow(m.id, m.text, m.speaker, m.role, m.time, "", n, m.time) for n, m in enumerate(messages)
+    ]
+    extractor._cache._store.write(extractor._cache._scope, lambda writer: writer.put(rows))
     return list(extractor.read([(one, context or FixedContext()) for one in messages]))
 
 
