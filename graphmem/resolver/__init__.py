@@ -12,9 +12,9 @@ from graphmem.records import Claim
 from graphmem.resolver.amendments import amend
 from graphmem.resolver.model import RULES, Doubt, Period, Resolution, said
 from graphmem.resolver.sweep import sweep
-from graphmem.resolver.ties import Pattern, Ties
+from graphmem.resolver.ties import Pattern, Seed, Ties
 
-__all__ = ["RULES", "Doubt", "Pattern", "Period", "Resolution", "Ties", "resolve", "said"]
+__all__ = ["RULES", "Doubt", "Pattern", "Period", "Resolution", "Seed", "Ties", "resolve", "said"]
 
 
 def resolve(claims: Iterable[Claim], ontology: Ontology) -> Resolution:
@@ -33,7 +33,16 @@ def resolve(claims: Iterable[Claim], ontology: Ontology) -> Resolution:
 def _resolve_tier(claims: list[Claim], ties: Ties) -> Resolution:
     standing, voided = amend(claims, ties)
     swept = sweep(standing, ties)
-    return Resolution(voided.periods + swept.periods, voided.doubts + swept.doubts)
+    periods = voided.periods + swept.periods
+    if corrections := {claim.id: claim for claim in claims if claim.corrects}:
+        for period in periods:  # a correction stood in for its mistake, but is quoted as itself
+            period.claims = list(
+                {claim.id: corrections.get(claim.id, claim) for claim in period.claims}.values()
+            )
+            period.ended_by = (
+                corrections.get(period.ended_by.id, period.ended_by) if period.ended_by else None
+            )
+    return Resolution(periods, voided.doubts + swept.doubts)
 
 
 def _inferred(group: list[Claim], firm: list[Period], ties: Ties) -> list[Period]:

@@ -142,7 +142,7 @@ class _Amendments:
         return other.relation == claim.relation and claim.subject_id in self.ties.ends_of(edge)
 
     def _is_pending(self, plan: Claim, now: Claim) -> bool:
-        """Whether a plan can still be called off: it is not long due, and nobody has said that it happened."""
+        """Whether a plan can still be called off: it is not long due, and nobody has said it happened."""
         window, edge = _announced(plan), self.ties.edge(plan)
         if window is None or now.said_at - window.end > STALE:
             return False

@@ -1,7 +1,9 @@
 """What the resolver returns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
+from operator import attrgetter
 from typing import NamedTuple
 
 from graphmem.records import Claim, Status
@@ -25,9 +27,10 @@ RULES = {
 }
 
 
-def said(claim: Claim) -> tuple[datetime, str, int, int, str]:
-    """The order in which claims were said."""
-    return claim.said_at, claim.session, claim.position, claim.offset, claim.id
+said: Callable[[Claim], tuple[datetime, str, int, int, str]] = attrgetter(
+    "said_at", "session", "position", "offset", "id"
+)
+"""The order in which claims were said."""
 
 
 def same_message(one: Claim, other: Claim) -> bool:
@@ -57,7 +60,11 @@ class Period:
     @property
     def evidence(self) -> list[Claim]:
         """The claims that it held. For a fact known only from its end, that is the one that ended it."""
-        return [claim for claim in self.claims if claim.kind != "ends"] or self.claims
+        if len(self.claims) == 1:
+            return self.claims
+        return (
+            list({claim.id: claim for claim in self.claims if claim.kind != "ends"}.values()) or self.claims
+        )
 
     @property
     def inferred(self) -> bool:

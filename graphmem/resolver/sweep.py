@@ -70,8 +70,8 @@ class _Sweep:
         period = Period(edge, [claim], moment.time, moment.precision, alongside=claim.alongside)
         for seat in self.ties.seats(edge):
             seated = self.seated[seat]
-            if not claim.alongside:
-                for rival in [other for other in seated.values() if not other.alongside]:
+            for rival in () if claim.alongside else list(seated.values()):
+                if not rival.alongside:
                     rival.give_way(period, "superseded")
                     self._unseat(rival)
             seated[edge] = period

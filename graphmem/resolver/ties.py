@@ -8,6 +8,9 @@ from graphmem.ontology import Ontology
 from graphmem.records import Claim
 from graphmem.resolver.model import Edge
 
+Seed = tuple[str, str, str, str | None]
+"""Subject id, relation, object id and replaced object id: all that decides what a claim is tied to."""
+
 
 class Pattern(NamedTuple):
     """Selects claims, facts and their links alike. None matches anything."""
@@ -25,6 +28,12 @@ class Ties:
         self._ontology = ontology
         self._relations = ontology.relations
         self._symmetric = {name for name, relation in self._relations.items() if relation.symmetric}
+        events = {name for name, relation in self._relations.items() if relation.event}
+        self._tied_by_object = self._symmetric | events | set(ontology.alternatives)
+        self._seated_by_object = (
+            self._symmetric | {name for name, _ in ontology.exclusive} | set(ontology.opposites)
+        )
+        self._seats: dict[Edge, list[Hashable]] = {}
 
     def edge(self, claim: Claim, object_id: str | None = None) -> Edge:
         """The claim's edge, or the one that it would have with another object."""
@@ -39,6 +48,12 @@ class Ties:
 
     def seats(self, edge: Edge) -> list[Hashable]:
         """Two edges exclude each other when they need the same seat."""
+        key = edge if edge[1] in self._seated_by_object else (edge[0], edge[1], edge[2][:1])
+        if key not in self._seats:
+            self._seats[key] = self._find_seats(edge)
+        return self._seats[key]
+
+    def _find_seats(self, edge: Edge) -> list[Hashable]:
         subject, name, target = edge
         relation = self._relations.get(name)
         seats: list[Hashable] = []
@@ -56,6 +71,12 @@ class Ties:
         subject, name, target = edge
         others = [other for other in self._ontology.alternatives.get(name, ()) if other != name]
         return [(a, other, b) for other in others for a, b in ((subject, target), (target, subject))]
+
+    def seed(self, claim: Claim) -> Seed:
+        """Claims with the same seed have the same patterns."""
+        if claim.relation in self._tied_by_object:
+            return claim.subject_id, claim.relation, claim.object_id, claim.replaces
+        return claim.subject_id, claim.relation, "", None
 
     def patterns(self, subject: str, name: str, target: str, replaces: str | None = None) -> list[Pattern]:
         """Select every claim that a claim with this edge can affect directly, itself included."""
@@ -84,14 +105,15 @@ class Ties:
                 pattern = above
             return pattern
 
-        keyed = [((c.subject_id, c.relation, c.object_id, c.replaces), c) for c in claims]
+        keyed = [(self.seed(claim), claim) for claim in claims]
         firsts = {}
-        for key in {key for key, _ in keyed}:
+        for key in dict(keyed):
             first, *rest = self.patterns(*key)
             firsts[key] = first
             for pattern in rest:
                 leaders[leader(pattern)] = leader(first)
         grouped: dict[Pattern, list[Claim]] = {}
+        group_of = {key: grouped.setdefault(leader(first), []) for key, first in firsts.items()}
         for key, claim in keyed:
-            grouped.setdefault(leader(firsts[key]), []).append(claim)
+            group_of[key].append(claim)
         return list(grouped.values())
