@@ -30,7 +30,12 @@ def arguments() -> argparse.Namespace:
     add("--store", choices=STORES, help="only this store")
     add("--cache", type=Path, default=cache_folder() / "benchmarks", help="default: %(default)s")
     add("--out", type=Path, help="the folder for results.json and performance.svg; default: the cache")
-    add("--most-facts", type=int, default=1_000_000, help="growth's larger size; default: %(default)s")
+    add(
+        "--most-facts",
+        type=int,
+        default=1_000_000,
+        help="growth's larger size, ten times the other; default: %(default)s",
+    )
     add("--graphiti", type=Path, metavar="PYTHON", help="one that has graphiti-core; default: install it")
     add("--locomo", type=Path, metavar="FILE", help="ingest LoCoMo's messages, not generated ones")
     options = parser.parse_args()

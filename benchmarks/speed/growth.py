@@ -31,7 +31,7 @@ def fill(memory: Memory, numbers: range) -> None:
 
 def pair(bench: Bench, store: str) -> list[DataSet]:
     return [
-        DataSet("facts-small", store, bench.scaled(100_000), fill, 5000),
+        DataSet("facts-small", store, bench.scaled(bench.most_facts // 10), fill, 5000),
         DataSet("facts-large", store, bench.scaled(bench.most_facts), fill, 5000, page_cache="6g"),
     ]
 

@@ -22,6 +22,7 @@ from graphmem.stores import Writer
 
 WORDS = " ".join(SMALL_TALK["en"]).split()
 MESSAGES_A_FACT = 10
+STANDING_FACTS = 60
 
 
 @cache
@@ -68,7 +69,7 @@ def measure(bench: Bench) -> Iterator[Figure]:
 
 def _measure(bench: Bench, store: str, url: str, memory: Memory) -> Iterator[Figure]:
     def write() -> None:
-        memory.add([{"speaker": name(0), "text": f"I like {name(random.randrange(9999))}."}], session="new")
+        memory.add([_liking(random.randrange(STANDING_FACTS))], session="new")
 
     def search(query: str) -> None:
         required(memory.search(query), query)
@@ -76,6 +77,7 @@ def _measure(bench: Bench, store: str, url: str, memory: Memory) -> Iterator[Fig
     def context(query: str) -> None:
         required(memory.context(query).text, query)
 
+    memory.add([_liking(number) | {"id": f"liking{number}"} for number in range(STANDING_FACTS)])
     command = [sys.executable, "-m", "graphmem", "search", QUERIES[0], "--url", url]
     took = milliseconds(subprocess.check_output, command)
     yield Figure("the first query after a start, as a whole process", store, took / 1000, "s")
@@ -89,6 +91,11 @@ def _measure(bench: Bench, store: str, url: str, memory: Memory) -> Iterator[Fig
             times = _times(call, queries * 2, before)
             yield Figure(f"{call.__name__}{when}, median", store, times.median, "ms")
             yield Figure(f"{call.__name__}{when}, p95", store, times.p95, "ms", at_most=50)
+
+
+def _liking(number: int) -> dict[str, str]:
+    """A fact about the user, which `context` has to weigh on every call."""
+    return {"speaker": name(0), "text": f"I really like {name(5000 + number)}."}
 
 
 def _times(
