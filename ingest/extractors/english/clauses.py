@@ -89,6 +89,12 @@ def _join_appositions(words: list[Word]) -> list[Word]:
     dropped: set[int] = set()
     animals = {end for _, end in WORDS["animal"].spans(words)}
     for at, word in enumerate(words[:-2]):
+        if word.low in WORDS["somebody"] and words[at + 1].low in ("named", "called"):
+            words[at + 2].named |= not words[at + 2].is_function
+            words[at + 2].sorts |= {"first_name"}
+            lead = [n for n in range(max(0, at - 3), at) if words[n].low in ("a", "an", "this", "some")]
+            dropped |= set(range(lead[-1] if lead else at, at + 2))
+            continue
         if word.named or not (
             at + 1 in animals
             or WORDS["tie"].has(word)
@@ -160,18 +166,29 @@ def _is_link(words: list[Word], at: int, piece: list[Word], timed: dict[Word, Sp
     if word.low in WORDS["link_before_subject"]:
         if word.low == "that" and after[0] in timed:
             return any(other.low in WORDS["nominative"] for other in words[at + 2 : at + 7])
+        if "that" in (word.low, after[0].low) and {word.low, after[0].low, words[at - 1].low} & {
+            "before",
+            "after",
+        }:
+            return False
         return after[0].low in WORDS["subject"] or after[0].token.dep_ in ("nsubj", "poss", "nsubjpass")
     if word.low == "so":
         return not piece or not (
             after[0].tag == "JJ" or after[0].low in ("much", "many", "far", "long", "that")
         )
-    if word.low == "then" and piece and piece[-1].low in ("until", "since", "back", "by", "till"):
+    if (
+        word.low == "then"
+        and piece
+        and piece[-1].low in ("until", "since", "back", "by", "till", "from", "before", "to")
+    ):
         return False
     return word.low in _BREAKS or word.low in WORDS["link"] or word.low in WORDS["condition"]
 
 
 def _joins_subjects(piece: list[Word], after: list[Word]) -> bool:
     """Whether this "and" is the one in "Ines and I broke up"."""
+    if len(piece) > 1 and piece[-1].low == "you" and piece[-2].low in WORDS["auxiliary"]:
+        return after[0].named
     if not piece or any(word.is_verb or word.low in WORDS["preposition"] for word in piece):
         return False
     piece[-1].named |= (
@@ -192,6 +209,8 @@ def _opens_clause(words: list[Word], at: int, piece: list[Word], subjects: set[i
         return False
     if word.low in WORDS["nominative"] or word.low in ("who", "which"):
         return not word.named
+    if before.is_verb and any(other.low == "and" for other in words[at + 1 : at + 2]):
+        return CUES["supposing"].has(before) or before.low in WORDS["saying"]
     return word.start in subjects and not before.is_function and any(w.is_verb for w in piece[1:])
 
 
@@ -279,7 +298,9 @@ def _mark_questions(clauses: list[Clause], asked: bool) -> None:
         own = bool(words) and words[0].low in ("i", "we", "my", "our") and at > 0 and clause.link != "or"
         follows = at > 0 and clauses[at - 1].question and clause.link in ("", "or", "and", "that")
         told = at > 0 and clauses[at - 1].cued("telling")
-        last = asked and at == len(clauses) - 1 and not (own or clause.link in WORDS["because"])
+        reason = clause.link in WORDS["because"] and not any(word.low == "you" for word in words[:1])
+        last = asked and at == len(clauses) - 1 and not (own or reason)
+        last |= asked and at == 0 and clause.said[0].low in ("any", "anything", "anyone")
         tagged = clause.said[-1].low in ("right", "yeah") or (asked and at + 1 < len(clauses))
         checking = tagged and bool(words) and words[0].low == "you"
         clause.question = inverted or wh or checking or ((last or (follows and not own)) and not told)
@@ -300,8 +321,16 @@ def _mark_unreal(clauses: list[Clause]) -> None:
         carried = carried and not clause.asides & {"now", "still"}
         promised = conditional and any(word.low in ("will", "going") for word in clause.words)
         clause.unreal = supposed or governed or carried or promised or "hedge" in clause.asides
+        clause.unreal |= _is_mock_conclusion(clause, clauses[:at])
     if len(clauses) > 1 and clauses[-1].link in ("if", "unless") and clauses[-1].unreal:
         clauses[-2].unreal |= any(word.low in ("will", "going") for word in clauses[-2].words)
+
+
+def _is_mock_conclusion(clause: Clause, earlier: list[Clause]) -> bool:
+    """ "Ate one salad, so I guess I'm vegan now"."""
+    lead = earlier[-1] if earlier and clause.link == "" and len(earlier[-1].said) < 4 else clause
+    being = any(word.low in ("am", "are") for word in clause.words[:2]) and not clause.times
+    return lead.link == "so" and being and CUES["mock_conclusion"].within([*lead.said, *clause.said])
 
 
 def _governs(clause: Clause) -> bool:

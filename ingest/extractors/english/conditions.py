@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 from graphmem.ingest.extractors.english.clauses import Clause
 from graphmem.ingest.extractors.english.lexicon import CUES, PROFILES, WORDS
-from graphmem.ingest.extractors.english.phrases import Phrase
+from graphmem.ingest.extractors.english.phrases import Phrase, phrases
 from graphmem.ingest.extractors.english.predicates import Predicate
 from graphmem.ingest.extractors.english.scene import Draft, Scene
 from graphmem.ingest.extractors.english.wordings import Match, Slot
 from graphmem.ingest.extractors.english.words import Word
+
+_OWN = ("i", "we", "me", "my", "our")
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +79,15 @@ def _is_ongoing(use: Use) -> bool:
     return bool(phased or use.clause.times) or all(phrase.sorts for phrase in use.objects)
 
 
+def _is_taken_by_another(use: Use) -> bool:
+    """ "A lad came and bought the kayak"."""
+    subjects, before = use.predicate.subjects, use.clause.before
+    if not subjects and before and use.clause.link == "and":
+        subjects = tuple(phrase for phrase in phrases(before.words) if phrase.start == 0 and before.has_verb)
+    definite = all(p.determiner == "the" or (p.owner and p.owner.pronoun in _OWN) for p in use.objects)
+    return definite and bool(subjects) and not any(phrase.pronoun in _OWN for phrase in subjects)
+
+
 def _is_complete(use: Use) -> bool:
     return all(word.is_function for word in use.rest[:1])
 
@@ -84,7 +95,14 @@ def _is_complete(use: Use) -> bool:
 _CONDITIONS: dict[str, Callable[[Use], bool]] = {
     "again": lambda use: "again" in use.clause.asides,
     "allergy": lambda use: use.scene.says(PROFILES["allergic_to"].topic),
+    "among_tools": lambda use: any(
+        draft.relation == "uses" for draft in use.scene.drafts_of(use.clause.before)
+    ),
     "alone": _is_alone,
+    "career": lambda use: (
+        any(draft.relation == "works_at" for draft in use.scene.drafts)
+        and not any("place" in phrase.sorts for phrase in use.objects)
+    ),
     "for_good": lambda use: use.clause.cued("for_good"),
     "lasting": lambda use: use.lasting or bool(use.clause.asides & {"instead", "again"}),
     "lead": lambda use: use.clause.after is not None,
@@ -101,6 +119,7 @@ _CONDITIONS: dict[str, Callable[[Use], bool]] = {
     "routine": _is_routine,
     "state": _is_complete,
     "steady": lambda use: use.predicate.progressive or use.lasting,
+    "taken": _is_taken_by_another,
     "told": lambda use: bool(use.predicate.subjects) or use.clause.before in use.scene.subjects,
     "weak": _is_no_trip,
 }
@@ -144,6 +163,12 @@ def _is_other_sense(use: Use) -> bool:
     verb, chain = use.predicate.verb, use.predicate.chain
     return (
         (verb.low == "loving" and not chain)
+        or (
+            verb.low in ("love", "like")
+            and not use.predicate.subjects
+            and not use.continues
+            and use.clause.link == "and"
+        )
         or (verb.low == "like" and any("be" in word.forms for word in chain))
         or (verb.low == "enjoying" and (not chain or bool(use.clause.times)))
         or ("drop" in verb.forms and any(word.low in ("off", "at", "by") for word in use.rest[:1]))
@@ -157,7 +182,10 @@ def _cuts_phrase(use: Use) -> bool:
     last, following = use.objects[-1].body[-1], use.rest[0]
     verbal = last.is_verb and last.low.endswith("ing")
     complement = verbal and following.low not in ("in", "at", "with", "on", "since", "for")
-    compound = not following.is_function and following.tag.startswith(("NN", "VBN"))
+    complement |= verbal and following.low in ("with", "on", "for") and not use.objects[-1].sorts
+    compound = not following.is_function and following.tag.startswith(
+        ("NN", "VBN", "VBD" if following.low in WORDS["same_in_past"] else "NN")
+    )
     return last.end + 1 == following.start and (complement or compound or following.low in ("like", "of"))
 
 
@@ -186,7 +214,7 @@ def kind_of(draft: Draft, slot: Slot, predicate: Predicate) -> None:
         draft.flags.add("perfect")
     if "decided" in marks:
         draft.flags.add("decided")
-    if "negation" in marks or "no_longer" in asides:
+    if ("negation" in marks and "feeling" not in marks) or "no_longer" in asides:
         draft.flags.add("negated")
     if any(word.low == "never" for word in predicate.chain):
         draft.flags.add("never")

@@ -24,6 +24,8 @@ def _event(scene: Scene, clause: Clause, calendar: Calendar) -> list[Draft]:
     at = next((at for at, word in enumerate(words) if _is_past_verb(words, at)), None)
     if window is None or at is None or window.start > calendar.now or WORDS["not_an_event"].ends(words, at):
         return []
+    if _lacks_its_object(clause, words[at]):
+        return []
     predicate = predicate_at(words, at)
     if (
         predicate is None
@@ -57,6 +59,13 @@ def _event(scene: Scene, clause: Clause, calendar: Calendar) -> list[Draft]:
     return [Draft(doer, "did", text, clause, start=window, end=window) for doer in doers]
 
 
+def _lacks_its_object(clause: Clause, verb: Word) -> bool:
+    """ "A trip we took last year": what was taken is outside the clause."""
+    before = clause.before.words[-1:] if clause.before and clause.link in ("", "that") else []
+    described = verb.token.dep_ == "relcl" or any(word.tag.startswith("NN") for word in before)
+    return bool(before) and described and not any(child.dep_ == "dobj" for child in verb.token.children)
+
+
 def _is_past_verb(words: list[Word], at: int) -> bool:
     word = words[at]
     helper = word.low in ("had", "did") and at + 1 < len(words) and words[at + 1].tag in ("VBN", "VB")
@@ -78,7 +87,11 @@ def _says_what(rest: list[Word]) -> bool:
 
 
 def _description(words: list[Word]) -> str:
-    while words[-1].low in WORDS["preposition"] or words[-1].low in WORDS["determiner"]:
+    while (
+        words[-1].low in WORDS["preposition"]
+        or words[-1].low in WORDS["determiner"]
+        or words[-1].low == "together"
+    ):
         words = words[:-1]
     text = "".join(word.text if word.text.startswith("'") else f" {word.text}" for word in words).strip()
     return text[0].lower() + text[1:]

@@ -106,7 +106,10 @@ def _place_beside(scene: Scene, draft: Draft) -> None:
         for d in scene.drafts
         if d is not draft and d.relation == draft.relation and scene.same(d.subject, draft.subject)
     ]
-    if any(other.kind == "ends" for other in others) or "corrects" in draft.flags:
+    interim = "until_then" in draft.clause.asides or any(
+        other.start and other.start.start > scene.message.time and not draft.start for other in others
+    )
+    if any(other.kind == "ends" for other in others) or "corrects" in draft.flags or interim:
         return
     kept = [
         d
@@ -131,7 +134,8 @@ def _place_beside(scene: Scene, draft: Draft) -> None:
     cued = ("beside" in draft.clause.asides and draft.relation != "reports_to") or (
         scene.cued("beside") and draft.relation != "reports_to"
     )
-    if joint or (cued and not first and not known and not (others and draft is scene.drafts[0])):
+    leads = bool(others) and draft is scene.drafts[0] and not scene.known(draft.subject, draft.relation)
+    if joint or (cued and not first and not known and not leads):
         draft.flags.add("beside")
 
 

@@ -148,6 +148,12 @@ def _like(scene: Scene, parent: Draft, found: Fit, clause: Clause, dated: bool) 
     elif dated and (parent.tense == "past" or not _is_plain_list(clause)):
         draft.flags = {"sequel"}
         draft.kind, draft.tense = ("holds", "past") if parent.tense != "future" else ("starts", "future")
+        if (
+            parent.tense == "present"
+            and clause.link == "then"
+            and any(w.low == "until" for w in parent.clause.said)
+        ):
+            draft.kind, draft.tense = "starts", "future"
         if clause.asides & {"now", "still"} or any(word.low == "since" for word in clause.said):
             draft.tense = "present"
     elif scene.ontology.relation(parent.relation).one:
@@ -244,6 +250,21 @@ def afterthought(scene: Scene, clause: Clause) -> list[Draft]:
             draft.span = before.span[0], clause.span[1]
             return [draft]
     return []
+
+
+def bare_role(scene: Scene, clause: Clause) -> list[Draft]:
+    """ "Day one at Aviva, claims handler": a title beside a job is the role there."""
+    phrase = item(clause)
+    jobs = [d for d in scene.drafts_of(clause.before) if d.relation == "works_at" and d.kind != "ends"]
+    if not (phrase and jobs and "job" in phrase.sorts) or phrase.start or phrase.end < len(clause.words):
+        return []
+    job = jobs[-1]
+    found = fit(scene, Slot(("has_role",)), phrase, job.subject, "has_role")
+    if found is None or phrase.tie or phrase.determiner == "the" or "granted" in job.flags:
+        return []
+    return [
+        replace(job, relation="has_role", object=found.name, clause=clause, parent=job, flags=set(job.flags))
+    ]
 
 
 def _relation_named(phrase: Phrase) -> tuple[str, bool] | None:

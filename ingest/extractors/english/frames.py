@@ -9,9 +9,16 @@ from graphmem.ingest.extractors.english.conditions import Use, kind_of
 from graphmem.ingest.extractors.english.lexicon import WORDS, Terms
 from graphmem.ingest.extractors.english.objects import KNOWN, LISTED, Fit, fit
 from graphmem.ingest.extractors.english.phrases import Phrase, phrase_at, phrases
-from graphmem.ingest.extractors.english.predicates import Predicate, is_past, predicate_at
-from graphmem.ingest.extractors.english.references import FIRM_RELATIONS, described, group, holders, name_of
-from graphmem.ingest.extractors.english.scene import Draft, Scene, Tense
+from graphmem.ingest.extractors.english.predicates import Predicate, predicate_at, tense_around
+from graphmem.ingest.extractors.english.references import (
+    FIRM_RELATIONS,
+    described,
+    group,
+    holders,
+    name_of,
+    subject_of_question,
+)
+from graphmem.ingest.extractors.english.scene import Draft, Scene
 from graphmem.ingest.extractors.english.wordings import (
     ANYTHING,
     HOLDER,
@@ -92,7 +99,9 @@ class Frame(Use):
     def _option(
         self, fillings: list[tuple[Slot, Phrase]], relation: str
     ) -> tuple[list[Name], list[Fit]] | None:
-        subjects = self._holders(relation)
+        subjects = [] if "taken" in self.flags else self._holders(relation)
+        if "successor" in self.flags:
+            subjects = self._bereft(relation, fillings[0][1])
         if "firm" in self.flags:
             subjects = (
                 [] if self.predicate.subjects[:1] and self.predicate.subjects[0].pronoun == "i" else subjects
@@ -105,6 +114,13 @@ class Frame(Use):
             return None
         fits = [fit(self.scene, slot, phrase, subjects[0], relation) for slot, phrase in fillings]
         return (subjects, [found for found in fits if found]) if all(fits) else None
+
+    def _bereft(self, relation: str, successor: Phrase) -> list[Name]:
+        """ "Left Acme and went to Globex": whoever has just lost such a value gets the new one."""
+        if "place" in successor.sorts and relation not in ("lives_in", "located_in"):
+            return []
+        ended = (d for d in self.scene.drafts_of(self.clause.before) if d.kind == "ends")
+        return [draft.subject for draft in ended if draft.relation == relation][:1]
 
     def _is_loosely_held(self) -> bool:
         subjects = self.predicate.subjects
@@ -142,6 +158,7 @@ class Frame(Use):
             self._draft(subject, relation, None, slot)
             for subject in subjects
             if subject.type in ("person", "organization")
+            and ("firm" not in self.flags or scene.current(subject, relation))
         ]
 
     def _with_partner(self, slot: Slot, subjects: list[Name]) -> list[Draft]:
@@ -177,6 +194,8 @@ class Frame(Use):
             subject, object = object, subject
         draft = Draft(subject, relation, object, self.clause, flags=set(self.flags))
         kind_of(draft, slot, self.predicate)
+        if self.predicate.verb.low in ("to", "from", "over") and not self.predicate.chain:
+            draft.tense = tense_around(self.clause, "future")
         return draft
 
     def tails(self, main: Draft) -> list[Draft]:
@@ -204,6 +223,8 @@ class Frame(Use):
             relation = main.relation if slot.relations == ("same",) else slot.relations[0]
             found = phrase and fit(self.scene, slot, phrase, main.subject, relation)
             if not phrase or not found or not _tail_applies(flags, main, phrase, found):
+                continue
+            if relation == main.relation and self.scene.same(found.name, main.object):
                 continue
             kind = main.kind if slot.change == "holds" else "starts" if slot.change == "starts" else "ends"
             kept = main.flags & {"beside", "over", "negated"}
@@ -234,6 +255,8 @@ def dropped_subject(scene: Scene, clause: Clause, relation: str, predicate: Pred
         return (
             others or [name for name in near if name.type is None or (name.type == "person") != corporate][:1]
         )
+    if not last and not corporate and (asked_about := subject_of_question(scene)):
+        return asked_about
     coordinated = clause.link == "and" and predicate is not None
     people = all(name.type in ("person", None) for name in last)
     if last and (
@@ -291,13 +314,11 @@ def read_noun_phrases(scene: Scene, clause: Clause, wordings: Wordings, starts: 
             if found := frame.drafts():
                 former = found[0].kind != "ends" and WORDS["former"].within(clause.words[at : match.end])
                 for draft in found:
-                    draft.tense = _tense_around(clause) if draft.kind != "holds" else draft.tense
+                    draft.tense = (
+                        tense_around(clause, "future" if clause.times and clause.has_verb else "present")
+                        if draft.kind != "holds"
+                        else draft.tense
+                    )
                 drafts += [] if former else found + frame.tails(found[-1])
                 break
     return drafts
-
-
-def _tense_around(clause: Clause) -> Tense:
-    """ "My last day was Friday" and "my last day is Friday" mean different Fridays."""
-    verbs = [word for word in clause.words if word.is_verb]
-    return "past" if any(map(is_past, verbs)) else "future" if verbs and clause.times else "present"

@@ -18,9 +18,9 @@ from graphmem.ingest.extractors.english.frames import dropped_subject
 from graphmem.ingest.extractors.english.lexicon import CUES, PROFILES, WORDS
 from graphmem.ingest.extractors.english.objects import LISTED, fit
 from graphmem.ingest.extractors.english.phrases import Phrase, phrases
-from graphmem.ingest.extractors.english.predicates import is_past
+from graphmem.ingest.extractors.english.predicates import tense_around
 from graphmem.ingest.extractors.english.references import FIRM_RELATIONS, described, holders
-from graphmem.ingest.extractors.english.scene import Draft, Scene, Tense
+from graphmem.ingest.extractors.english.scene import Draft, Scene
 from graphmem.ingest.extractors.english.wordings import Slot
 
 _UNHINTED = ("sibling_of", "parent_of", "friend_of", "likes", "dislikes")
@@ -100,13 +100,6 @@ def _mentions(clause: Clause) -> Iterator[Phrase]:
             yield phrase
 
 
-def _tense(clause: Clause) -> Tense:
-    verbs = [word for word in clause.words if word.is_verb]
-    if any(word.low in ("will", "going") for word in verbs):
-        return "future"
-    return "past" if any(is_past(word) for word in verbs) else "present"
-
-
 def _beginnings(scene: Scene, clause: Clause, phrase: Phrase, worded: bool) -> Iterator[Hint]:
     if (
         phrase.head.low in WORDS["not_an_entity"]
@@ -157,10 +150,12 @@ def _beginnings(scene: Scene, clause: Clause, phrase: Phrase, worded: bool) -> I
             continue
         if (used and not worded) or any(f.holds and scene.same(f.object, found.name) for f in facts):
             continue
+        if any(scene.same(plan.object, found.name) for plan in scene.announced()):
+            continue
         changes = (any(fact.holds for fact in facts) or bool(clause.times)) and not any(
             w.low in ("until", "between") for w in clause.said
         )
-        tense = _tense(clause)
+        tense = tense_around(clause, "present")
         draft = Draft(
             subject,
             relation,
@@ -223,6 +218,8 @@ def _endings(scene: Scene, worded: bool) -> Iterator[Hint]:
     for fact, clause, how in _facts_in_view(scene):
         if not fact.holds or fact.relation not in PROFILES or fact.relation in _UNHINTED:
             continue
+        if _is_kept(scene, clause, fact, how):
+            continue
         if how not in ("named", "described") and (fact.subject, fact.relation, fact.object) in seen:
             continue
         if how in ("named", "described"):
@@ -235,10 +232,18 @@ def _endings(scene: Scene, worded: bool) -> Iterator[Hint]:
         ]
         ended = any(draft.kind == "ends" for draft in told)
         if not told or (worded and ended):
-            draft = Draft(fact.subject, fact.relation, fact.object, clause, "ends", _tense(clause))
+            draft = Draft(
+                fact.subject, fact.relation, fact.object, clause, "ends", tense_around(clause, "present")
+            )
             described_as = features.of_ending(scene, draft, how)
             if features.is_grounded(described_as):
                 yield Hint(draft, described_as, ended)
+
+
+def _is_kept(scene: Scene, clause: Clause, fact: Known, how: str) -> bool:
+    """The clause says that it stays, or the message calls off what would have ended it."""
+    staying = how in ("named", "described") and clause.cued("keeping") and not clause.cued("ending")
+    return staying or any("cancels" in d.flags and d.relation == fact.relation for d in scene.drafts)
 
 
 def _facts_in_view(scene: Scene) -> Iterator[tuple[Known, Clause, str]]:

@@ -3,7 +3,14 @@
 from typing import NamedTuple
 
 from graphmem.ingest.extractors.base import Name
-from graphmem.ingest.extractors.english.lexicon import OPEN_PROFILE, PROFILES, WORDS, Profile, is_ordinary
+from graphmem.ingest.extractors.english.lexicon import (
+    OPEN_PROFILE,
+    PROFILES,
+    WORDS,
+    Profile,
+    is_ordinary,
+    stems,
+)
 from graphmem.ingest.extractors.english.phrases import Phrase, could_be_name
 from graphmem.ingest.extractors.english.references import antecedent, described, name_of, relative
 from graphmem.ingest.extractors.english.scene import Scene
@@ -12,6 +19,7 @@ from graphmem.ingest.extractors.english.wordings import Slot
 KNOWN, LISTED, SUGGESTED = 4.0, 2.0, 1.0
 _DESCRIPTIONS = ("has_role", "follows_diet", "likes", "dislikes", "allergic_to", "learning")
 """Relations whose objects are whole descriptions, such as "Thai food", and not just the name in them."""
+_BODIES = ("works_at", "studies_at", "member_of")
 _SAME_DIET = {"veggie": "vegetarian", "veganism": "vegan", "vegetarianism": "vegetarian", "ketogenic": "keto"}
 
 
@@ -42,9 +50,12 @@ def fit(scene: Scene, slot: Slot, phrase: Phrase, subject: Name, relation: str) 
     if phrase.pronoun and name.type == scene.ontology.relation(relation).object:
         evidence += SUGGESTED
     evidence += _shape(phrase, subject, relation) if len(slot.relations) > 1 else 0
+    unsorted = not phrase.sorts or (relation == "studies_at" and phrase.sorts == {"place"})
     if slot.change == "starts" and len(slot.relations) > 1 and scene.known(subject, relation):
-        evidence += 0.75 * (evidence > 0 or not phrase.sorts)
-    if scene.says(profile.topic) and (evidence or (phrase.name and not phrase.sorts)):
+        evidence += 0.75 * (evidence > 0 or unsorted)
+    if slot.relations[0] == relation == "studies_at" and "place" in phrase.sorts:  # "transferred to Leeds"
+        evidence += LISTED * bool(scene.current(subject, relation))
+    if scene.says(profile.topic) and (evidence or (phrase.name and unsorted)):
         evidence += SUGGESTED if relation not in ("lives_in", "has_role", "owns", "learning") else 0.5
     return None if slot.strict and evidence < SUGGESTED else Fit(relation, name, evidence)
 
@@ -87,7 +98,11 @@ def _referred(scene: Scene, slot: Slot, phrase: Phrase, subject: Name, relation:
         )
     if phrase.tie and not phrase.name and scene.ontology.relation(relation).object == "person":
         return next((name for name in relative(scene, phrase) if "'s " not in name.text), None)
-    definite = phrase.determiner == "the" and relation == "owns" and phrase.name
+    definite = phrase.determiner == "the" and (
+        phrase.name
+        if relation == "owns"
+        else relation in _BODIES and not phrase.name and slot.change == "holds"
+    )
     if (slot.change == "ends" or definite) and (not phrase.name or _names_the_thing(phrase, "")):
         for fact in described(scene, phrase):
             if fact.relation == relation and isinstance(fact.object, Name):
@@ -187,6 +202,7 @@ def _description(phrase: Phrase, relation: str, listed: bool) -> Name | None:
     if relation == "learning" and gerund:
         return Name(phrase.head.text, "thing")
     nominal = listed or phrase.name or phrase.head.tag.startswith(("NN", "VBG")) or phrase.head.known
+    nominal = nominal or (phrase.head.tag in ("JJ", "FW") and not stems(phrase.head.low, "adj"))
     return Name(text, None if phrase.name else "thing") if nominal or relation == "allergic_to" else None
 
 

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from graphmem.ingest.extractors.base import PROJECT, Alias, Name
 from graphmem.ingest.extractors.english.clauses import Clause
-from graphmem.ingest.extractors.english.lexicon import NOUNS, PROFILES, TIES, WORDS, Tie, is_ordinary
+from graphmem.ingest.extractors.english.lexicon import NOUNS, PROFILES, TIES, WORDS, Tie, is_ordinary, stems
 from graphmem.ingest.extractors.english.phrases import Phrase, phrase_at, phrases
-from graphmem.ingest.extractors.english.references import holders, name_of, relative
+from graphmem.ingest.extractors.english.references import described, holders, name_of, relative
 from graphmem.ingest.extractors.english.scene import Draft, Referent, Scene, sex_of
 
 _GUESSED_TYPES = {"place": "place", "person": "person"}
@@ -31,16 +31,33 @@ def _note(scene: Scene, clause: Clause, phrase: Phrase) -> None:
     if word is None:
         unnamed = relative(scene, phrase) if phrase.tie and phrase.owner else []
         scene.referents += [Referent(name, sex, start) for name in unnamed]
+        if _is_own_craft(scene, phrase) and not clause.unreal:
+            scene.add(Draft(scene.speaker, "owns", Name(phrase.text, "thing"), clause, flags={"granted"}))
         return
     if word.low in WORDS["not_an_entity"] or (phrase.sorts & {"job", "diet"} and word is phrase.head):
         return
     name = name_of(scene, phrase)
-    if name.type is None and word.guess in _GUESSED_TYPES and _stands_like_a_person(clause, phrase):
+    if name.type is None and _ends_in_a_plural(word.low):
+        name = replace(name, type="organization" if word.guess in ("person", "company") else None)
+    elif name.type is None and word.guess in _GUESSED_TYPES and _stands_like_a_person(clause, phrase):
         name = replace(name, type="person")
     name = replace(name, qualifier=name.qualifier or _qualifier(clause, phrase))
     scene.referents.append(Referent(name, sex or sex_of(name), start))
     if not clause.unreal and not WORDS["former"].within(phrase.body):
         _read_description(scene, clause, phrase, name)
+
+
+def _is_own_craft(scene: Scene, phrase: Phrase) -> bool:
+    """ "My kayak" is worth remembering. "My car" is not, and may be the Corolla that is known."""
+    mine = phrase.owner is not None and phrase.owner.pronoun == "my" and "vehicle" in phrase.sorts
+    telling = not WORDS["any_vehicle"].has(phrase.head) and not WORDS["former"].within(phrase.body)
+    return mine and telling and phrase.text == phrase.head.text and not described(scene, phrase)
+
+
+def _ends_in_a_plural(name: str) -> bool:
+    """As "Kittiwake Ferries" does, and a person's name seldom."""
+    first, _, last = name.rpartition(" ")
+    return bool(first) and last.endswith("s") and bool(stems(last, "noun") - {last})
 
 
 def _stands_like_a_person(clause: Clause, phrase: Phrase) -> bool:
@@ -57,11 +74,13 @@ def _qualifier(clause: Clause, phrase: Phrase) -> str | None:
 def _read_description(scene: Scene, clause: Clause, phrase: Phrase, name: Name) -> None:
     named_after = phrase.name is phrase.body[-1] and phrase.name is not phrase.head
     owners = holders(scene, phrase.owner, "") if phrase.owner else _haver(scene, clause, phrase)
+    household = phrase.determiner == "the" and "animal" in phrase.sorts and not clause.question
+    owners = owners or ([scene.speaker] if household and phrase.start == 0 else [])
     if not owners or (phrase.owner and phrase.owner.pronoun == "your"):
         return
     if named_after and phrase.tie:
         tie_up(scene, clause, owners[0], phrase.tie, name, "new" in [word.low for word in phrase.body])
-    elif named_after and "animal" in phrase.sorts and phrase.owner:
+    elif named_after and "animal" in phrase.sorts and (phrase.owner or household):
         scene.add(Draft(owners[0], "owns", name, clause, flags={"granted"}))
     elif named_after and NOUNS["project"].has(phrase.head) and phrase.owner:
         name_project(scene, clause, owners[0], name)
@@ -99,7 +118,8 @@ def _haver(scene: Scene, clause: Clause, phrase: Phrase) -> list[Name]:
 
 
 def tie_up(scene: Scene, clause: Clause, owner: Name, tie: Tie, other: Name, new: bool = False) -> None:
-    if tie.relation is None or scene.same(owner, other):
+    bodies = (r.name.text for r in scene.referents if r.name.type in ("organization", "project"))
+    if tie.relation is None or scene.same(owner, other) or other.text in bodies:
         return
     other = replace(other, type="person", qualifier=tie.qualifier)
     subject, object = (other, owner) if tie.inverse else (owner, other)

@@ -76,12 +76,18 @@ class Calendar:
 def date_drafts(scene: Scene, calendar: Calendar) -> None:
     for draft in scene.drafts:
         if ("granted" not in draft.flags or draft.kind != "holds") and "undated" not in draft.flags:
-            for phrase in calendar.of(draft.clause, "past" if "perfect" in draft.flags else draft.tense):
+            found = calendar.of(draft.clause, "past" if "perfect" in draft.flags else draft.tense)
+            anniversary = [p.role for p in found] == ["duration", "at"] and draft.tense == "present"
+            for phrase in found[:1] if anniversary and draft.kind == "holds" else found:
                 _apply(draft, phrase, calendar.now)
     for clause in scene.clauses:
         if clause.times and clause.asserts and not (_stated(scene, clause) or clause.cued("tentative")):
             _lend(scene, clause, calendar)
     _share(scene)
+    for draft in scene.drafts:
+        if "same_time" in draft.clause.asides and draft.tense == "future" and not (draft.start or draft.end):
+            window = next((plan.start for plan in scene.announced()), None)
+            draft.start, draft.end = (None, window) if draft.kind == "ends" else (window, None)
     for at, draft in enumerate(scene.drafts):
         _chain(draft, [other for other in scene.drafts[:at] if _same_slot(scene, draft, other)])
     for at, draft in reversed(list(enumerate(scene.drafts))):
@@ -166,7 +172,7 @@ def _lend(scene: Scene, clause: Clause, calendar: Calendar) -> None:
 
 def _lend_one(draft: Draft, clause: Clause, phrase: TimePhrase, near: bool, now: datetime) -> None:
     brief = len(clause.words) < 2 or clause.cued("dating")
-    stops = CUES["stopping"].within(clause.words)
+    stops = clause.link == "until" or CUES["stopping"].within(clause.words)
     starts = clause.cued("starting") and not stops
     if phrase.role == "duration" and (brief or clause.cued("resuming")) and near:
         _apply(draft, phrase, now)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from graphmem.ingest.extractors.english.clauses import Clause
 from graphmem.ingest.extractors.english.lexicon import LEAD_INS, WORDS, stems
 from graphmem.ingest.extractors.english.phrases import Phrase, phrase_at
 from graphmem.ingest.extractors.english.scene import Tense
@@ -59,12 +60,23 @@ def is_past(word: Word) -> bool:
     ) or (word.low == "was")
 
 
+def tense_around(clause: Clause, otherwise: Tense) -> Tense:
+    """ "My last day was Friday" and "my last day is set for Friday" mean different Fridays."""
+    verbs = [word for word in clause.words if word.is_verb]
+    if any(word.low in ("will", "going") for word in verbs):
+        return "future"
+    arranged = bool(verbs) and verbs[0].low in ("is", "are") and clause.cued("scheduling")
+    return "future" if arranged else "past" if any(map(is_past, verbs)) else otherwise
+
+
 def predicate_at(words: Sequence[Word], at: int) -> Predicate | None:
     """None if something else governs the verb, as "want to" does."""
     start, marks = at, set[str]()
     while found := _lead_in(words, start):
         start = found[0]
         marks.add(found[1])
+    if "feeling" in marks and not words[at].low.endswith("ing"):
+        return None
     subjects = _subjects(words, start, words[at])
     if subjects is None:
         return None

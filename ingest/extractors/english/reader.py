@@ -8,7 +8,13 @@ from graphmem.ingest.extractors.base import Context, Name, Reading
 from graphmem.ingest.extractors.english import finishing, revisions
 from graphmem.ingest.extractors.english.clauses import Clause, split
 from graphmem.ingest.extractors.english.events import read_events
-from graphmem.ingest.extractors.english.fragments import afterthought, continue_list, dated_name, with_copula
+from graphmem.ingest.extractors.english.fragments import (
+    afterthought,
+    bare_role,
+    continue_list,
+    dated_name,
+    with_copula,
+)
 from graphmem.ingest.extractors.english.frames import read_clause, read_noun_phrases
 from graphmem.ingest.extractors.english.hints import read_hints
 from graphmem.ingest.extractors.english.lexicon import WORDS
@@ -30,6 +36,7 @@ if TYPE_CHECKING:
 MAX_CLAUSES = 200
 MAX_DRAFTS = 60
 _QUESTION_CHARACTERS = 400
+_GRANTING = WORDS["possessive"].entries | {"add"}  # the words that a presupposed wording can open with
 
 
 class English:
@@ -38,7 +45,7 @@ class English:
     def __init__(self, ontology: Ontology) -> None:
         self._ontology = ontology
         added = [
-            f"{wording.lower()} {{{relation.name}}} #habit"
+            _pattern(wording.lower(), relation.name)
             for relation in ontology.relations.values()
             for wording in relation.wordings.get("en", ())
             if wording.replace(" ", "").replace("-", "").isalpha()
@@ -80,7 +87,12 @@ class English:
     def _question(self, message: Message, context: Context) -> list[Clause]:
         """The clauses at the end of an earlier message, where its questions are."""
         text = prepare(message.text[-_QUESTION_CHARACTERS:])
-        if "?" not in text and WORDS["asking"].entries.isdisjoint(text.lower().replace("'", " ").split()):
+        words = text.lower().replace("'", " ").split()
+        if (
+            "?" not in text
+            and WORDS["asking"].entries.isdisjoint(words)
+            and words[-1:] not in (["you"], ["u"])
+        ):
             return []
         doc = next((doc for said, doc in tuple(self._lately) if said == text), None) or _parse(text)
         return self._clauses(doc, Calendar(text, message.time), context)
@@ -96,7 +108,7 @@ class English:
             and not any(d.relation.endswith(("has_rule", "_command")) for d in values)
         )
         drafts = self._stated(scene, clause, replies) if open_to_reading else []
-        owners = [at for at, word in enumerate(clause.words) if word.low in WORDS["possessive"] or word.named]
+        owners = [at for at, word in enumerate(clause.words) if word.named or word.low in _GRANTING]
         granted = read_noun_phrases(scene, clause, self._presupposed, owners)
         for draft in granted:
             draft.flags.add("granted")
@@ -108,6 +120,7 @@ class English:
             ):
                 draft.flags.add("pet")
         scene.drafts += values + drafts + granted
+        scene.learn_types(drafts + granted)
         if drafts and "granted" not in drafts[0].flags:
             scene.subjects[clause] = list(dict.fromkeys(draft.subject for draft in drafts))
 
@@ -115,6 +128,7 @@ class English:
         return (
             replies.stopped(clause)
             or read_clause(scene, clause, clause.words, self._wordings)
+            or bare_role(scene, clause)
             or continue_list(scene, clause)
             or (read_noun_phrases(scene, clause, self._headlines, [0]) if clause.words else [])
             or afterthought(scene, clause)
@@ -123,6 +137,12 @@ class English:
             or dated_name(scene, clause)
             or with_copula(scene, clause, self._wordings)
         )
+
+
+def _pattern(wording: str, relation: str) -> str:
+    """A user's wording. "Sign for" tells of a start, and "play for" of a state."""
+    sign = "+" * (wording.split()[0] in WORDS["beginning_verb"])
+    return f"{wording} {{{sign}{relation}}} #habit"
 
 
 @lru_cache(maxsize=16)

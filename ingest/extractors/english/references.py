@@ -1,5 +1,6 @@
 """Who or what a phrase refers to: names, pronouns, "my sister", "the choir"."""
 
+import re
 from dataclasses import replace
 
 from graphmem.ingest.extractors.base import PROJECT, Known, Name
@@ -58,7 +59,9 @@ def _shortens(scene: Scene, word: Word, name: Name) -> bool:
             and (whole.startswith(word.low) or whole.endswith(f" {word.low}"))
         )
     return name.type not in ("person", "place") and (
-        whole.startswith(f"{word.low} ") or whole == f"project {word.low}"
+        whole.startswith(f"{word.low} ")
+        or whole == f"project {word.low}"
+        or (name.type == "organization" and whole.endswith(f" {word.low}") and word.low.endswith("s"))
     )
 
 
@@ -107,6 +110,8 @@ def _institution(scene: Scene, phrase: Phrase, relation: str) -> list[Name]:
         return firms[:1]
     if head.low in ("company", "firm", "employer", "business") and owner and owner.pronoun in ("my", "our"):
         return [scene.employer()]
+    if relation == "uses" and not (phrase.tie or NOUNS["project"].has(head)) and _last_user(scene):
+        return _last_user(scene)
     if relation == "uses" and (NOUNS["project"].has(head) or WORDS["layer"].has(head)):
         return [group(scene, relation, head.start)]
     return [group(scene, relation, head.start)] if WORDS["firm"].has(head) and _is_corporate(relation) else []
@@ -146,8 +151,16 @@ def _pronoun(scene: Scene, word: Word, relation: str) -> list[Name]:
     if word.low in ("they", "them", "their"):
         return _they(scene, word.start, relation)
     if word.low in ("it", "its", "this") and _is_corporate(relation):
-        return _bodies(scene, word.start)[:1] or ([scene.project()] if relation == "uses" else [])
+        if relation != "uses":
+            return _bodies(scene, word.start)[:1]
+        earlier = [fact.subject for fact in scene.known(relation="uses")[:1]]
+        return _last_user(scene) or _bodies(scene, word.start)[:1] or earlier or [scene.project()]
     return []
+
+
+def _last_user(scene: Scene) -> list[Name]:
+    """Whose tools the message has been listing."""
+    return [draft.subject for draft in scene.drafts if draft.relation == "uses"][-1:]
 
 
 def addressee(scene: Scene) -> list[Name]:
@@ -171,6 +184,17 @@ def _person(scene: Scene, sex: str, before: int) -> list[Name]:
     subjects += [fact.subject for fact in scene.known()[:3]] if not scene.referents else []
     topics = [name for name in subjects if any(scene.same(name, other) for other in fitting[:2])]
     return (topics or fitting)[:1]
+
+
+def subject_of_question(scene: Scene) -> list[Name]:
+    """The "she" of the question before, which an answer without a subject goes on about."""
+    last = scene.context.recent[-1] if scene.context.recent else None
+    if last is None or last.speaker == scene.message.speaker or not last.text.rstrip().endswith("?"):
+        return []
+    words = re.findall(r"[a-z]+", re.split(r"[.!]", last.text[-200:].lower())[-1])
+    sexes = {_SEXES[word] for word in words if word in _SEXES}
+    asked = len(sexes) == 1 and ("you" not in words or "about" in words)
+    return _person(scene, sexes.pop(), 0) if asked else []
 
 
 def _opens_session(scene: Scene) -> bool:

@@ -18,6 +18,8 @@ from graphmem.values import Message
 
 _OTHER_SIDE = {"you": "i", "your": "my", "i": "you", "my": "your", "me": "you"}
 _PLACES = ("works_at", "lives_in", "studies_at")
+_TASTES = ("likes", "dislikes")
+_BRIEF = 20  # a long answer about a taste seldom means the plain yes that it opens with
 _TURNS_BACK = 6
 
 
@@ -31,6 +33,8 @@ class Asked:
     proposed: Draft | None = None
     tense: Tense = "present"
     answered: bool = False
+    granted: bool = False
+    """The question takes the proposed fact for granted, and asks for its time."""
 
 
 class Replies:
@@ -44,6 +48,8 @@ class Replies:
         verdict = _verdict(clause) if opening else None
         phrase = item(clause) or _after_filler(clause)
         same = clause.cued("same") and len(clause.words) < 4
+        if clause.times and clause.sentence < 2 and (dated := self._date(clause)):
+            return dated
         if clause.sentence > 2 or not (verdict or phrase or same):
             return []
         drafts = self._confirm(clause, verdict) if verdict else []
@@ -61,7 +67,7 @@ class Replies:
     def stopped(self, clause: Clause) -> list[Draft]:
         """ "Still at the banjo?" "Gave up in July." """
         scene = self._scene
-        words = [word for word in clause.words if word.low not in ("i", "it", "that", "have", "them")]
+        words = [word for word in clause.words if word.low not in WORDS["around_stopped"]]
         if (
             len(words) not in WORDS["stopped"].ends(words, 0)
             or clause.sentence > 1
@@ -79,7 +85,12 @@ class Replies:
     def pronoun_object(self, clause: Clause) -> list[Draft]:
         """ "Do you like olives?" "Hate them." """
         words = clause.words
-        if not words or words[-1].low not in ("it", "them", "em") or clause.sentence > 1 or len(words) > 5:
+        if (
+            not words
+            or words[-1].low not in ("it", "them", "em", "that", "those")
+            or clause.sentence > 1
+            or len(words) > 5
+        ):
             return []
         for asked in self.asked:
             if asked.proposed and (things := list(phrases(asked.clause.words))):
@@ -96,27 +107,40 @@ class Replies:
     def _questions(self) -> list[Asked]:
         scene = self._scene
         returned = elliptical = False
+        handed_back: list[Asked] = []
+        another: tuple[Clause, Phrase] | None = None
         for back, message in enumerate(reversed(scene.context.recent[-_TURNS_BACK:])):
             own = message.speaker == scene.message.speaker
             if own and not (elliptical or back == 0):
                 break
             clauses = self._parse(message) if not own or returned else []
+            another = another or (_another_value(clauses) if back == 0 else None)
             returned |= back == 0 and any(_is_returned(clause) for clause in clauses)
-            elliptical |= back == 0 and (returned or any(_is_elliptical(clause) for clause in clauses))
+            elliptical |= back == 0 and (returned or bool(another) or any(map(_is_elliptical, clauses)))
             found = [
                 asked for clause in clauses if _asks(clause) for asked in self._understand(clause, message)
             ]
-            if found:
-                return (
-                    [replace(asked, proposed=None) for asked in found]
-                    if elliptical and not returned
-                    else found
-                )
-        return []
+            if found and another and back and (again := self._asked_again(found[-1], *another)):
+                return again
+            if found and not returned:
+                return [replace(asked, proposed=None) for asked in found] if elliptical else found
+            handed_back += found
+        return handed_back
+
+    def _asked_again(self, asked: Asked, clause: Clause, phrase: Phrase) -> list[Asked]:
+        """ "Do you like camping?" and then "How about surfing?"."""
+        found = fit(self._scene, Slot((asked.relation,)), phrase, asked.subject, asked.relation)
+        if not (asked.proposed and found):
+            return []
+        return [replace(asked, clause=clause, proposed=replace(asked.proposed, object=found.name))]
 
     def _understand(self, clause: Clause, message: Message) -> Iterator[Asked]:
         scene = self._scene
         words = [_seen_from_here(word, message, scene) for word in clause.words]
+        if ends := WORDS["asking_when"].ends(words, 0):
+            for draft in self._proposed(clause, words[ends[0] :]):
+                yield Asked(draft.subject, draft.relation, clause, draft, draft.tense, granted=True)
+            return
         wh = any(word.low in WORDS["wh"] for word in words)
         if not wh and (proposed := self._proposed(clause, words)):
             yield from (Asked(d.subject, d.relation, clause, d, d.tense) for d in proposed)
@@ -222,8 +246,22 @@ class Replies:
         subjects = (fact.subject for fact in scene.known() if fact.message_id == last[0].message_id)
         return list(dict.fromkeys(name for name in subjects if not scene.is_present(name)))
 
+    def _date(self, clause: Clause) -> list[Draft]:
+        """ "How long have you been at Acme?" "Six years in May." """
+        scene = self._scene
+        if any(word.named or word.low in ("not", "never") for word in clause.words) or len(clause.words) > 5:
+            return []
+        drafts = []
+        for asked in self.asked if scene.clauses.index(clause) < 3 else ():
+            if asked.granted and asked.proposed and not asked.answered:
+                asked.answered = True
+                flags = asked.proposed.flags - {"weak"}
+                drafts.append(replace(asked.proposed, clause=clause, parent=None, flags=flags))
+        return drafts
+
     def _confirm(self, clause: Clause, verdict: str) -> list[Draft]:
-        proposals = [asked for asked in self.asked if asked.proposed]
+        brief = len(self._scene.words) < _BRIEF
+        proposals = [a for a in self.asked if not a.granted and (brief or a.relation not in _TASTES)]
         drafts = []
         for asked in proposals:
             if asked.proposed is None or (verdict == "yes" and "negated" in asked.proposed.flags):
@@ -282,7 +320,9 @@ class Replies:
     def _same(self, clause: Clause) -> list[Draft]:
         """ "Same here": the values that the last speaker gave."""
         scene = self._scene
-        last = scene.context.recent[-1] if scene.context.recent else None
+        names = {word.low for word in clause.words if word.named}
+        earlier = [m for m in scene.context.recent if not names or m.speaker.lower().split()[0] in names]
+        last = earlier[-1] if earlier else None
         if last is None or last.speaker == scene.message.speaker:
             return []
         facts = [
@@ -296,7 +336,7 @@ class Replies:
         shared = named or [
             fact
             for fact in facts
-            if (len(facts) == 1 and not clause.words[1:]) or clause.words[-1].low == "here"
+            if (len(facts) == 1 and (names or not clause.words[1:])) or clause.words[-1].low == "here"
         ]
         personal = ("partner_of", "sibling_of", "parent_of", "owns", "friend_of")
         return [
@@ -313,13 +353,28 @@ def _is_returned(clause: Clause) -> bool:
     )
 
 
+def _another_value(clauses: list[Clause]) -> tuple[Clause, Phrase] | None:
+    """The X of "how about X?" or "and X?"."""
+    for clause in clauses[-1:]:
+        about = [word.low for word in clause.words[:2]] in (["how", "about"], ["what", "about"])
+        phrase = (
+            phrase_at(clause.words, 2 * about)
+            if clause.question and (about or clause.link == "and")
+            else None
+        )
+        if phrase and not (phrase.pronoun or phrase.owner) and phrase.end == len(clause.words):
+            return clause, phrase
+    return None
+
+
 def _is_elliptical(clause: Clause) -> bool:
     """Whether it carries on an earlier question: "And for support?", "Where now?"."""
     opener = clause
     while opener.before and opener.before.sentence == clause.sentence:
         opener = opener.before
     where = [word.low for word in clause.words] in (["where"], ["who"], ["where", "to"], ["which", "one"])
-    return clause.question and (where or opener.link == "and")
+    whole = any(word.low in WORDS["auxiliary"] for word in clause.words[:2])
+    return clause.question and (where or (opener.link == "and" and not whole))
 
 
 def _asks(clause: Clause) -> bool:

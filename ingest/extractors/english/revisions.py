@@ -25,7 +25,8 @@ def is_correction(scene: Scene) -> bool:
     if not (likely or contrasts) or any("now" in clause.asides for clause in scene.clauses):
         return False
     if any(_known_in(scene, clause) for clause in contrasts):
-        return not scene.cued("change") or any(word.low == "never" for word in scene.words)
+        changed = scene.cued("change") or (not likely and any(clause.times for clause in scene.clauses))
+        return not changed or any(word.low == "never" for word in scene.words)
     recent = [message.id for message in scene.context.recent[-3:] if message.speaker == scene.message.speaker]
     fresh = any(fact.message_id in recent for fact in scene.known()[:1])
     undated = not any(clause.times for clause in scene.clauses)
@@ -231,6 +232,10 @@ def _pairing(
         return []
     before = clause.words[: phrase.start]
     offered = not before or any(end == len(before) for _, end in WORDS["before_correction"].spans(before))
+    after = clause.after  # "they're in Kiel, not Bremen"
+    offered |= bool(
+        after and phrase.end == len(clause.words) and _is_contrast(after) and fact in _known_in(scene, after)
+    )
     if not (found.evidence >= LISTED or phrase.name) and not (
         offered and before and before[-1].low == "meant"
     ):

@@ -1,7 +1,7 @@
 """What is known while a message is read: the memory so far, and what the message has already said."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -112,6 +112,16 @@ class Scene:
     def add(self, draft: Draft) -> Draft:
         self.drafts.append(draft)
         return draft
+
+    def learn_types(self, drafts: list[Draft]) -> None:
+        """Once someone lives in Whitstable, Whitstable is a place, and no candidate for "she"."""
+        sides = (side for draft in drafts for side in (draft.subject, draft.object))
+        types = {side.text: side.type for side in sides if isinstance(side, Name) and side.type}
+        for at, referent in enumerate(self.referents):
+            if types.get(referent.name.text, "thing") != "thing":
+                self.referents[at] = replace(
+                    referent, name=replace(referent.name, type=types[referent.name.text])
+                )
 
     def drafts_of(self, clause: Clause | None) -> list[Draft]:
         return [draft for draft in self.drafts if draft.clause is clause]

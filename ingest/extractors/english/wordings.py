@@ -61,7 +61,7 @@ class Wordings:
     def __init__(self, patterns: Iterable[str]) -> None:
         self._by_first: dict[str, list[Wording]] = {}
         self._beginning_with = lru_cache(maxsize=4096)(self._gather)
-        for wording in map(_compile, patterns):
+        for wording in (_compile(variant) for pattern in patterns for variant in _variants(pattern)):
             for element in wording.elements:
                 for word in element.terms.firsts if isinstance(element, Literal) else [""]:
                     self._by_first.setdefault(word, []).append(wording)
@@ -96,6 +96,11 @@ class Wordings:
 def patterns(group: str) -> list[str]:
     lines = (line.strip() for block in _DATA[group].values() for line in block.splitlines())
     return [line for line in lines if line]
+
+
+def _variants(pattern: str) -> list[str]:
+    """With and without its optional phrase."""
+    return list(dict.fromkeys(pattern.replace("{_}?", part) for part in ("{_}", "")))
 
 
 def _compile(pattern: str) -> Wording:

@@ -25,9 +25,7 @@ if TYPE_CHECKING:
 
 STOPS = frozenset(".!?\n")
 _LONGEST_NAME = 4
-_NEVER_IN_A_NAME = (
-    frozenset(",!?\n") | WORDS["pronoun"].entries | WORDS["possessive"].entries | WORDS["auxiliary"].entries
-)
+_NEVER_IN_A_NAME = frozenset(",!?\n").union(*(WORDS[kind].entries for kind in ("pronoun", "auxiliary")))
 _STRETCHED = re.compile(r"([a-z])\1{2,}")
 _LABELS = {"GPE": "place", "LOC": "place", "PERSON": "person", "ORG": "company"}
 
@@ -87,6 +85,7 @@ class Namer:
         for word in plain:
             word.careful = careful
         _settle_apostrophes(plain)
+        _mend_nouns(plain)
         words: list[Word] = []
         at = 0
         while at < len(plain):
@@ -108,12 +107,16 @@ class Namer:
             part = words[at : at + size]
             if part[-1].is_mark or (end == at and part[-1].is_function):
                 continue
-            alone = opening and first.text.istitle() and all(w.is_mark for w in words[at + 1 : at + 2])
+            alone = opening and first.text.istitle() and _stands_alone(words[at + 1 : at + 3])
             if (
                 listed := self._listed(part, capital=end > at or (alone and first.low not in WORDS["opener"]))
             ) is not None:
                 return listed, at + size
-        if end > at:
+        starred = (
+            opening and first.text.istitle() and any(word.text == "*" for word in words[at + 1 : at + 2])
+        )
+        if end > at or starred:
+            end = max(end, at + 1)
             return _name(words[at:end]), end
         if _is_coined(first):
             end = at + 1
@@ -142,6 +145,13 @@ class Namer:
         word.sorts |= sorts
         word.known = known
         return word
+
+
+def _stands_alone(after: list[Word]) -> bool:
+    """Whether a mark or a year follows, as in "Shell from 2008"."""
+    return (
+        not after or after[0].is_mark or any(len(word.low) >= 4 and word.low[:4].isdigit() for word in after)
+    )
 
 
 def _room_for_name(words: list[Word], at: int) -> int:
@@ -350,3 +360,13 @@ def _settle_apostrophes(words: list[Word]) -> None:
         elif before.low != "let" and (verbal or word.tag != "POS") and not WORDS["tie"].has(after):
             word.low, word.tag = "is", "VBZ"
         word.forms = _forms(word.low)
+
+
+def _mend_nouns(words: list[Word]) -> None:
+    """The tagger takes the first word of "sign language" or "claims handler" for a verb."""
+    for at, word in enumerate(words[:-1]):
+        if word.tag in ("VB", "VBZ", "VBP") and not word.is_function:
+            opens = at == 0 or words[at - 1].is_mark or words[at - 1].low in ("a", "an")
+            titled = opens and words[at + 1].low in WORDS["job"] and bool(stems(word.low, "noun"))
+            if titled or any(end > at + 1 for end in ANY_NOUN.ends(words, at)):
+                word.tag = "NN"
