@@ -47,10 +47,12 @@ YEARLY: dict[str, Yearly] = {
     **dict.fromkeys(("圣诞", "圣诞节"), holidays.fixed(12, 25)),
     **dict.fromkeys(("双十一", "双11"), holidays.fixed(11, 11)),
     "大年初一": holidays.lunar(holidays.SPRING_FESTIVAL),
+    "正月": holidays.lunar(holidays.SPRING_FESTIVAL, 0, 30),
     "元宵节": holidays.lunar(holidays.SPRING_FESTIVAL, 14),
     **dict.fromkeys(("清明", "清明节"), holidays.fixed(4, 4, 3)),
     "元旦": holidays.fixed(1, 1),
     "情人节": holidays.fixed(2, 14),
+    "开年": every_year(1, 2),
     "上半年": every_year(1, 6),
     "下半年": every_year(7, 6),
     "暑假": every_year(7, 2),
@@ -59,7 +61,7 @@ YEARLY: dict[str, Yearly] = {
 # Chinese has no spaces, so these words swallow the first character of what would look like a date.
 OTHER_WORDS = """之前 以前 目前 提前 从前 当前 然后 以后 之后 最后 如今 至今
     说明 证明 聪明 发明 文明 过去 失去 马上 晚上 早上 加上 一下 剩下
-    线上 线下 基本 版本 成本 日本 后来 未来 原来 不过 超过 通过 经过 难过"""
+    离开 线上 线下 基本 版本 成本 日本 后来 未来 原来 不过 超过 通过 经过 难过"""
 LASTING_VERBS = (
     "干住做待呆学用读当养练教玩活开上作习留去吃跑写谈租"  # 住过两年 is a length, 过两年 a time ahead
 )
@@ -69,7 +71,7 @@ NUMERAL = "零〇一二两三四五六七八九十"
 FREE = rf"(?<![\d{NUMERAL}百千万第.a-z])"
 SMALL = rf"(?:\d\d?|[{NUMERAL}]{{1,3}})"
 WEEK = "(?:周|星期|礼拜)"
-PART = rf"(?:份?(?P<part>{any_of(PARTS)})(?![国文午心学奖级步始]))?"
+PART = rf"(?:份?(?P<part>{any_of(PARTS)})(?![国文午心学奖级步始秋]))?"
 AMOUNT = (
     rf"(?:大概|大约|差不多|将近|快|整整)?{FREE}(?P<count>\d{{1,3}}(?:\.\d)?|十几|好?几|[半俩仨]|[{NUMERAL}]{{1,3}})"
     r" ?[多来]?(?P<measure>个)?(?P<half>半)?多?(?P<unit>年|月|周|星期|礼拜|天|小时|钟头|分钟|季度)"
@@ -96,7 +98,7 @@ CHINESE = Language(
         Marker("[之以过]后|后(?![端台面来悔])", "after"),
         Marker("的?时候|期间|那会儿?|左右|前后", "at"),
     ),
-    not_after=re.compile("(?:每个?|每年的?|每个?月的?|农历|阴历)$"),
+    not_after=re.compile("(?:每个?|每年的?|每个?月的?|(?<![里前外手回镜街年])头|农历|阴历)$"),
     not_before=re.compile("[线楼院门房床位机馆厅店码球]"),
     future=re.compile("(?:将|打算|计划|准备|就要|预计)[^，。；！？,.]*$"),
 )
@@ -212,7 +214,22 @@ def _year_in_range(match: re.Match[str], moment: Moment) -> Piece:
     return Piece(year=int(match[0]))
 
 
-@rule(rf"{FREE}(?P<year>\d\d|[零〇一二八九][零〇一二三四五六七八九])年(?![代级])(?:年(?=[初中底末]))?{PART}")
+@rule(rf"{FREE}(?P<year>\d\d)(?=[-~到至]\d\d年(?![的代级了]))")
+def _short_year_in_range(match: re.Match[str], moment: Moment) -> Piece | None:
+    """15到19年 are years, unless they are how long something takes: 需要10到15年."""
+    year = full_year(int(match["year"]), moment.now.date())
+    is_length = match.string.endswith(tuple("了有要需用花等判约概"), 0, match.start())
+    return None if is_length or not moment.now.year - 45 <= year <= moment.now.year else Piece(year=year)
+
+
+@rule("千禧年")
+def _millennium(match: re.Match[str], moment: Moment) -> Piece:
+    return Piece(year=2000)
+
+
+@rule(
+    rf"{FREE}(?P<year>\d\d|[零〇一二六七八九][零〇一二三四五六七八九])年(?![代级])(?:年(?=[初中底末]))?{PART}"
+)
 def _short_year(match: re.Match[str], moment: Moment) -> Piece | None:
     """19年 is 2019, unless the words around it make it nineteen years."""
     year = full_year(_number(match["year"]), moment.now.date())
@@ -222,7 +239,9 @@ def _short_year(match: re.Match[str], moment: Moment) -> Piece | None:
             "[了多半前后来内]|[之以][前后]|左右|的?(?:经验|时间|历史|工作经)", after
         )
         ends_clause = not re.match(r"\w", after) and not before.endswith(tuple("从自在于是到至"))
-        if is_length or ends_clause or not moment.now.year - 45 <= year <= moment.now.year + 2:
+        is_guess = match["year"] in ("六七", "七八", "八九") and year < moment.now.year - 45
+        reach = 45 if match["year"].isascii() else 65  # nobody spells a length of 68 years 六八年
+        if is_length or is_guess or ends_clause or not -2 <= moment.now.year - year <= reach:
             return None
     return _with_part(Piece(year=year), match)
 

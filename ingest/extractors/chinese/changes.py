@@ -5,7 +5,7 @@ import re
 from graphmem.ingest.extractors.base import Name
 from graphmem.ingest.extractors.chinese.clauses import Clause
 from graphmem.ingest.extractors.chinese.endings import named_facts
-from graphmem.ingest.extractors.chinese.lexicon import data
+from graphmem.ingest.extractors.chinese.lexicon import KINDS, data
 from graphmem.ingest.extractors.chinese.moods import is_asserted
 from graphmem.ingest.extractors.chinese.persons import person_at
 from graphmem.ingest.extractors.chinese.phrases import phrases
@@ -19,7 +19,7 @@ _SETTLING = re.compile("搬|住|定居|安家|不走了|租|铺盖|房子")
 
 def read_returns(scene: Scene, clause: Clause) -> None:
     """A value that had ended, named with 又 or 重新, holds again."""
-    cue = clause.find("returning")
+    cue = clause.find("returning") or (scene.says("back_again") and clause.find("still", 0, 2))
     if not cue or clause.has("negation") or not is_asserted(scene, clause, len(clause.text)):
         return
     subject = subjects_at(scene, clause, cue.start())[0][0]
@@ -48,7 +48,8 @@ def read_returns(scene: Scene, clause: Clause) -> None:
 def read_scattered_changes(scene: Scene) -> None:
     """搬完家了，以后快递寄扬州: the one new place in a message about a move is the new home."""
     for relation in _CHANGING:
-        if not scene.says(f"changes.{relation}"):
+        firm_moves = relation == "lives_in" and any(draft.relation == "located_in" for draft in scene.drafts)
+        if firm_moves or not scene.says(f"changes.{relation}"):
             continue
         if any(
             draft.relation == relation and draft.kind != "ends" and not draft.past for draft in scene.drafts
@@ -135,4 +136,5 @@ def _new_names(scene: Scene, subject: Name, relation: str) -> list[tuple[Clause,
         return [(scene.clauses[0], name) for name in former[:1] if isinstance(name, Name)]
     if not found and relation == "partner_of" and (partner := scene.current_name(subject, relation)):
         return [(clause, partner) for clause in scene.clauses if clause.times][:1]
-    return list(found.values())
+    towns = [pair for text, pair in found.items() if "region" not in KINDS.get(text, ())]
+    return towns or list(found.values())

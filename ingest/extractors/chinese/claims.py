@@ -12,6 +12,7 @@ from graphmem.records import ClaimKind
 
 _ONE_OF_TWO = ("works_at", "has_role", "lives_in", "studies_at")
 _TALK_OF_JOBS = ("employed", "work", "changes.works_at", "endings_alone.works_at")
+_THOSE_WHO = ("的人", "的都", "的也", "的朋友", "的同学", "的小伙伴")
 _REACH_OF_NEGATION = 4
 
 
@@ -63,7 +64,10 @@ def _draft(scene: Scene, draft: Draft, fit: Fit, slot: Slot, phrase: Phrase) -> 
         return None
     if draft.relation == "uses":
         draft.category = scene.category(phrase.name.text) or purpose_before(clause, phrase.start)
-    subject = true_subject(scene, draft, any(reference.end <= fit.start for reference in clause.references))
+    stated = any(reference.end <= fit.start for reference in clause.references)
+    if _is_beside_the_point(scene, draft, fit, phrase, stated):
+        return None
+    subject = true_subject(scene, draft, stated)
     if subject is None or same(subject, phrase.name):
         return None
     draft.subject, draft.object = (phrase.name, subject) if slot.reversed else (subject, phrase.name)
@@ -75,12 +79,41 @@ def _draft(scene: Scene, draft: Draft, fit: Fit, slot: Slot, phrase: Phrase) -> 
     return None if draft.loose and not _may_infer(scene, draft) else draft
 
 
+def _is_beside_the_point(scene: Scene, draft: Draft, fit: Fit, phrase: Phrase, stated: bool) -> bool:
+    """Whether the words are about the task in hand, or about people in general."""
+    clause, name = draft.clause, phrase.name
+    if not stated and clause.text.startswith(_THOSE_WHO, fit.end) and draft.kind == "holds":
+        return True
+    if draft.relation == "owns":
+        return draft.subject.type == "project" or (stated and draft.subject.type == "animal")
+    if draft.relation not in ("uses", "has_role"):
+        return False
+    if clause.requests and not stated and not clause.times:
+        return not (isinstance(draft.replaces, Name) and draft.replaces.id and not clause.find("requesting"))
+    if draft.relation == "has_role" or name.id or draft.category or not name.text.isascii():
+        return False
+    # An unknown word in small letters is more often a variable or a folder than a tool.
+    is_code = name.text.islower() or name.text.isupper() or "_" in name.text
+    follows_a_tool = isinstance(draft.replaces, Name) and draft.replaces.id
+    in_use = "用" in clause.text[: phrase.start] and (stated or clause.find("reporting"))
+    continues = (scene.drafts or draft.switches) and scene.current(_likely_user(scene, draft), "uses")
+    return is_code and not (follows_a_tool or in_use or continues)
+
+
+def _likely_user(scene: Scene, draft: Draft) -> Name:
+    return true_subject(scene, draft, False) or draft.subject
+
+
 def _adjust_relation(scene: Scene, draft: Draft, fit: Fit, phrase: Phrase) -> None:
     """The same words mean another relation with another subject or object."""
     clause, subject = draft.clause, draft.subject
     found = sorts(scene, clause, phrase.start, phrase.end)
-    if draft.relation == "reports_to" and clause.text.endswith(("我", "我们"), fit.start, fit.end):
+    if draft.relation == "reports_to" and "我" in clause.text[phrase.end : max(fit.end, phrase.end + 3)]:
         draft.subject = scene.speaker  # 李娟带我们
+    elif draft.relation == "uses" and "company" in found and _buys_from_firms(scene, subject, found):
+        draft.relation = "customer_of"
+    elif draft.relation == "located_in" and _is_own_address(scene, draft):
+        draft.relation = "lives_in"
     elif draft.relation == "business_partner_of" and draft.kind == "ends" and not scene.fact_of(draft):
         if any(same(vendor, phrase.name) for vendor in scene.held(subject, "customer_of")):
             draft.relation = "customer_of"  # 不合作了 is also said of a vendor
@@ -95,6 +128,17 @@ def _adjust_relation(scene: Scene, draft: Draft, fit: Fit, phrase: Phrase) -> No
     elif draft.relation == "uses" and draft.kind == "starts" and "gadget" in found:
         only_owns = scene.current(subject, "owns") and not scene.current(subject, "uses")
         draft.relation = "owns" if only_owns else "uses"
+
+
+def _buys_from_firms(scene: Scene, subject: Name, found: set[str]) -> bool:
+    """改用顺丰 is a change of vendor for a company that has vendors and no tools."""
+    buyer = scene.employer() if same(subject, scene.speaker) else subject
+    return "tool" not in found and bool(scene.held(buyer, "customer_of")) and not scene.held(subject, "uses")
+
+
+def _is_own_address(scene: Scene, draft: Draft) -> bool:
+    mentions_firm = scene.says("workplace") or scene.last_named("organization")
+    return "地址" in draft.clause.text and draft.subject.type == "person" and not mentions_firm
 
 
 def _speaks_of_work(scene: Scene, clause: Clause, subject: Name) -> bool:
@@ -114,6 +158,8 @@ def _is_errand(scene: Scene, draft: Draft, phrase: Phrase) -> bool:
     clause = draft.clause
     unsure = "proper" in sorts(scene, clause, phrase.start, phrase.end)
     own = same(draft.subject, scene.speaker)
+    if any(time.role == "between" and time.start and time.start.precision == "year" for time in clause.times):
+        return False
     if unsure and own and not ("进" in clause.text or clause.find("former") or clause.find("still")):
         return not scene.says("changes.works_at") and not scene.says("endings_alone.works_at")
     if any(scene.says(cue) for cue in _TALK_OF_JOBS):

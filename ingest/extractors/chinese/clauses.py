@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from graphmem.dates import TimePhrase, find_times
 from graphmem.ingest.extractors.base import Name
-from graphmem.ingest.extractors.chinese.lexicon import CUES, KINDS, NAMED, SKIPPED, STOPS, dictionary
+from graphmem.ingest.extractors.chinese.lexicon import CUES, KINDS, LISTS, NAMED, SKIPPED, STOPS, dictionary
 from graphmem.ingest.extractors.chinese.script import MAX_READ, fold, is_han
 
 if TYPE_CHECKING:
@@ -25,13 +25,14 @@ _HAN = r"[\u3400-\u9fff]"
 _PUNCTUATION = r"""[^\w\s、+#/&·.\-~@$%=*'"`“”「」『』《》]|\n|\.(?![a-z0-9])|(?<!\d)~"""
 _BREAK = re.compile(rf"(?:{_PUNCTUATION}|(?<={_HAN})[ \t]+(?={_HAN}))+")
 _RUN_ON = re.compile(
-    "(?<=[^不])(?=但是|不过|可是|然后|后来|而且|所以|结果)"
+    "(?<=[^不])(?=但是|不过(?!敏)|可是|然后|后来|而且|所以|结果)"
     "|(?<=.{5})(?=有什么|有啥|有没有|该怎么|能不能|可以吃|请问|帮我)"
     f"|(?<=[了啦])(?=现在|目前|我[在是现住])|(?<={_HAN}{{2}})(?=现在[在是住])"
 )
 _SPACE_AS_COMMA = re.compile(r"(?<=[\u3400-\u9fff])[a-z0-9.+#]{1,30}( )(?=[\u3400-\u9fff])")
 _NAMING = re.compile("[一大小]?[只个的]?叫(?![我你他她了])|名字[叫是]|名叫|[取起]名|小名")
-_LISTING = re.compile("(?:[两三四][家个门](?:项目)?|是|有)$")
+_LISTING = re.compile("(?:[两三四][家个门](?:项目)?|[俩仨是有])$")
+_LABELS = frozenset([*LISTS["label"], *LISTS["purpose"]])
 _LIST = re.compile(r"[^,。我]{2,12}[和、跟]")
 _SILENT = frozenset(" \t\r\"'`“”「」『』《》")
 _LATIN = re.compile(r"[a-z0-9_$@][a-z0-9_.+#\-@&=]*")
@@ -110,6 +111,8 @@ class Clause:
     """Who is being talked about when it begins."""
     real: bool = True
     asks: bool = False
+    requests: bool = False
+    """It tells the listener what to do this once."""
 
     @property
     def span(self) -> tuple[int, int]:
@@ -186,6 +189,7 @@ def _stretches(text: str) -> Iterator[tuple[list[int], str]]:
     for found in _BREAK.finditer(text + "\n"):
         if found[0] in ",:" and (
             _NAMING.match(text, found.end())
+            or (found[0] == ":" and text[start : found.start()].rpartition("的")[2] in _LABELS)
             or (
                 _LISTING.search(text, max(found.start() - 8, start), found.start())
                 and _LIST.match(text, found.end())
@@ -228,7 +232,7 @@ def _times(clause: Clause, now: datetime, planning: bool) -> list[TimePhrase]:
     past = find_times(text, now=now, tense="past")
     ahead = CUES["ahead"].search(clause.text) or CUES["postponed"].search(clause.text)
     done = CUES["done"].search(clause.text) or clause.text.endswith("的")
-    if not ahead and (not past or (done and not planning)):
+    if not ahead and (not past or (done and not planning and not _may_lie_ahead(clause, past[0], now))):
         return past
     future = find_times(text, now=now, tense="future")
     if ahead or not future:
@@ -239,6 +243,12 @@ def _times(clause: Clause, now: datetime, planning: bool) -> list[TimePhrase]:
     )
     leaning = 0.5 if done else 3 if planning else 1
     return future if before < behind * leaning and "一直" not in clause.text else past
+
+
+def _may_lie_ahead(clause: Clause, past: TimePhrase, now: datetime) -> bool:
+    """十月起我就进组了, said in July: the 了 is of a change to come, or it would say 去年十月."""
+    last_year = past.start is not None and past.start.start.year < now.year
+    return bool(CUES["coming"].search(clause.text) or last_year) and not CUES["over"].search(clause.text)
 
 
 def _longest_word(clause: Clause, start: int, limit: int, names: Names) -> Word:

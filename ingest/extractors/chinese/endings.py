@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from datetime import timedelta
 
 from graphmem.ingest.extractors.base import Known, Name
 from graphmem.ingest.extractors.chinese.clauses import Clause
@@ -16,12 +17,19 @@ _PART_OF = re.compile(
     "[里上]?的(?!课|会员|订阅|合作|合同|工作|活|工牌|职|账号|依赖|最后|怀抱|网课|事|$)|缓存|日志|文件|数据|插件|配置|容器|进程|任务|分支|索引|表"
 )
 _ANY_CUE = any_of([word for name, words in LISTS.items() if name.startswith("endings") for word in words])
-_OLD_ONE = re.compile("(?:原来|之前|以前|原先|旧|老)的?(?:那[个套台辆家]|的)")
+_OLD_ONE = re.compile(
+    "(?:原来|之前|以前|原先|旧|老)的?(?:那[个套台辆家]|的)|[旧老原](?:系统|库|平台|方案|工具|框架|车|机器|手机)"
+)
+_DEVICES: dict[str, str] = data("nouns")["general"]
+_LONG_AGO = timedelta(days=700)
 # Nouns that stand for whatever the speaker has of that sort.
 _GENERAL = {
     "vehicle": re.compile("(?<![开停打火骑坐堵租])车(?![位票站库队间])"),
     "animal": re.compile("猫|狗|它"),
-    "club": re.compile("合唱团|乐队|乐团|跑团|球队|社团|俱乐部|协会|读书会|^[团队]|[退离][团队会社]"),
+    "club": re.compile(
+        "合唱团|乐队|乐团|跑团|球队|社团|俱乐部|协会|读书会|^[团队]|[退离][团队会社]|[团队社]里"
+    ),
+    "device": any_of(list(_DEVICES)),
 }
 
 
@@ -38,7 +46,8 @@ def ending_cue(scene: Scene, clause: Clause, relation: str, table: str = "ending
     subject_end = subjects_at(scene, clause, cue.start())[1]
     denied = clause.has("negation", max(subject_end, cue.start() - 3), cue.start())
     describes = re.match(
-        "后|以后|之后|前|之前|以来|的[^时]|证明|典礼|论文|设计|生|季|金|手续还", clause.text[cue.end() :]
+        "[好一两几]+[步圈趟]|后|以后|之后|前|之前|以来|的[^时人]|证明|典礼|论文|设计|生|季|金|手续还",
+        clause.text[cue.end() :],
     )
     return None if denied or describes or not is_asserted(scene, clause, cue.start(), subject_end) else cue
 
@@ -107,18 +116,22 @@ def named_facts(scene: Scene, clause: Clause) -> Iterator[Known]:
             for fact in scene.facts(name, "customer_of")
             if not any(f.relation == "customer_of" for f in found)
         )
+    if any(fact.relation in ("owns", "member_of") for fact in found):
+        return
     for sort, noun in _GENERAL.items():
-        if (said := noun.search(clause.text)) and not any(
-            fact.relation in ("owns", "member_of") for fact in found
-        ):
-            held = [fact for fact in scene.facts(scene.speaker) if fact.holds and _is_a(fact, sort, said[0])]
+        if said := noun.search(clause.text):
+            owner = subjects_at(scene, clause, len(clause.text))[0][0]
+            owner = owner if owner and owner.type == "person" else scene.speaker
+            held = [fact for fact in scene.facts(owner) if fact.holds and _is_a(fact, sort, said[0])]
             yield from held if len(held) == 1 else ()
 
 
 def _is_a(fact: Known, sort: str, noun: str) -> bool:
     text = text_of(fact.object)
     if sort == "club":
-        return fact.relation == "member_of" and noun[-1] in text
+        return fact.relation == "member_of" and noun.removesuffix("里")[-1] in text
+    if sort == "device":
+        return fact.relation == "owns" and any(word in text for word in _DEVICES[noun].split())
     animal = isinstance(fact.object, Name) and fact.object.type == "animal"
     device = any("device" in KINDS.get(part, ()) for part in (text, *text.split()))
     return fact.relation == "owns" and (animal if sort == "animal" else not animal and not device)
@@ -135,12 +148,18 @@ def _end_alone(scene: Scene, clause: Clause) -> bool:
         subject = subjects_at(scene, clause, cue.start())[0][0]
         if subject and subject.type not in ("person", None):
             subject = scene.speaker
-        if subject and _has_one(scene, subject, relation):
+        ahead = relation == "works_at" and any(scene.is_future(time.start) for time in clause.times)
+        if subject and (ahead or _has_one(scene, subject, relation)):
             held = scene.held(subject, relation)
-            held = held or [
-                value for value in scene.current(subject, relation)[-1:] if not scene.facts(subject, relation)
-            ]
-            draft = Draft(clause, subject, relation, held[0] if len(held) == 1 else None, "ends")
+            told = scene.current(subject, relation)[: -len(held) or None]
+            if any(time.start and scene.message.time - time.start.end > _LONG_AGO for time in clause.times):
+                held = told[:1]  # 2018年毕业 is not about the school of today
+                if not held:
+                    continue
+            held = held or ([] if scene.facts(subject, relation) else told[-1:])
+            draft = Draft(
+                clause, subject, relation, held[0] if len(held) == 1 else None, "ends", implied=True
+            )
             scene.drafts.insert(len(scene.drafts) - len(scene.drafts_of(clause)), draft)
             ended = True
     return ended
@@ -170,6 +189,10 @@ def _end_topic(scene: Scene, clause: Clause, relations: list[str]) -> None:
     if _OLD_ONE.search(clause.text):
         for draft in scene.drafts[-1:]:
             held = scene.held(draft.subject, draft.relation)
+            if len(held) > 1:
+                held = [
+                    one for one in held if draft.category and scene.category(text_of(one)) == draft.category
+                ]
             if draft.relation in relations and len(held) == 1 and not same(held[0], draft.object):
                 draft.replaces = held[0]
         return

@@ -18,6 +18,8 @@ def finish(scene: Scene) -> None:
             _settle_ending(scene, draft)
         elif draft.switches and not any(other.kind == "ends" for other in _siblings(scene, draft)):
             _name_what_is_replaced(scene, draft)
+        elif draft.relation == "uses" and _follows_a_move(scene, draft):
+            _name_what_is_replaced(scene, draft, alike_only=True)
         elif draft.relation == "business_partner_of" and scene.says("endings.competitor_of"):
             draft.switches = True
         elif draft.relation in ("works_at", "has_role") and scene.says("second_job"):
@@ -49,6 +51,18 @@ def _is_idle(scene: Scene, draft: Draft) -> bool:
 
 
 def _settle_ending(scene: Scene, draft: Draft) -> None:
+    if draft.object is None and scene.is_future(draft.end):  # 六月退休，在宝钢的日子不多了
+        named = [
+            other.object for other in _siblings(scene, draft) if other.kind == "holds" and not other.past
+        ]
+        if len(named) == 1:
+            scene.drafts.remove(draft)
+            scene.add(draft).object = named[0]
+    if draft.object and not scene.fact_of(draft):  # 不做产品了, said by a 产品经理
+        fuller = [
+            one for one in scene.held(draft.subject, draft.relation) if text_of(draft.object) in text_of(one)
+        ]
+        draft.object = fuller[0] if len(fuller) == 1 and not text_of(draft.object).isascii() else draft.object
     fact = scene.fact_of(draft)
     if fact and fact.status == "open" and not fact.holds:  # it was only announced
         draft.kind, draft.cancels, draft.end = "never", True, None
@@ -57,14 +71,21 @@ def _settle_ending(scene: Scene, draft: Draft) -> None:
         scene.drafts.insert(scene.drafts.index(draft), replace(draft, kind="holds", end=None))
 
 
-def _name_what_is_replaced(scene: Scene, draft: Draft) -> None:
+def _follows_a_move(scene: Scene, draft: Draft) -> bool:
+    """迁完了，现在是PostgreSQL: a tool of the same kind is gone, though no wording says so."""
+    if draft.replaces or draft.past or draft.end or scene.fact_of(draft) or scene.says("adding"):
+        return False
+    return scene.says("migrating") and not any(other.kind == "ends" for other in _siblings(scene, draft))
+
+
+def _name_what_is_replaced(scene: Scene, draft: Draft, *, alike_only: bool = False) -> None:
     """换成达芬奇了 replaces the one value that may be of its kind."""
     held = [value for value in scene.held(draft.subject, draft.relation) if not same(value, draft.object)]
     category = draft.category or scene.category(text_of(draft.object))
     alike = [value for value in held if category and scene.category(text_of(value)) == category]
     named = [value for value in held if any(same(value, name) for name in scene.named)]
     unsorted = [value for value in held if not category or not scene.category(text_of(value))]
-    candidates = alike or (named if not scene.says("still") else []) or unsorted
+    candidates = alike if alike_only else alike or (named if not scene.says("still") else []) or unsorted
     if len(candidates) == 1:
         draft.replaces, draft.switches = candidates[0], False
 

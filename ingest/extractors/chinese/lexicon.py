@@ -83,7 +83,10 @@ ENDINGS = {
     for sort, words in data("nouns")["endings"].items()
 }
 TOOLS = _inverted(data("nouns")["tools"])
-_LONG_ENDINGS = [ending for endings in ENDINGS.values() for ending in endings if len(ending) > 1]
+TOOL_ENDINGS = _inverted(data("nouns")["tool_endings"])
+_LONG_ENDINGS = [
+    ending for endings in (*ENDINGS.values(), TOOL_ENDINGS) for ending in endings if len(ending) > 1
+]
 KINDS = _kinds()
 LISTS = _cues()
 CUES = {name: any_of(words) for name, words in LISTS.items()}

@@ -9,6 +9,7 @@ from graphmem.ingest.extractors.chinese.phrases import first_phrase
 from graphmem.ingest.extractors.chinese.scene import Scene, same
 
 _LONGEST_FIRM = 8
+_BEGINS_SCHOOL = frozenset({"city", "region", "school"})
 
 
 def mentions(scene: Scene) -> list[Name]:
@@ -46,6 +47,8 @@ def _new_name(scene: Scene, clause: Clause, word: Word) -> Phrase | None:
         or (clause.find("firm", start + 2, firm.end) and firm.end - start <= _LONGEST_FIRM)
     ):
         return firm
+    if school := first_phrase(scene, clause, start, "school") if word.kinds & _BEGINS_SCHOOL else None:
+        return school
     if word.kinds & {"city", "region"}:
         return first_phrase(scene, clause, start, "place")
     if scene.category(word.text):

@@ -28,10 +28,23 @@ def mark_moods(clauses: list[Clause]) -> None:
         clause.asks = is_question(clause)
         unreal = pretending or supposed_sentence == clause.sentence or CUES["unreal"].search(text)
         clause.real = not (clause.asks or unreal)
+        clause.requests = _is_request(clause, clauses[clause.index - 1] if clause.index else None)
         if CUES["joking"].search(text) and not CUES["not_joking"].search(text):
             joke = clauses[max(clause.index - 1, 0)].sentence
             for earlier in clauses[: clause.index + 1]:
                 earlier.real &= earlier.sentence < joke
+
+
+def _is_request(clause: Clause, before: Clause | None) -> bool:
+    """用Go写个脚本, and whatever follows it in the sentence with no subject of its own."""
+    text = clause.text
+    if CUES["reporting"].search(text) or "我" in text.replace("帮我", "").replace("给我", ""):
+        return False
+    if CUES["requesting"].search(text) or "把" in text[:4]:
+        return True
+    if before is None or before.sentence != clause.sentence or before.mark == ":":
+        return False
+    return before.requests and not before.text.endswith("一下")  # 同步一下，… only opens a report
 
 
 def is_asserted(scene: Scene, clause: Clause, position: int, subject_end: int = 0) -> bool:

@@ -11,6 +11,7 @@ from graphmem.times import Window
 _CAREER = ("works_at", "has_role")
 # A date beside one of these says when something else happened: 我儿子小宇下周过生日.
 _TIMELESS = frozenset({"sibling_of", "parent_of", "friend_of", "did", "has_rule"})
+_FROM_THEN_ON = tuple(LISTS["from_then_on"])
 _REACH = 3
 """How many clauses a date may be from the claim that it is for."""
 
@@ -54,15 +55,18 @@ def _borrowed_times(scene: Scene, draft: Draft) -> list[TimePhrase]:
     dated = next((earlier for earlier in _clauses_before(scene, clause) if earlier.times), None)
     if dated is None or clause.find("meanwhile"):
         return dated.times if dated else []
+    if clause.text.startswith(_FROM_THEN_ON) and scene.is_future(dated.times[0].start):
+        return dated.times[:1]
     if dated.sentence != clause.sentence:
         return []
     if others := scene.drafts_of(dated):
         return dated.times if any(_is_one_change(draft, other) for other in others) else []
     dates_change = draft.kind != "holds" and all(time.role in ("at", "since") for time in dated.times)
-    from_then_on = clause.text.startswith("以后") and scene.is_future(dated.times[0].start)
+    if clause.find("later") and dated.times[-1].role == "until":  # 住到六月，之后在济南
+        return []
     before = scene.before(dated)
     looks_back = before and scene.drafts_of(before) and not before.times
-    return dated.times if dates_change or from_then_on or (_is_only_a_date(dated) and not looks_back) else []
+    return dated.times if dates_change or (_is_only_a_date(dated) and not looks_back) else []
 
 
 def _clauses_before(scene: Scene, clause: Clause) -> list[Clause]:
@@ -148,9 +152,10 @@ def _is_experience(clause: Clause) -> bool:
 def _is_over(draft: Draft) -> bool:
     """Whether an undated claim is about what used to be."""
     clause = draft.clause
-    if clause.find("recalling") or (
+    goes_on = (
         clause.find("meantime") and (clause.find("still") or "仍" in clause.text)
-    ):
+    ) or "继续" in clause.text
+    if clause.find("recalling") or goes_on or clause.find("turns_out"):
         return False
     formerly = clause.find("former", 0, draft.position + 1) and not clause.find("present", 0, draft.position)
     studied = draft.relation == "studies_at" and clause.text.endswith(("读的", "念的", "上的"))
@@ -166,6 +171,11 @@ def _date_previous(scene: Scene, clause: Clause) -> bool:
         return False
     for draft in scene.drafts_of(last):
         for time in times if draft.relation not in _TIMELESS else ():
+            if time.role == "until" and CUES["present"].search(clause.text, *time.span):  # 一直干到现在
+                draft.kind = "holds" if draft.kind == "starts" else draft.kind
+                continue
+            if time.role == "at" and scene.is_future(time.start) and last.find("present"):
+                continue
             adds = (
                 time.role == "between"
                 or (time.role == "until" and not draft.end)
@@ -184,6 +194,8 @@ def _dates_another(scene: Scene, clause: Clause, last: Clause, times: list[TimeP
     words = list(clause.each_word())
     hours = any(time.length and (time.length.hours or time.length.minutes) for time in times)
     if not clause.real or hours or any(word.kinds & (NAMED | {"known", "wish"}) for word in words):
+        return False
+    if clause.has("negation") and times[0].length and not clause.find("all_along"):  # 一年见不着两回
         return False
     lasting = all(time.role in ("until", "between", "since", "duration") for time in times)
     if _is_only_a_date(clause):

@@ -13,6 +13,7 @@ _GIVEN = frozenset(_PEOPLE["given"]) - {"\n"}
 _NEVER = frozenset(_PEOPLE["never"])
 _DOUBLE_SURNAMES = tuple(_PEOPLE["double_surnames"].split())
 _PREFIXES = tuple(_PEOPLE["prefixes"].split())
+_ALSO_NAMES = frozenset({"city", "district", "food", "vehicle", "company"})
 _TITLES = tuple(_PEOPLE["titles"].split())
 
 
@@ -25,7 +26,7 @@ def person_at(scene: Scene, clause: Clause, start: int, *, expected: bool) -> Ph
         return Phrase(start, word.end, word.entity) if word.entity.type in ("person", None) else None
     if "latin" in word.kinds:
         return _latin_name(scene, clause, start, expected)
-    size = _size(clause, start, expected)
+    size = _size_of_odd_name(clause, start, expected) or _size(clause, start, expected)
     if not size:
         return None
     text = clause.written(start, start + size)
@@ -43,6 +44,21 @@ def _latin_name(scene: Scene, clause: Clause, start: int, expected: bool) -> Phr
     return Phrase(start, end, Name(text, "person")) if expected or text[0].isupper() else None
 
 
+def _size_of_odd_name(clause: Clause, start: int, expected: bool) -> int:
+    """阿Ken, or a name that is also a place's or a thing's: 我室友米兰."""
+    word = clause.words[start]
+    after = clause.words[word.end] if word.end < len(clause.text) else None
+    if word.text == "阿" and after and after.kinds == {"latin"}:
+        return after.end - start
+    before = clause.words[start - 1] if start else None
+    if not (
+        expected and before and word.kinds & _ALSO_NAMES and len(word.text) == 2 and word.text[0] in SURNAMES
+    ):
+        return 0
+    is_subject = "tie" in before.kinds and after and after.text in ("在", "住", "是")
+    return 2 if is_subject or (before.text == "叫" and not after) else 0
+
+
 def _size(clause: Clause, start: int, expected: bool) -> int:
     """How many characters from here are a name, if any."""
     text, room = clause.text[start:], _room(clause, start)
@@ -50,6 +66,7 @@ def _size(clause: Clause, start: int, expected: bool) -> int:
         return 0
     if text[0] in SURNAMES and (title := next((one for one in _TITLES if text.startswith(one, 1)), None)):
         return 1 + len(title)
+    called = expected and clause.text.endswith(("是", "叫"), 0, start)
     if text.startswith(_DOUBLE_SURNAMES):
         return min(room, 4)
     if _is_everyday_word(clause, start, room):
@@ -58,13 +75,20 @@ def _size(clause: Clause, start: int, expected: bool) -> int:
         return size
     if text[0] in _PREFIXES:
         familiar = text[1] in SURNAMES and text[0] != "大"
-        if expected or familiar or (text[1] in _GIVEN and text[:2] not in dictionary()):
+        in_a_word = (
+            room > 2
+            and (text[:3] in dictionary() or text[1:3] in dictionary())
+            and start + 2 not in clause.token_starts
+        )
+        if expected or (not in_a_word and (familiar or (text[1] in _GIVEN and text[:2] not in dictionary()))):
             return 3 if expected and room == 3 and start + 2 not in clause.token_starts else 2
     if expected and (text[0] in SURNAMES or _could_be_a_nickname(clause, start, room)):
         joined = room == 3 and (
             start + 2 not in clause.token_starts or clause.tags[start + 2] in ("NN", "NR")
         )
         return 3 if joined else 2
+    if called and room == 3 and clause.skip(start + 3) == len(clause.text) and text[:2] not in dictionary():
+        return 3  # 热合曼
     return 0
 
 

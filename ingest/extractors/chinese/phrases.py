@@ -15,7 +15,7 @@ _WANTED = {sort: (one["type"], set(one["sorts"].split())) for sort, one in data(
 _COMPANIES = ("company", "firm")
 _EMPLOYERS = ("employer", "hirer", "school")
 _NAME_ENDINGS = tuple(
-    end for sort in ("company", "project", "club", "school") for end in ENDINGS[sort] if len(end) > 1
+    end for sort in ("company", "trade", "project", "club", "school") for end in ENDINGS[sort] if len(end) > 1
 )
 _TRADING = frozenset(word for cue in ("clients", "vendors", "rivals", "allies") for word in LISTS[cue])
 _NOBODYS_NAME = frozenset({"vague", "modifier", "somebody", "tie", "plain", "purpose"})
@@ -61,9 +61,13 @@ def _people(scene: Scene, clause: Clause, start: int, guess: bool) -> Iterator[P
 
 def _referred_to(scene: Scene, clause: Clause, start: int, sort: str) -> Phrase | None:
     """那边 for a place, 我们 for a company."""
-    if sort == "place" and (there := _THERE.match(clause.text, start)):
-        place = scene.last_named("place")
-        return Phrase(start, there.end(), place) if place else None
+    if sort in ("place", "school") and (there := _THERE.match(clause.text, start)):
+        name = scene.last_named("place" if sort == "place" else "organization")
+        fits = name and (sort == "place" or name.text.endswith(ENDINGS["school"]))
+        return Phrase(start, there.end(), name) if name and fits else None
+    if sort == "pet" and clause.text[start] == "它":
+        pet = scene.last_named("animal")
+        return Phrase(start, start + 1, pet) if pet else None
     reference = clause.reference_at(start) if sort == "company" else None
     if reference and reference.name and clause.text.startswith(("我们", "咱", "我司", "他们"), start):
         name = scene.employer() if reference.name == scene.speaker else reference.name
@@ -101,6 +105,8 @@ def _after_modifier(clause: Clause, at: int, sort: str) -> int | None:
         # 小, 新 and 老 also begin names, unless a listed name follows.
         listed = word.end < len(text) and clause.words[word.end].kinds & (NAMED | {"known", "latin", "vague"})
         return word.end if listed else None
+    if sort == "thing" and text[at] in "这那":  # 不喜欢这个标题 is no taste
+        return None
     if word.start == at and (word.kinds & {"count", "modifier"} or word.text in ("这个", "那个", "叫")):
         return word.end + text.startswith("的", word.end)
     if text[at] in "个只条辆台部套家名位款" and word.end == at + 1 and not word.kinds & NAMED:
@@ -137,7 +143,7 @@ def _is_within_name(clause: Clause, word: Word, start: int) -> bool:
         before_job = word.end < len(clause.text) and "job" in clause.words[word.end].kinds
         return before_job and word.start == start and word.text in LISTS["fields"]
     if word.start == start:
-        return word.text in "好学真" and clause.text.startswith(_NAME_ENDINGS, word.end + 1)
+        return word.text in "好学真超巨光同先得" and clause.text.startswith(_NAME_ENDINGS, word.end + 1)
     second = word.start == start + 1 and clause.text[start] not in "家你我"
     joins = word.text not in "的了是在跟与我你他她也就去"
     return second and joins and clause.text.startswith(_NAME_ENDINGS, word.end)
@@ -168,7 +174,12 @@ def _guessed_ends(scene: Scene, clause: Clause, start: int, sort: str) -> list[i
     if sort == "pet" and (name := _PET_NAME.match(clause.text, start)):
         return [name.end()]
     if sort == "thing" and "verb" in word.kinds and len(word.text) > 1:  # 讨厌加班
-        return [word.end] if clause.skip(word.end) == len(clause.text) else []
+        is_object = clause.skip(word.end) == len(clause.text) and word.text not in ("喜欢", "讨厌", "过敏")
+        return [word.end] if is_object else []
+    if (
+        sort == "pet" and ends and ends[0] - start > 3 and start + 2 in ends and not word.kinds
+    ):  # 狗旺财留一章
+        ends = [start + 2] if start and "animal" in clause.words[start - 1].kinds else ends
     verbs = [
         end
         for end in ends[1:]
@@ -187,16 +198,20 @@ def _is_plausible(scene: Scene, clause: Clause, start: int, end: int, sort: str)
     text, found = clause.text[start:end], sorts(scene, clause, start, end)
     if sum(map(is_han, text)) > _LONGEST_GUESS or text.replace(".", "").isdigit():
         return False
-    if all(word.kinds & _NOBODYS_NAME for word in clause.each_word(start, end)):
+    is_pet_name = sort == "pet" and len(text) == 2 and text[0] in "大小"
+    if not is_pet_name and all(word.kinds & _NOBODYS_NAME for word in clause.each_word(start, end)):
         return False
     if sort == "thing":
         return len(text) > 1 or bool(found & {"food", "animal"})
     if sort == "pet":
         called = start == 0 or clause.text[start - 1] in "叫名是和、"
+        called |= clause.text.endswith(("的猫", "的狗"), 0, start) and text not in dictionary()
         noun = len(text) > 1 and (clause.tags[start] in ("NN", "NR") or text[0] == text[-1])
         return (len(text) <= 4 or text.isascii()) and (called or noun)
     if sort == "place":
-        everyday = (text in dictionary() and "proper" not in found) or "vague" in clause.words[end - 1].kinds
+        vague = any("vague" in word.kinds and len(word.text) > 1 for word in clause.each_word(start, end))
+        everyday = (text in dictionary() and "proper" not in found) or vague
+        everyday |= "vague" in clause.words[end - 1].kinds
         if everyday or text[-1] in "上里边下中内外室房间" or found & {"company", "school"}:
             return False
     if sort in _EMPLOYERS and len(text) > 2 and text.endswith(_DEPARTMENT):

@@ -2,8 +2,10 @@
 
 from graphmem.ingest.extractors.base import Name
 from graphmem.ingest.extractors.chinese.clauses import Clause
+from graphmem.ingest.extractors.chinese.lexicon import data
 from graphmem.ingest.extractors.chinese.scene import Scene, same
 
+_SEXES = {character: sex for sex, characters in data("people")["sexes"].items() for character in characters}
 WE = frozenset(["我们", "咱们", "俺们", "我俩", "我们俩", "咱俩"])
 _I = frozenset(["我", "俺", "本人", "咱"])
 _THEY = frozenset(["他们", "她们", "对方", "人家", "他俩", "她俩", "他们俩", "两人", "俩人"])
@@ -26,8 +28,14 @@ def antecedent(scene: Scene, pronoun: str, but: Name | None = None) -> Name | No
         return next(iter(others(named, "animal", "project", "organization")), None)
     if pronoun in _THEY:
         return next(iter(others(named + scene.latest_names[:1], "organization", "person")), None)
-    people = others(named, "person") or others(scene.latest_names[:24], "person")[:1]
-    person = next((name for name in people if scene.sexes.get(name.text, pronoun) == pronoun), None)
+    people = others(named, "person") or others(scene.latest_names[:24], "person")
+    people = [name for name in people if scene.sexes.get(name.text, pronoun) == pronoun]
+    likely = (
+        name
+        for name in people[:4]
+        if scene.sexes.get(name.text) or _SEXES.get(name.text[-1], pronoun) == pronoun
+    )
+    person = next(likely, people[0] if people else None)
     if person:
         scene.sexes[person.text] = pronoun
     return person
@@ -41,6 +49,8 @@ def subjects_at(scene: Scene, clause: Clause, position: int) -> tuple[list[Name 
         if reference.end > position:
             break
         before = clause.words[reference.start - 1] if reference.start else None
+        if before and before.text == "着" and before.start:  # 跟着
+            before = clause.words[before.start - 1]
         if before and found and reference.start - end == 1 and before.text in "和跟与、":
             found.append(reference.name)
         elif len(found) > 1 and reference.start == end:  # 我跟我爸妈

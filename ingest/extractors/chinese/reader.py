@@ -7,10 +7,11 @@ from graphmem.ingest.extractors.chinese import changes, endings, periods, revisi
 from graphmem.ingest.extractors.chinese.claims import read_wordings
 from graphmem.ingest.extractors.chinese.clauses import split
 from graphmem.ingest.extractors.chinese.finishing import finish
+from graphmem.ingest.extractors.chinese.lexicon import CUES
 from graphmem.ingest.extractors.chinese.mentions import mentions
 from graphmem.ingest.extractors.chinese.moods import is_question, mark_moods
 from graphmem.ingest.extractors.chinese.references import find_references
-from graphmem.ingest.extractors.chinese.replies import read_reply
+from graphmem.ingest.extractors.chinese.replies import read_reply, read_topical_tastes
 from graphmem.ingest.extractors.chinese.scene import Scene
 from graphmem.ingest.extractors.chinese.subjects import next_subject
 from graphmem.ingest.extractors.chinese.wordings import Wordings
@@ -39,11 +40,13 @@ class Chinese:
         mark_moods(scene.clauses)
         self._read_clauses(scene)
         read_reply(scene, lambda question: self._reread(question, scene))
+        read_topical_tastes(scene)
         changes.read_scattered_changes(scene)
         periods.date_claims(scene)
         stories.join_periods(scene)
         revisions.read_corrections(scene)
         revisions.read_changed_plans(scene)
+        revisions.read_jokes(scene)
         finish(scene)
         statements = dict.fromkeys(draft.statement() for draft in scene.drafts)
         return Reading(list(statements), mentions(scene), scene.aliases)
@@ -67,5 +70,6 @@ class Chinese:
         scene.speaker, scene.listener = reply.person(question.speaker), reply.speaker
         for clause in scene.clauses:
             clause.asks = is_question(clause) or clause.text.endswith("呢")
+            clause.asks |= bool(CUES["polling"].search(clause.text))
         self._read_clauses(scene)
         return scene

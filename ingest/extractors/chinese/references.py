@@ -25,8 +25,9 @@ _CALLED = {
     "label": re.compile("名字?[叫是]|名?叫做?|代号[是叫]?|是(?=[a-z]+$)"),
     "company": re.compile("名字?[叫是]|名?叫做?|是(?![做搞个一在]|.*的)"),
 }
+_INTRODUCING = tuple(data("people")["descriptions"].split())
 _MY_NAME = re.compile("我的?(?:名字[叫是]|叫|名叫)")
-_AFTER_NICKNAME = re.compile("(?:就行|就好|就可以|好了)?[了啦吧啊呀哈]{0,3}$")
+_AFTER_NICKNAME = re.compile("(?:就行|就好|就可以|好了|的那[个位])?[了啦吧啊呀哈]{0,3}$")
 
 
 def find_references(scene: Scene, clause: Clause) -> None:
@@ -64,6 +65,12 @@ def _reference_at(scene: Scene, clause: Clause, start: int) -> Reference | None:
         of_subject = TIES[word.text].relation == "reports_to" and clause.subject
         owner = of_subject if of_subject and of_subject.type == "person" else scene.speaker
         return relative_at(scene, clause, Reference(start, start, owner))
+    if (
+        word.text in ("老", "新", "好")
+        and start + 1 < len(clause.text)
+        and "tie" in clause.words[start + 1].kinds
+    ):
+        return relative_at(scene, clause, Reference(start, start, scene.speaker))
     if word.entity and word.entity.type in ("person", "animal"):
         return Reference(start, word.end, word.entity)
     if "somebody" in word.kinds:
@@ -78,7 +85,10 @@ def _reference_at(scene: Scene, clause: Clause, start: int) -> Reference | None:
 
 def _pronoun_at(scene: Scene, clause: Clause, start: int) -> Reference:
     word = clause.words[start]
-    but = clause.references[-1].name if clause.references and clause.text[start - 1] in "是跟和给" else None
+    joints = (
+        "是给" if clause.has("tie", word.end, min(word.end + 2, len(clause.text))) else "是给跟和"
+    )  # 鲁宁和他妻子
+    but = clause.references[-1].name if clause.references and clause.text[start - 1] in joints else None
     reference = Reference(start, word.end, antecedent(scene, word.text, but))
     if word.text in WE and not clause.text.startswith("的", word.end) and _follows(clause, "ours", word.end):
         return _with_name(scene, clause, reference, "company")
@@ -113,7 +123,29 @@ def _name_at(scene: Scene, clause: Clause, start: int) -> Phrase | None:
         phrase = _opening_name(scene, clause, start)
         if phrase and _follows(clause, "predicate", phrase.end):
             return phrase
+    if person := _described_person(scene, clause, start):
+        return person
     return _person_in_passing(scene, clause, start) if before.stops or before.text == "叫" else None
+
+
+def _described_person(scene: Scene, clause: Clause, start: int) -> Phrase | None:
+    """The name after a description: 咱班学委栾杰, 新来的那个卫子琪."""
+    before = clause.words[start - 1]
+    introduced = clause.text.endswith(_INTRODUCING, 0, start)
+    if clause.text[start] not in SURNAMES or (before.stops and not introduced):
+        return None
+    person = person_at(scene, clause, start, expected=False)
+    if introduced and not person:
+        person = person_at(scene, clause, start, expected=True)
+    if (
+        not person
+        or clause.text[start : person.end] in dictionary()
+        or first_phrase(scene, clause, start, "firm")
+    ):
+        return None
+    stands_apart = person.end == len(clause.text) or clause.words[person.end].stops
+    is_plain = start in clause.token_starts and clause.tags[start] == "NR" and person.end - start == 3
+    return person if stands_apart and (introduced or is_plain) else None
 
 
 def _person_in_passing(scene: Scene, clause: Clause, start: int) -> Phrase | None:
@@ -199,6 +231,12 @@ def _with_name(scene: Scene, clause: Clause, reference: Reference, sort: str) ->
     start = called.end() if called else reference.end
     guess = bool(called) or reference.name == scene.speaker
     phrase = next(phrases(scene, clause, start, sort, guess=guess), None)
+    if (
+        not phrase
+        and sort == "label"
+        and clause.text.startswith(("我们的", "我的", "咱们的"), reference.start)
+    ):
+        phrase = _name_in_apposition(scene, clause, start)
     if not phrase or scene.category(phrase.name.text) or clause.words[start].kinds & {"purpose", "tool"}:
         return reference
     if clause.real and clause.text[reference.start] not in "你贵":
@@ -207,6 +245,17 @@ def _with_name(scene: Scene, clause: Clause, reference: Reference, sort: str) ->
         scene.add(Draft(clause, scene.speaker, "works_on" if sort == "label" else "works_at", phrase.name))
     clause.taken.update(range(phrase.start, phrase.end))
     return Reference(reference.start, phrase.end, phrase.name)
+
+
+def _name_in_apposition(scene: Scene, clause: Clause, start: int) -> Phrase | None:
+    """An everyday word can name a project: 我们的项目灯塔用的是Vue."""
+    for phrase in phrases(scene, clause, start, "label", guess=True):
+        is_part = clause.find("software", start, phrase.end) or any(
+            w.kinds for w in clause.each_word(start, phrase.end)
+        )
+        if phrase.end - start <= 3 and not is_part and _follows(clause, "software", phrase.end):
+            return phrase
+    return None
 
 
 def _note_who_is_addressed(scene: Scene, clause: Clause) -> None:

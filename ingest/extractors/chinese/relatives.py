@@ -13,6 +13,7 @@ _QUALITY = any_of(data("people")["qualities"].split())
 _CALLED = any_of([*LISTS["called"], "是", "就是"])
 _SPOUSE_OF: dict[str, str] = data("people")["spouse_of"]
 _QUALIFIERS = {"sibling_of": "sibling", "reports_to": "work"}
+_BY_BIRTH = ("老大", "老二", "老三")
 _CHANGEABLE = ("partner_of", "reports_to")
 
 
@@ -64,7 +65,11 @@ def _is_a_tie(scene: Scene, clause: Clause, owner: Reference, word: Word) -> boo
 
 def _names_after(scene: Scene, clause: Clause, word: Word) -> list[Phrase]:
     called = next(filter(None, (_CALLED.match(clause.text, at) for at in clause.steps(word.end))), None)
-    first = person_at(scene, clause, called.end() if called else word.end, expected=True)
+    start = called.end() if called else word.end
+    if start < len(clause.text) and "job" in clause.words[start].kinds:  # 领导是CTO王磊
+        titled = person_at(scene, clause, clause.words[start].end, expected=False)
+        start = titled.start if titled else start
+    first = person_at(scene, clause, start, expected=True)
     if not first:
         return []
     goes_on = clause.skip(first.end) < len(clause.text)
@@ -118,6 +123,8 @@ def _introduce(scene: Scene, clause: Clause, owner: Name, tie: Tie, person: Name
         _claim_tie(scene, clause, owner, tie, person)
         if title and tie.relation not in _CHANGEABLE and not scene.known(text_of(title)):
             scene.aliases.append(Alias(person, title))  # so that 我姐 finds her in a later session
+        if tie.word[-2:] in _BY_BIRTH and tie.relation == "parent_of":
+            scene.aliases.append(Alias(person, f"{owner.text}的{tie.word[-2:]}"))
     scene.remember(person, *filter(None, [title]))
     return person
 
@@ -146,6 +153,8 @@ def _title(owner: Name, tie: Tie) -> str | None:
 
 
 def _unnamed(scene: Scene, owner: Name, tie: Tie) -> Name | None:
+    if tie.word[-2:] in _BY_BIRTH and (child := scene.known(text_of(f"{owner.text}的{tie.word[-2:]}"))):
+        return child
     title = _title(owner, tie)
     current = tie.relation in _CHANGEABLE or (tie.relation == "parent_of" and not title)
     if tie.relation and current and not tie.past and not tie.reversed:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
 from graphmem.ingest.extractors.base import Name
 from graphmem.ingest.extractors.chinese.clauses import Clause, Phrase
@@ -16,11 +17,12 @@ from graphmem.values import Message
 
 _ASKED = tuple(data("cues")["asks"])
 _WHO = re.compile("谁|叫什么|叫啥|称呼|名字|哪位|是$")
+_SEVERAL = re.compile("[和、+]|还有|以及")
 _OPEN = re.compile("哪|什么|啥|谁|几|多少|还是")
 _MAY_ASK = re.compile("[?？吗嗎呢哪啥谁誰]|什么|什麼|多久|[不没]$")
 _AND_YOU = re.compile("那?(?:.{1,8}呢|你?(?:现在)?[在去]了?哪[儿里]?了?|[转换改]成?(?:啥|什么|谁|哪)了?)")
 _LEAD_IN = re.compile(
-    "(?:我们|我|他|她)?(?:就是|是|在|叫|用的是|用的|用|做|当|跟|对|只有|有|换成|改成|换|去了|去|到)?"
+    "(?:我们|我|他|她)?(?:就是|是|在|叫|用的是|用的|用|做|当|跟|对|只有|还有(?:一点|点)?|有|换成|改成|换|去了|去|到)?"
 )
 _NOT_NOW = re.compile("想|打算|准备|计划|希望|要去|去哪玩|旅游|出差|老家|以前|之前|推荐|酒店")
 _WHAT_FOLLOWS = re.compile("$|[、和跟的/+]|那边|这边|附近|啊|吧|做|当|一个|还有")
@@ -36,6 +38,8 @@ class Question:
     supposed: tuple[Draft, ...] = ()
     """What a yes would confirm."""
     how_long: bool = False
+    sort: str | None = None
+    """The sort of name that answers it, if not the relation's usual one."""
 
 
 def read_reply(scene: Scene, reread: Reread) -> None:
@@ -72,7 +76,7 @@ def _questions(scene: Scene, reread: Reread) -> list[Question]:
     recent = list(scene.context.recent)
     others = [index for index, said in enumerate(recent) if said.speaker != scene.message.speaker]
     for index in reversed(others[-3:]):
-        if not _MAY_ASK.search(recent[index].text):
+        if not _MAY_ASK.search(recent[index].text) and not CUES["polling"].search(recent[index].text):
             continue
         answered = sum(said.speaker == scene.message.speaker for said in recent[index:])
         if answered > (index == others[-1]):
@@ -121,6 +125,8 @@ def _same_again(scene: Scene, asked: Scene, before: Scene) -> list[Question]:
 def _question(scene: Scene, asked: Scene, clause: Clause) -> list[Question]:
     if _NOT_NOW.search(clause.text):
         return []
+    if "叫" in clause.text and _WHO.search(clause.text) and asked.says("animal") and not clause.has("tie"):
+        return [Question(scene.speaker, ("owns",), sort="pet")]
     ties = [TIES[word.text].relation for word in clause.each_word() if "tie" in word.kinds]
     tie = next(
         (one for one in ties if one in ("reports_to", "partner_of") and _WHO.search(clause.text)), None
@@ -133,34 +139,63 @@ def _question(scene: Scene, asked: Scene, clause: Clause) -> list[Question]:
         not subject
         or same(subject, asked.speaker)
         or addressed
+        or _is_title_of(subject, scene.speaker)
         or (tie and not set("他她") & set(clause.text))
     ):
         subject = scene.speaker
     if "你们" in clause.text and subject == scene.speaker and CUES["asks.uses"].search(clause.text):
         subject = scene.last_named("organization", "project") or scene.employer()
+    of_tools = any(scene.category(word.text) or "purpose" in word.kinds for word in clause.each_word())
+    of_tools |= clause.has("latin") and not CUES["asks.works_at"].search(clause.text) and "是" in clause.text
+    if of_tools and subject == scene.speaker and "你" not in clause.text:
+        subject = _firm_in_question(scene) or subject
     supposed = _supposed(scene, asked, clause, subject)
     if clause.find("how_long"):
         return [Question(subject, (), supposed, how_long=True)]
     if supposed and not _OPEN.search(clause.text):
         return [Question(supposed[0].subject, tuple(draft.relation for draft in supposed), supposed)]
     relations = [tie] if tie else [one for one in _ASKED if CUES[f"asks.{one}"].search(clause.text)]
+    if subject.type in ("organization", "project"):
+        relations = [one for one in relations if scene.ontology.relation(one).subject != "person"]
+    if of_tools and relations in ([], ["works_at"], ["works_at", "uses"]) and not clause.find("work"):
+        relations = ["uses"]
+    if _SEVERAL.search(clause.text):  # 岗位和领导分别是？
+        parts = _SEVERAL.split(clause.text)
+        each = (next((one for one in _ASKED if CUES[f"asks.{one}"].search(part)), None) for part in parts)
+        if len(listed := tuple(dict.fromkeys(filter(None, each)))) > 1:
+            return [Question(subject, listed)]
     if not relations and "在哪" in clause.text and not _AND_YOU.fullmatch(clause.text):
         relations = ["located_in" if subject.type == "organization" else "works_at"]
     return [Question(subject, tuple(relations[:2]))]
+
+
+def _is_title_of(name: Name, person: Name) -> bool:
+    """闵总, said to 闵海涛."""
+    return name.text[0] == person.text[0] and name.text[1:] in data("people")["titles"].split()
+
+
+def _firm_in_question(scene: Scene) -> Name | None:
+    """The company that the last answers were about."""
+    recent = {said.id for said in scene.context.recent}
+    about = (fact.subject for fact in scene.latest[:1] if fact.message_id in recent)
+    return next((name for name in about if name.type in ("organization", "project")), None)
 
 
 def _supposed(scene: Scene, asked: Scene, clause: Clause, subject: Name) -> tuple[Draft, ...]:
     """What the question takes to be so. With no subject, it is about whoever answers."""
     drafts = [draft for draft in asked.drafts_of(clause) if draft.kind in ("holds", "starts")]
     for draft in drafts:
-        draft.subject = scene.speaker if same(draft.subject, asked.speaker) else draft.subject
+        if same(draft.subject, asked.speaker) or _is_title_of(draft.subject, scene.speaker):
+            draft.subject = scene.speaker
     facts = (fact for fact in named_facts(asked, clause) if fact.holds and same(fact.subject, subject))
     return tuple(drafts or (Draft(clause, fact.subject, fact.relation, fact.object) for fact in facts))
 
 
 def _asked_of(scene: Scene, question: Question, relation: str) -> Name:
     of_company = scene.ontology.relation(relation).subject == "organization" or relation == "located_in"
-    return scene.employer() if of_company and question.subject.type == "person" else question.subject
+    if of_company and question.subject.type == "person":
+        return scene.current_name(scene.speaker, "works_at") or _firm_in_question(scene) or scene.employer()
+    return question.subject
 
 
 def _answer_how_long(scene: Scene, supposed: Draft) -> None:
@@ -187,7 +222,11 @@ def _answer_yes_or_no(scene: Scene, supposed: Draft) -> None:
         opening.times and not held and not no and not opening.has("negation") and not scene.drafts_of(opening)
     )
     draft = Draft(ending or opening, supposed.subject, relation, supposed.object, supposed.kind)
-    if ((yes and not kinds - {"ends"}) or dates_it) and not ending and opening.real:
+    if relation == "likes" and any(
+        _has_no_object(scene, one, one.find("disliking")) for one in scene.clauses[:2]
+    ):
+        scene.add(Draft(opening, supposed.subject, "dislikes", supposed.object))
+    elif ((yes and not kinds - {"ends"}) or dates_it) and not ending and opening.real:
         draft.start = next((time.start for time in supposed.clause.times), None)
         scene.drafts.insert(0, draft)
     elif held and "ends" not in kinds and (ending or (no and "还" in supposed.clause.text and not kinds)):
@@ -195,9 +234,27 @@ def _answer_yes_or_no(scene: Scene, supposed: Draft) -> None:
         scene.drafts.insert(0, draft)
 
 
+def _has_no_object(scene: Scene, clause: Clause, verb: re.Match[str] | None) -> bool:
+    ends = verb and clause.skip(verb.end()) == len(clause.text)
+    return bool(ends and clause.real and not scene.drafts_of(clause))
+
+
+def read_topical_tastes(scene: Scene) -> None:
+    """今天尝了折耳根，这个我也很讨厌: the object is the one thing in the clause before."""
+    for before, clause in pairwise(scene.clauses):
+        cue = clause.find("disliking") or clause.find("liking")
+        if not cue or not _has_no_object(scene, clause, cue) or clause.has("negation", 0, cue.start()):
+            continue
+        things = [word for word in before.each_word() if word.kinds & {"food", "skill"}]
+        if len(things) == 1 and clause.text.startswith(("这", "那", "我")) and "我" in clause.text:
+            name = Name(before.written(things[0].start, things[0].end), "thing")
+            scene.add(Draft(clause, scene.speaker, "dislikes" if clause.find("disliking") else "likes", name))
+
+
 def _answer_with_names(scene: Scene, clause: Clause, wanted: list[tuple[Question, str]]) -> None:
-    if clause.text.rstrip("啊呀的") in LISTS["same"]:
-        _answer_the_same(scene, clause, wanted)
+    if clause.text.rstrip("啊呀的") in LISTS["same"] or clause.find("ditto"):
+        _answer_the_same(scene, clause, [pair for pair in wanted if clause.find(f"asks.{pair[1]}")] or wanted)
+        return
     lead_in = _LEAD_IN.match(clause.text, clause.skip(0))
     position = clause.skip(lead_in.end() if lead_in else 0)
     for guess in (False, True):
@@ -206,13 +263,15 @@ def _answer_with_names(scene: Scene, clause: Clause, wanted: list[tuple[Question
             if answered and (guess or scene.ontology.relation(relation).one):
                 continue
             denied = scene.clauses[0].text in LISTS["no"]
+            prefaced = denied or scene.clauses[0].text.rstrip("啊呀的") in LISTS["yes"]
             if guess and (
-                (question.supposed and not denied)
+                clause.find("disliking")
+                or (question.supposed and not denied)
                 or scene.drafts_of(clause)
-                or clause.index > len(wanted) - (not question.supposed)
+                or clause.index > len(wanted) - (not question.supposed and not prefaced)
             ):
                 continue
-            while phrase := _answer(scene, clause, position, relation, guess):
+            while phrase := _answer(scene, clause, position, question.sort or SORTS[relation], guess):
                 draft = Draft(
                     clause, _asked_of(scene, question, relation), relation, phrase.name, position=phrase.start
                 )
@@ -224,14 +283,18 @@ def _answer_with_names(scene: Scene, clause: Clause, wanted: list[tuple[Question
                     break
 
 
-def _answer(scene: Scene, clause: Clause, position: int, relation: str, guess: bool) -> Phrase | None:
+def _answer(scene: Scene, clause: Clause, position: int, sort: str, guess: bool) -> Phrase | None:
     if position >= len(clause.text) or (
         guess and clause.tags[position] in ("VV", "VA", "AD", "IJ") and position + 1 in clause.token_starts
     ):
         return None
-    for phrase in phrases(scene, clause, position, SORTS[relation], guess=guess):
+    for phrase in phrases(scene, clause, position, sort, guess=guess):
         follows = _WHAT_FOLLOWS.match(clause.text, clause.skip(phrase.end))
-        if follows and phrase.start not in clause.taken and not CUES["evasive"].search(clause.text):
+        evades = CUES["evasive"].search(clause.text) or clause.text.rstrip("啊呀的") in (
+            *LISTS["yes"],
+            *LISTS["no"],
+        )
+        if follows and phrase.start not in clause.taken and not evades:
             return None if same(phrase.name, scene.speaker) else phrase
     return None
 

@@ -6,6 +6,7 @@ from datetime import timedelta
 from graphmem.ingest.extractors.base import Known, Name
 from graphmem.ingest.extractors.chinese.clauses import Clause
 from graphmem.ingest.extractors.chinese.endings import named_facts
+from graphmem.ingest.extractors.chinese.moods import is_question
 from graphmem.ingest.extractors.chinese.phrases import phrases
 from graphmem.ingest.extractors.chinese.scene import Draft, Scene, same, text_of
 from graphmem.ingest.extractors.chinese.wordings import SORTS
@@ -128,11 +129,19 @@ def _correct_unnamed(scene: Scene, draft: Draft, named: list[Known], admitted: b
         draft.corrects = admitted and draft.start is not None and draft.start != restated.start
         draft.replaces = restated.object if draft.corrects else None
         return draft.corrects
+    if _is_late_news(draft, facts) and not any(fact in named for fact in facts):
+        return False
     one = scene.ontology.relation(draft.relation).one or draft.relation == "follows_diet"
     mistakes = [fact for fact in facts if fact in named] or (facts if one or admitted else [])
     if mistakes and (admitted or one):
         _replace(scene, draft, mistakes[0])
     return bool(mistakes)
+
+
+def _is_late_news(draft: Draft, facts: list[Known]) -> bool:
+    """才知道他一月就跳槽了 takes nothing back."""
+    start = draft.start if draft.kind == "starts" else None
+    return start is not None and all(fact.start is None or fact.start.end <= start.start for fact in facts)
 
 
 def _correct_by_name(scene: Scene, mistakes: list[Known], *, guess: bool) -> bool:
@@ -165,6 +174,23 @@ def _affirmed(scene: Scene, clause: Clause, mistake: Known, guess: bool) -> Name
             if whole and not same(phrase.name, mistake.object) and not same(phrase.name, mistake.subject):
                 return phrase.name
     return None
+
+
+def read_jokes(scene: Scene) -> None:
+    """骗你的, at the start of a message, takes back what the speaker's last one said."""
+    own = [said for said in scene.context.recent[-3:] if said.speaker == scene.message.speaker]
+    for clause in scene.clauses[:2] if own and not scene.says("not_joking") else ():
+        cue = clause.find("kidding")
+        if (
+            cue
+            and not is_question(clause)
+            and "你" not in clause.text[: cue.start()]
+            and "别" not in clause.text
+        ):
+            for fact in dict.fromkeys(scene.latest):
+                if fact.message_id == own[-1].id and fact.status == "open":
+                    scene.drafts.insert(0, Draft(clause, fact.subject, fact.relation, fact.object, "never"))
+            return
 
 
 def read_changed_plans(scene: Scene) -> None:

@@ -1,5 +1,6 @@
 """What is known while one message is read: who is talked about, and what has been claimed so far."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
@@ -8,7 +9,15 @@ from dateutil.relativedelta import relativedelta
 
 from graphmem.ingest.extractors.base import PROJECT, Alias, Context, Known, Name, Statement
 from graphmem.ingest.extractors.chinese.clauses import Clause, cut_words, inside_latin_word
-from graphmem.ingest.extractors.chinese.lexicon import CUES, ENDINGS, FULL_NAMES, KINDS, TOOLS
+from graphmem.ingest.extractors.chinese.lexicon import (
+    CUES,
+    ENDINGS,
+    FULL_NAMES,
+    KINDS,
+    TOOL_ENDINGS,
+    TOOLS,
+    dictionary,
+)
 from graphmem.ingest.extractors.chinese.script import fold, is_han
 from graphmem.ontology import Ontology
 from graphmem.records import ClaimKind
@@ -16,6 +25,9 @@ from graphmem.times import Window
 from graphmem.values import Message
 
 OUR_COMPANY = Name("our company", "organization")
+_TOOL_ENDINGS = tuple(TOOL_ENDINGS)
+_MODEL_NUMBER = re.compile(r"(?<=[\u3400-\u9fff])[a-z][a-z0-9 \-]{2,}$")
+_GENERIC = ("车", "车子", "汽车", "手机", "电脑", "相机", "房子")
 _DISTINCTIVE = frozenset({"company", "school", "vehicle", "device"})
 
 
@@ -43,6 +55,8 @@ class Draft:
     """Where in the clause its object is."""
     quoted_to: int = 0
     loose: bool = False
+    implied: bool = False
+    """Its object was not named, but taken from what was known."""
     counted: bool = False
     """Its start was counted back from now by its length, which is right only if it still holds."""
 
@@ -50,15 +64,7 @@ class Draft:
     def generic(self) -> bool:
         """Whether its object is only a sort of thing, such as 猫 or 车."""
         text = text_of(self.object)
-        return "animal" in KINDS.get(text, ()) or text in (
-            "车",
-            "车子",
-            "汽车",
-            "手机",
-            "电脑",
-            "相机",
-            "房子",
-        )
+        return "animal" in KINDS.get(text, ()) or text in _GENERIC
 
     def statement(self) -> Statement:
         start, end = self.clause.span
@@ -91,6 +97,14 @@ def same(one: Name | str | None, other: Name | str | None) -> bool:
     return text_of(one) == text_of(other)
 
 
+def _category_by_ending(name: str) -> str | None:
+    """讯飞输入法 is an input method, whoever 讯飞 may be."""
+    if not name.endswith(_TOOL_ENDINGS):
+        return None
+    ending = next(ending for ending in _TOOL_ENDINGS if name.endswith(ending))
+    return TOOL_ENDINGS[ending] if 2 <= len(name) - len(ending) <= 6 else None
+
+
 @lru_cache(maxsize=4096)
 def short_forms(name: Name) -> list[str]:
     """What a name is shortened to: 青禾 for 青禾科技, 浩然 for 孙浩然, 招行 for 招商银行."""
@@ -103,6 +117,11 @@ def short_forms(name: Name) -> list[str]:
         stem = next((text.removesuffix(end) for end in ENDINGS[sort] if text.endswith(end)), "")
         if len(stem) >= 2 and (stem not in KINDS or KINDS[stem] & {sort, "skill"} or sort == "place"):
             forms.append(stem)
+    is_coined = len(text) >= 4 and is_han(text[0]) and text[:2] not in KINDS and text[:2] not in dictionary()
+    if name.type in ("organization", "tool") and is_coined:
+        forms.append(text[:2])
+    forms += [text.removesuffix(end) for end in _TOOL_ENDINGS if text.endswith(end) and name.type == "tool"]
+    forms += _MODEL_NUMBER.findall(text)
     parts = [part for size in range(2, min(len(text), 6)) for part in (text[:size], text[-size:])]
     forms += [part for part in parts if not _DISTINCTIVE.isdisjoint(KINDS.get(part, ()))]
     return forms + [part for part in parts if name.type == "place" and "city" in KINDS.get(part, ())]
@@ -132,7 +151,7 @@ class Scene:
         return ",".join(clause.text for clause in self.clauses)
 
     def category(self, name: str) -> str | None:
-        return self.ontology.category(name) or TOOLS.get(fold(name))
+        return self.ontology.category(name) or TOOLS.get(fold(name)) or _category_by_ending(name)
 
     def near(self, clause: Clause, cue: str) -> bool:
         """Whether the cue is in this clause, or in one beside it."""

@@ -47,11 +47,11 @@ def _sorts(scene: Scene, clause: Clause, text: str, words: list[Word]) -> set[st
         found.add("tool")
     if not found and not all(word.kinds & {"vague", "modifier"} for word in words):
         found = _sorts_by_shape(text, words) or ({"proper"} if _is_proper(clause, text, words) else set())
-    if first.kinds & _THINGS or (last.kinds & _THINGS and last.start - first.start != 1):
+    is_thing = first.kinds & _THINGS or (last.kinds & _THINGS and last.start - first.start != 1)
+    if is_thing and found.isdisjoint({"job", "tool"}):
         found.add("model")
-    if "phone" in first.kinds and (
-        "company" not in found or scene.says("gadgets")
-    ):  # 华为 is also an employer
+    is_employer = "company" in found and not scene.says("gadgets")  # 华为 is both
+    if "phone" in first.kinds and not is_employer and not (text == "苹果" and not scene.says("gadgets")):
         found |= {"gadget", "model"}
     if "animal" in last.kinds and len(text) <= 5:
         found.add("animal")
@@ -66,7 +66,8 @@ def _known_sorts(scene: Scene, name: Name) -> set[str]:
     found = {_SORT_OF_RELATION[relation] for relation in relations if relation in _SORT_OF_RELATION}
     if name.type != "organization":
         return found
-    return found | {"school"} if name.text.endswith(ENDINGS["school"]) else found or {"company"}
+    is_school = name.text.endswith(ENDINGS["school"]) or "school" in KINDS.get(name.text, ())
+    return found | {"school"} if is_school else found or {"company"}
 
 
 def _sorts_by_shape(text: str, words: list[Word]) -> set[str]:
@@ -82,7 +83,7 @@ def _sorts_by_shape(text: str, words: list[Word]) -> set[str]:
         found |= last.kinds & {"company", "school"}
     if text.isascii() and text[0].isalpha() and "purpose" not in first.kinds:
         found |= {"latin", "brand"}
-    elif "company" in first.kinds:
+    elif "company" in first.kinds and "tool" not in found:
         found.add("brand")
     return {sort for sort in found if not text.endswith(_EXCEPTIONS.get(sort, ()))}
 

@@ -16,6 +16,7 @@ def join_periods(scene: Scene) -> None:
     for index, draft in reversed(list(enumerate(scene.drafts))):
         if draft.kind == "ends":
             _close(scene, draft, scene.drafts[:index])
+    _date_first_title(scene)
     stories: dict[tuple[str, str], list[Draft]] = defaultdict(list)
     for draft in scene.drafts:
         if draft.kind in ("holds", "starts") and not draft.alongside:
@@ -32,6 +33,15 @@ def join_periods(scene: Scene) -> None:
                 _link(scene, first, second)
 
 
+def _date_first_title(scene: Scene) -> None:
+    """来格力八年了，头几年是装配工: the title is as old as the job."""
+    job = next((draft for draft in scene.drafts if draft.relation == "works_at" and draft.start), None)
+    titles = [draft for draft in scene.drafts if draft.relation == "has_role" and draft.kind != "ends"]
+    is_over = titles and (titles[0].end or any(title.start for title in titles[1:]))
+    if job and is_over and titles[0].clause.find("outset") and not titles[0].start:
+        titles[0].start, titles[0].past = job.start, False
+
+
 def _close(scene: Scene, ending: Draft, earlier: list[Draft]) -> None:
     """A start and an end of the same value in one message are one period."""
     begun = [
@@ -46,7 +56,9 @@ def _close(scene: Scene, ending: Draft, earlier: list[Draft]) -> None:
     if draft.start and ending.end and ending.end.end <= draft.start.start:
         return
     is_history = draft.start or draft.past or draft.length
-    unnamed = draft.kind == "holds" or (ending.object is None and ending.end)
+    unnamed = (ending.implied or ending.object is None) and (
+        draft.kind == "holds" or (ending.object is None and ending.end)
+    )
     if not same(draft.object, ending.object) and not (is_history and unnamed):
         return
     if ending.end and not scene.is_future(ending.end):

@@ -22,13 +22,27 @@ def next_subject(scene: Scene, clause: Clause) -> Name | None:
             return scene.speaker  # 我爸给我办了转学
         first = clause.words[last.start]
         in_passing = first.kinds & {"tie", "somebody"} or first.text in ("你", "您", "你们")
-        opens = last.start <= clause.skip(0) or clause.text[last.start - 1] in "和跟"
+        if name and name.id and "tie" in first.kinds and _is_a_child(scene, name):
+            in_passing = False  # 儿子回来了，上周搬到西安
+        described = name and name.type == "person" and not first.entity and "pronoun" not in first.kinds
+        described = (
+            described
+            and not clause.has("preposition", 0, last.start)
+            and clause.text[last.start - 1] in "的个位"
+        )
+        opens = last.start <= clause.skip(0) or clause.text[last.start - 1] in "和跟" or described
+        if opens and name is None and clause.text.startswith(("是", "在", "住", "用"), clause.skip(end)):
+            return None  # 男主是医生，住在上海
         closes = name and end == len(clause.text) and first.text != "我"  # 今天见了范志明
         if in_passing or not (opens or closes):
             return opening.name if opening is not last and opening.start <= clause.skip(0) else clause.subject
     if name:
         scene.subjects.append(name)
     return name
+
+
+def _is_a_child(scene: Scene, name: Name) -> bool:
+    return any(same(child, name) for child in scene.held(scene.speaker, "parent_of"))
 
 
 def true_subject(scene: Scene, draft: Draft, stated: bool) -> Name | None:

@@ -159,7 +159,8 @@ def _continues_a_list(scene: Scene, clause: Clause) -> bool:
     """之后回了北京, after a dated period."""
     dated = (time for draft in scene.drafts[-2:] if draft.relation != "did" for time in draft.clause.times)
     in_a_list = any(time.role != "at" or (time.start and time.start.precision == "year") for time in dated)
-    return in_a_list and bool(clause.find("present") or clause.find("later") or "一直" in clause.text)
+    in_turn = clause.find("present") or clause.find("later") or "一直" in clause.text or clause.times
+    return in_a_list and bool(in_turn)
 
 
 def _lists_pets(scene: Scene, clause: Clause) -> bool:
