@@ -77,9 +77,8 @@ class Background:
     def claims(self, end: str, entity_id: str) -> dict[str, list[Claim]]:
         """The claims that have an entity at one end, by relation, in the order said."""
         if (end, entity_id) not in self._claims:
-            stored = [
-                c for c in self._reader.find(Claim, {end: entity_id}) if c.message_id not in self._batch
-            ]
+            found = [] if self.directory.is_new(entity_id) else self._reader.find(Claim, {end: entity_id})
+            stored = [claim for claim in found if claim.message_id not in self._batch]
             fresh = [claim for claim in self._fresh if getattr(claim, end) == entity_id]
             by_relation = self._claims[end, entity_id] = defaultdict(list)
             for claim in sorted(stored + fresh, key=said):

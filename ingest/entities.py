@@ -19,6 +19,30 @@ _PLACEHOLDERS = {fold(PROJECT.text), "user", "human"}
 _PROPER_TYPES = {"person", "organization", "place", "project", "tool", "animal"}
 
 
+class _StoredNames:
+    """Spares the store most look-ups of names that it lacks: extractors try every few words of a text.
+
+    Each look-up that it cannot spare also reads a page of names. So a few look-ups cost little in a large
+    scope, and many cost little in a small one.
+    """
+
+    UNAIDED = 6
+    PAGE = 400
+
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+        self._folded: set[str] = set()
+        self._lookups, self._cursor, self._complete = 0, 0, False
+
+    def may_have(self, folded: str) -> bool:
+        self._lookups += 1
+        if not self._complete and self._lookups > self.UNAIDED:
+            page, self._cursor = self._reader.changes(AliasRow, self._cursor, self.PAGE)
+            self._folded.update(alias.folded for alias in page)
+            self._complete = len(page) < self.PAGE
+        return not self._complete or folded in self._folded
+
+
 class Directory:
     """The scope's entities, with the changes that one write is about to make."""
 
@@ -27,6 +51,7 @@ class Directory:
         self._entities: dict[str, EntityRow] = {}
         self._stored: dict[str, EntityRow] = {}
         self._aliases: dict[str, list[AliasRow]] = {}
+        self._stored_names = _StoredNames(reader)
         self._new_aliases: list[AliasRow] = []
         self._moved: list[AliasRow] = []
         self._last_mention: dict[str, datetime] = {}
@@ -53,6 +78,9 @@ class Directory:
         for alias in found:
             self._aliases[alias.folded].append(alias)
         self.preload(alias.entity_id for alias in found)
+
+    def is_new(self, identifier: str) -> bool:
+        return identifier in self._entities and identifier not in self._stored
 
     def name_of(self, identifier: str) -> Name | None:
         entity = self.get(identifier)
@@ -159,7 +187,8 @@ class Directory:
 
     def _named(self, folded: str) -> list[AliasRow]:
         if folded not in self._aliases:
-            self._aliases[folded] = self._reader.find(AliasRow, {"folded": folded})
+            stored = self._stored_names.may_have(folded)
+            self._aliases[folded] = self._reader.find(AliasRow, {"folded": folded}) if stored else []
         return self._aliases[folded]
 
     def _fitting(self, folded: str, name: Name, *, partial: bool) -> list[EntityRow]:
@@ -190,9 +219,9 @@ class Directory:
             ]
             if fitting := self._fitting(folded, name, partial=False):
                 return fitting[0]
-        while self.get(identifier):  # a namesake has it
-            attempt += 1
-            identifier = entity_id(name.text, f"{name.qualifier}{attempt}")
+            while self.get(identifier):  # a namesake has it
+                attempt += 1
+                identifier = entity_id(name.text, f"{name.qualifier}{attempt}")
         self._entities[identifier] = EntityRow(identifier, name.text, EARLIEST, name.type, name.qualifier)
         return self._entities[identifier]
 

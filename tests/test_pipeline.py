@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from graphmem import AmbiguousNameError, Memory, ModelError
+from graphmem.ingest import exact
 from graphmem.ingest.extractors.base import PROJECT, Alias, Name, Reading, Statement
 from graphmem.ingest.extractors.local import LocalExtractor, language_of
 
@@ -210,3 +211,22 @@ def test_reextraction_keeps_history_and_the_users_corrections(memory, script):
 )
 def test_each_message_has_its_own_language(text, language):
     assert language_of(text) == language
+
+
+def test_trying_many_phrases_as_names_finds_the_known_ones_in_few_reads(script, monkeypatch):
+    names, found = [f"Firm {number}" for number in range(500)], []
+
+    def try_all(context):
+        found.extend(one.text for n in range(1000) if (one := context.entity(f"firm {999 - n}")))
+        return Reading()
+
+    script["hello"] = try_all
+    with Memory("memory://", embedder="none") as memory:
+        memory._pipeline.state(*(exact.request("holds", name, "located_in", "Oslo", None) for name in names))
+        reads, read = [], memory._store.read
+        monkeypatch.setattr(memory._store, "read", lambda *arguments: reads.append(1) or read(*arguments))
+        memory.add(["hello"])
+    assert found == names[::-1]
+    assert (
+        len(reads) < 2 * len(names) + 30
+    )  # an alias and an entity for each name; none for the other phrases
