@@ -69,6 +69,8 @@ ENGLISH = Language(
             rf"\b(?:(?:way )?back |sometime |early |late |earlier |later )?(?:in|during) {ROUGHLY}{THE}", "at"
         ),
         Marker(rf"\b(?:(?:back )?on|at|over|around|circa|earlier|later) {THE}", "at", clear=False),
+        Marker(rf"(?:\b(?:throughout|(?:for )?(?:all|most|much|the whole) of) |(?<=\bspent )){THE}", "at"),
+        Marker(r"(?:^|(?<=[.,!] )|(?<=but )|(?<=and ))come ", "since", "future"),
         Marker("自从|从|自", "since"),
         Marker("在|于", "at", clear=False),
     ),
@@ -160,6 +162,11 @@ def _part_of_this(match: re.Match[str], moment: Moment) -> Piece | None:
     return piece
 
 
+@rule(rf"\b{THE}(?P<day>{ORDINAL}) of the month\b")
+def _day_of_the_month(match: re.Match[str], moment: Moment) -> Piece:
+    return Piece(day=int(_number(match["day"])))
+
+
 @rule(rf"{AMOUNT} (?:ago|back)\b")
 def _ago(match: re.Match[str], moment: Moment) -> Piece:
     return Piece(days=_amount(match).away(moment.now, -1))
@@ -188,7 +195,7 @@ def _past_unit(match: re.Match[str], moment: Moment) -> Piece | Amount:
     return amount if match["lasting"] else Piece(days=amount.stretch(moment.now, -1))
 
 
-@rule(rf"(?P<lasting>\bfor (?:the (?:past|last) )?|(?<=been ))?{AMOUNT}(?P<now> now\b| already\b| so far\b)?")
+@rule(rf"(?P<lasting>\bfor (?:the (?:past|last) )?|(?<=been )|(?<=here ))?{AMOUNT}(?P<now> now\b| already\b| so far\b)?")
 def _duration(match: re.Match[str], moment: Moment) -> Amount | None:
     other_sense = re.compile(r"[ -](?:old|later|earlier|before|after|hence|off|early|late|a \w+|per|each)\b")
     if other_sense.match(match.string, match.end()) or match.string.endswith("within ", 0, match.start()):

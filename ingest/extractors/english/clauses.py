@@ -6,7 +6,7 @@ in run-on chat; a piece that is left without a verb continues the clause before 
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from graphmem.ingest.extractors.english.lexicon import ASIDES, CUES, WORDS
 from graphmem.ingest.extractors.english.words import STOPS, Word
@@ -50,7 +50,7 @@ class Clause:
         return CUES[cue].within(self.said)
 
 
-def split(words: list[Word], times: Sequence[Span]) -> list[Clause]:
+def split(words: list[Word], times: Sequence[Span], pretending: bool = False) -> list[Clause]:
     timed = _timed(words, times)
     clauses: list[Clause] = []
     for number, (sentence, asked) in enumerate(_sentences(words, timed)):
@@ -61,7 +61,7 @@ def split(words: list[Word], times: Sequence[Span]) -> list[Clause]:
         clauses += found
     for before, after in pairwise(clauses):
         before.after, after.before = after, before
-    _mark_make_believe(clauses)
+    _mark_make_believe(clauses, pretending)
     return clauses
 
 
@@ -111,7 +111,13 @@ def _join_appositions(words: list[Word]) -> list[Word]:
         elif not (name.named and words[link].low in (",", "(", ":", "-")) or (after and after[0].is_verb):
             continue
         dropped |= set(range(at + 1, link + 1))
-        if len(after) == 2 and after[0].low in (",", ")") and after[1].tag in ("VBZ", "VBD", "RB", "MD"):
+        opening = not any(other.is_verb for other in takewhile(lambda w: not w.is_mark, words[at::-1]))
+        if (
+            opening
+            and len(after) == 2
+            and after[0].low in (",", ")")
+            and after[1].tag in ("VBZ", "VBD", "RB", "MD")
+        ):
             dropped.add(link + 2)
     return [word for at, word in enumerate(words) if at not in dropped]
 
@@ -173,6 +179,8 @@ def _is_link(words: list[Word], at: int, piece: list[Word], timed: dict[Word, Sp
             return False
         return after[0].low in WORDS["subject"] or after[0].token.dep_ in ("nsubj", "poss", "nsubjpass")
     if word.low == "so":
+        if [other.low for other in after[:2]] in (["that", "is"], ["that", "was"], ["that", "means"]):
+            return True
         return not piece or not (
             after[0].tag == "JJ" or after[0].low in ("much", "many", "far", "long", "that")
         )
@@ -200,7 +208,7 @@ def _joins_subjects(piece: list[Word], after: list[Word]) -> bool:
     )
     one = piece[-1].named or piece[-1].low in ("me", "i", "he", "she") or WORDS["tie"].has(piece[-1])
     other = after[0].named or after[0].low in ("i", "me", "my", "his", "her")
-    return one and other and any(word.is_verb for word in after[1:])
+    return one and other and any(word.is_verb for word in takewhile(lambda word: not word.is_mark, after[1:]))
 
 
 def _opens_clause(words: list[Word], at: int, piece: list[Word], subjects: set[int]) -> bool:
@@ -209,7 +217,7 @@ def _opens_clause(words: list[Word], at: int, piece: list[Word], subjects: set[i
         return False
     if word.low in WORDS["nominative"] or word.low in ("who", "which"):
         return not word.named
-    if before.is_verb and any(other.low == "and" for other in words[at + 1 : at + 2]):
+    if before.is_verb and (word.low == "it" or any(other.low == "and" for other in words[at + 1 : at + 2])):
         return CUES["supposing"].has(before) or before.low in WORDS["saying"]
     return word.start in subjects and not before.is_function and any(w.is_verb for w in piece[1:])
 
@@ -235,10 +243,18 @@ def _clause(said: list[Word], link: str, sentence: int, timed: dict[Word, Span])
         and clause.words[0].low == "to"
     ):
         del clause.words[0]
+    _uninvert_why(clause.words)
     _hoist_negation(clause.words)
     while clause.times and clause.words and clause.words[-1].low in WORDS["time_preposition"]:
         clause.words.pop()
     return clause
+
+
+def _uninvert_why(words: list[Word]) -> None:
+    """ "Why do I live in Fresno" grants that I do. "Why don't I move" grants nothing."""
+    lows = [word.low for word in words[:4]]
+    if lows[:3] in (["why", "do", "i"], ["why", "did", "i"]) and lows[3:] and lows[3] in WORDS["rued"]:
+        words[:3] = [words[2], words[1]]
 
 
 def _hoist_negation(words: list[Word]) -> None:
@@ -303,11 +319,14 @@ def _mark_questions(clauses: list[Clause], asked: bool) -> None:
         last |= asked and at == 0 and clause.said[0].low in ("any", "anything", "anyone")
         tagged = clause.said[-1].low in ("right", "yeah") or (asked and at + 1 < len(clauses))
         checking = tagged and bool(words) and words[0].low == "you"
+        told |= clause.said[0].low == "why" and not wh
         clause.question = inverted or wh or checking or ((last or (follows and not own)) and not told)
 
 
 def _is_inverted(words: list[Word], asked: bool) -> bool:
     subject = words[2] if words[1].low == "not" and len(words) > 2 else words[1]
+    if subject.low == "it" and words[0].low in ("had", "have", "did"):  # "had it for years"
+        return asked
     return subject.low in WORDS["subject"] or (asked and words[0].low not in ("been", "am"))
 
 
@@ -319,11 +338,28 @@ def _mark_unreal(clauses: list[Clause]) -> None:
         governed = at > 0 and clause.link in ("", "that", "like") and _governs(clauses[at - 1])
         carried = at > 0 and clauses[at - 1].unreal and clause.link in ("", "and", "or", "that", "where")
         carried = carried and not clause.asides & {"now", "still"}
+        carried |= (
+            at > 0 and clause.link in ("before", "until", "once", "when") and _is_modal(clauses[at - 1])
+        )
         promised = conditional and any(word.low in ("will", "going") for word in clause.words)
         clause.unreal = supposed or governed or carried or promised or "hedge" in clause.asides
-        clause.unreal |= _is_mock_conclusion(clause, clauses[:at])
+        clause.unreal |= _is_mock_conclusion(clause, clauses[:at]) or clause.cued("figure_of_speech")
+        clause.unreal |= clause.link in ("when", "once") and _is_still_to_come(
+            clause, clauses[at + 1 : at + 2]
+        )
     if len(clauses) > 1 and clauses[-1].link in ("if", "unless") and clauses[-1].unreal:
         clauses[-2].unreal |= any(word.low in ("will", "going") for word in clauses[-2].words)
+
+
+def _is_still_to_come(clause: Clause, following: list[Clause]) -> bool:
+    """ "When I'm a doctor I'll buy one"."""
+    return not clause.times and any(
+        word.low in ("will", "going") for other in following for word in other.words
+    )
+
+
+def _is_modal(clause: Clause) -> bool:
+    return any(word.low in ("would", "could", "might") for word in clause.words)
 
 
 def _is_mock_conclusion(clause: Clause, earlier: list[Clause]) -> bool:
@@ -338,11 +374,15 @@ def _governs(clause: Clause) -> bool:
     if clause.cued("telling"):
         return False
     negated = any(word.low in ("not", "never") for word in clause.words[-3:])
-    return negated or clause.question or CUES["supposing"].within(clause.said[-3:])
+    return (
+        negated
+        or clause.question
+        or [word.low for word in clause.said] == ["say"]
+        or CUES["supposing"].within(clause.said[-3:])
+    )
 
 
-def _mark_make_believe(clauses: list[Clause]) -> None:
-    pretending = False
+def _mark_make_believe(clauses: list[Clause], pretending: bool) -> None:
     for clause in clauses:
         pretending = (pretending or clause.cued("make_believe")) and not clause.cued("in_earnest")
         clause.unreal |= pretending

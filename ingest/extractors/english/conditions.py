@@ -88,11 +88,19 @@ def _is_taken_by_another(use: Use) -> bool:
     return definite and bool(subjects) and not any(phrase.pronoun in _OWN for phrase in subjects)
 
 
+def _has_verdict(use: Use, verdict: str) -> bool:
+    """ "Tried golf and hated it"."""
+    after = use.clause.after
+    judged = after is not None and after.cued(verdict) and not any(word.low == "not" for word in after.words)
+    return judged and all(phrase.sorts for phrase in use.objects)
+
+
 def _is_complete(use: Use) -> bool:
     return all(word.is_function for word in use.rest[:1])
 
 
 _CONDITIONS: dict[str, Callable[[Use], bool]] = {
+    "accepted": lambda use: use.scene.cued("accepted") and not use.scene.cued("declined"),
     "again": lambda use: "again" in use.clause.asides,
     "allergy": lambda use: use.scene.says(PROFILES["allergic_to"].topic),
     "among_tools": lambda use: any(
@@ -103,6 +111,7 @@ _CONDITIONS: dict[str, Callable[[Use], bool]] = {
         any(draft.relation == "works_at" for draft in use.scene.drafts)
         and not any("place" in phrase.sorts for phrase in use.objects)
     ),
+    "dated": lambda use: bool(use.clause.times),
     "for_good": lambda use: use.clause.cued("for_good"),
     "lasting": lambda use: use.lasting or bool(use.clause.asides & {"instead", "again"}),
     "lead": lambda use: use.clause.after is not None,
@@ -120,6 +129,9 @@ _CONDITIONS: dict[str, Callable[[Use], bool]] = {
     "state": _is_complete,
     "steady": lambda use: use.predicate.progressive or use.lasting,
     "taken": _is_taken_by_another,
+    "then_hated": lambda use: _has_verdict(use, "hated_it"),
+    "then_loved": lambda use: _has_verdict(use, "loved_it"),
+    "there": lambda use: all(phrase.pronoun in ("there", "here") for phrase in use.objects),
     "told": lambda use: bool(use.predicate.subjects) or use.clause.before in use.scene.subjects,
     "weak": _is_no_trip,
 }
@@ -198,9 +210,12 @@ def kind_of(draft: Draft, slot: Slot, predicate: Predicate) -> None:
     draft.tense = predicate.tense(changes)
     if "stays" in draft.flags and draft.tense == "future":
         draft.tense = "present"
-    dropped_have = not predicate.subjects and predicate.verb.low == "had" and draft.clause.cued("ongoing")
+    dropped_have = not predicate.subjects and not changes and draft.clause.cued("ongoing")
     dropped_be = not predicate.subjects and not predicate.chain and predicate.verb.low in WORDS["participle"]
     draft.tense = "present" if dropped_have or (dropped_be and not changes) else draft.tense
+    if draft.flags & {"then_hated", "then_loved"}:
+        draft.tense = "present"
+        draft.flags.add("undated")
     if slot.inverse:
         draft.flags.add("inverse")
     if ("ends" in marks and slot.change != "starts") or slot.change == "ends":

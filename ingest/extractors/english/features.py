@@ -81,7 +81,7 @@ def of_ending(scene: Scene, draft: Draft, how: str) -> list[str]:
     )
     brief = len(scene.words) <= _SHORT and how in ("named", "raised") and proper
     reasons += [r if brief else r.lstrip(_GROUND) for r in _near(scene, clause, "discards", CUES["parting"])]
-    successors = [d for d in scene.drafts if d.relation == draft.relation and d.kind == "starts"]
+    successors = [d for d in scene.drafts if d.relation == draft.relation and _begins(d)]
     if successors:
         reasons.append(f"{_GROUND}successor")
     category = isinstance(draft.object, Name) and scene.ontology.category(draft.object.text)
@@ -102,6 +102,12 @@ def of_ending(scene: Scene, draft: Draft, how: str) -> list[str]:
     own = ["bias", f"how={how}", *reasons]
     return list(
         dict.fromkeys(["bias", *reasons, *shared, *(f"{draft.relation}:{feature}" for feature in own)])
+    )
+
+
+def _begins(draft: Draft) -> bool:
+    return draft.kind == "starts" or (
+        draft.kind == "holds" and draft.tense == "present" and bool(draft.clause.times)
     )
 
 

@@ -7,6 +7,16 @@ from graphmem.ingest.extractors.english.lexicon import CUES, WORDS
 from graphmem.ingest.extractors.english.scene import Draft, Scene
 
 _LONGEST_REASON = 200
+_TIES = (
+    "partner_of",
+    "works_at",
+    "studies_at",
+    "member_of",
+    "works_on",
+    "uses",
+    "customer_of",
+    "business_partner_of",
+)
 
 
 def name_the_unnamed(scene: Scene) -> None:
@@ -20,9 +30,31 @@ def name_the_unnamed(scene: Scene) -> None:
         if (
             draft.object is None
             and earlier
+            and earlier[-1].clause is not draft.clause
             and (earlier[-1].kind != "starts" or (draft.clause.times and earlier[-1].tense == "past"))
         ):
             draft.object = earlier[-1].object
+        elif draft.object is None and draft.kind == "starts":  # "they took me back"
+            draft.object = next((f.object for f in scene.known(draft.subject, draft.relation)), None)
+    scene.drafts = [d for d in scene.drafts if d.object is not None or d.kind not in ("starts", "holds")]
+
+
+def aim_endings(scene: Scene) -> None:
+    """ "Initech and I parted ways" ends whichever tie there was."""
+    for draft in scene.drafts:
+        if draft.kind != "ends" or not isinstance(draft.object, Name) or draft.relation not in _TIES:
+            continue
+        facts = [
+            *scene.known(draft.subject, None, draft.object),
+            *scene.known(draft.object, None, draft.subject),
+        ]
+        others = [fact for fact in facts if fact.holds and fact.relation != draft.relation]
+        if len(facts) == len(others) == 1 and facts[0].relation in _TIES:
+            draft.subject, draft.relation, draft.object = (
+                facts[0].subject,
+                facts[0].relation,
+                facts[0].object,
+            )
 
 
 def finish(scene: Scene) -> None:

@@ -6,29 +6,33 @@ from dataclasses import replace
 from graphmem.ingest.extractors.base import Name
 from graphmem.ingest.extractors.english.clauses import Clause
 from graphmem.ingest.extractors.english.frames import Frame, dropped_subject, read_clause
-from graphmem.ingest.extractors.english.lexicon import PROFILES, WORDS
+from graphmem.ingest.extractors.english.lexicon import PROFILES, WORDS, is_ordinary
 from graphmem.ingest.extractors.english.objects import LISTED, SUGGESTED, Fit, fit
 from graphmem.ingest.extractors.english.phrases import Phrase, phrase_at, phrases
 from graphmem.ingest.extractors.english.predicates import Predicate
-from graphmem.ingest.extractors.english.references import holders
+from graphmem.ingest.extractors.english.references import group, holders
 from graphmem.ingest.extractors.english.scene import Draft, Scene, Tense
 from graphmem.ingest.extractors.english.wordings import Match, Slot, Wording, Wordings
 from graphmem.ingest.extractors.english.words import Word
 
 _LIST_LINKS = ("and", ",", "/", "plus", "or", "(", ";", "-", ":")
-_SETTLING = {"still", "now", "again", "no_longer", "anymore", "until_then"}
+_SETTLING = {"still", "now", "again", "just", "no_longer", "anymore", "until_then"}
 _NO_WORDING = Wording((), None, (), frozenset())
 
 
 def item(clause: Clause) -> Phrase | None:
     """The noun phrase that a clause consists of, give or take prepositional phrases."""
     words, at = clause.words, 0
+    if clause.asides & {"earlier", "later"}:
+        at = next(iter(WORDS["before_period"].ends(words, 0)), 0)
     while at < len(words) and not words[at].named and words[at].low in WORDS["before_item"]:
         at += 1
     phrase = phrase_at(words, at)
     if phrase is None or phrase.pronoun:
         return None
     rest = words[phrase.end :]
+    if rest and not rest[-1].named and rest[-1].low.endswith("ed") and rest[-1].tag in ("VBN", "JJ"):
+        return None  # "Redshift cluster deleted"
     finite = any(word.low in WORDS["auxiliary"] or word.tag in ("VBZ", "VBD", "VBP") for word in rest)
     return None if rest and not rest[0].named and (finite or rest[0].is_verb) else phrase
 
@@ -101,6 +105,7 @@ def _is_sibling(scene: Scene, clause: Clause, phrase: Phrase, parent: Draft, fou
     ):
         return False  # "Beacon, an internal tool"
     like = found.evidence >= LISTED or (phrase.name is not None and not phrase.determiner)
+    like |= parent.relation == "uses" and len(clause.words) == 1 and not is_ordinary(phrase.head.low)
     if dated or clause.words[0].low == "not":
         return like and (
             (found.evidence >= LISTED and (parent.relation != "has_role" or "job" in phrase.sorts))
@@ -194,13 +199,79 @@ def with_copula(scene: Scene, clause: Clause, wordings: Wordings) -> list[Draft]
         drafts = read_clause(scene, clause, [*words[:at], be, *words[at:]], wordings)
         leans = words[at].is_function or (first is not None and words[at].low not in WORDS["predicative"])
         drafts = [] if leans and at == 0 and len(words) > 8 else drafts
+        stranger = at == 0 and first is not None and [w.low for w in words[first.end :][:1]] == ["from"]
+        drafts = [] if stranger else drafts  # "recruiter from Acme in my inbox"
         continues = clause.before is not None and bool(scene.drafts_of(clause.before))
-        continues |= (
-            clause.before in scene.subjects and not clause.before.has_verb if clause.before else False
-        )
+        continues |= _describes_subject(scene, clause)
         if drafts and (settled or continues or not leans or len(drafts) > 1 or words[-1].low == "here"):
             return drafts
     return []
+
+
+def _describes_subject(scene: Scene, clause: Clause) -> bool:
+    """ "Nico's the older one, an electrician": nobody else is there to be described."""
+    before = clause.before
+    if before is None or before not in scene.subjects:
+        return False
+    others = [phrase for phrase in phrases(before.words) if phrase.start and (phrase.name or phrase.tie)]
+    being = clause.link == "," and any(word.low == "is" for word in before.words)
+    return not before.has_verb or (being and not others)
+
+
+def read_on(scene: Scene, clause: Clause, wordings: Wordings) -> list[Draft]:
+    """ "We signed a partnership yesterday, with Canova": the comma cut one clause in two."""
+    before, words = clause.before, clause.words
+    if not (before and before.asserts and before.words and words):
+        return []
+    if clause.link not in (",", "-") and not (clause.link == "." and len(before.words) < 3):
+        return []
+    if words[0].low not in WORDS["preposition"] or not any(word.named for word in words[1:3]):
+        return []
+    if any("granted" not in draft.flags for draft in scene.drafts_of(before)) or before in scene.read:
+        return []
+    whole = replace(before, words=before.words + words, said=before.said + clause.said, after=clause.after)
+    whole.times, whole.asides = before.times + clause.times, before.asides | clause.asides
+    drafts = read_clause(scene, whole, whole.words, wordings)
+    if drafts:
+        clause.times, clause.asides = whole.times, whole.asides
+        scene.read.add(before)
+    return [replace(draft, clause=clause, span=whole.span) for draft in drafts]
+
+
+def relative_clause(scene: Scene, clause: Clause, wordings: Wordings) -> list[Draft]:
+    """ "Priya, who I report to" and "Acme, where I work" name their object first."""
+    words, before = clause.words, clause.before
+    stranded = before is not None and [word.low for word in before.words] in (["who"], ["which"], ["whom"])
+    before = before.before if before and stranded else before
+    if not (
+        words and before and before.words and before.words[-1].named and before.sentence == clause.sentence
+    ):
+        return []
+    links = (
+        [[]]
+        if stranded
+        else [[words[-1].saying(low, "IN")] for low in ("at", "in") if clause.link == "where"]
+    )
+    readings = (read_clause(scene, clause, [*words, *link, before.words[-1]], wordings) for link in links)
+    drafts = next(filter(None, readings), [])
+    return [
+        replace(draft, span=(before.span[0], clause.span[1])) for draft in drafts if "weak" not in draft.flags
+    ]
+
+
+def stack_item(scene: Scene, clause: Clause) -> list[Draft]:
+    """ "Moonrake's stack, for reference: Redshift, dbt"."""
+    phrase = item(clause)
+    if not (phrase and phrase.name and "tool" in phrase.sorts) or clause.link not in (":", "-"):
+        return []
+    earlier = [c for c in scene.clauses[: scene.clauses.index(clause)] if c.sentence == clause.sentence]
+    labels = [p for c in earlier if c.asserts and not c.has_verb for p in phrases(c.words) if p.has("stack")]
+    if not labels or WORDS["former"].within(labels[-1].body):
+        return []
+    owner = labels[-1].owner
+    users = holders(scene, owner, "uses") if owner else [group(scene, "uses", clause.span[0])]
+    fits = ((user, fit(scene, Slot(("uses",)), phrase, user, "uses")) for user in users)
+    return [Draft(user, "uses", found.name, clause) for user, found in fits if found]
 
 
 def dated_name(scene: Scene, clause: Clause) -> list[Draft]:
@@ -218,12 +289,21 @@ def dated_name(scene: Scene, clause: Clause) -> list[Draft]:
         if found and (told or (found.evidence >= SUGGESTED and dated > 2 and not scene.cued("trip"))):
             options.append((found.evidence + told, found))
     if not options:
-        return []
+        return _next_home(scene, clause, phrase, subject)
     found = max(options, key=lambda option: option[0])[1]
     since = "now" in clause.asides or any(word.low == "since" for word in clause.said)
     tense: Tense = "present" if since else "past"
     draft = Draft(subject, found.relation, found.name, clause, tense=tense, flags={"sequel"})
     return [draft, *tails(scene, draft, phrase)]
+
+
+def _next_home(scene: Scene, clause: Clause, phrase: Phrase, subject: Name) -> list[Draft]:
+    """ "Stavanger from the 12th, flat sorted"."""
+    onward = len(clause.words) == 1 and [word.low for word in clause.said[1:2]] == ["from"]
+    if not (onward and "place" in phrase.sorts and scene.says(PROFILES["lives_in"].topic)):
+        return []
+    found = fit(scene, Slot(("lives_in",)), phrase, subject, "lives_in")
+    return [Draft(subject, "lives_in", found.name, clause)] if found else []
 
 
 def _text(draft: Draft) -> str:
@@ -233,15 +313,24 @@ def _text(draft: Draft) -> str:
 def afterthought(scene: Scene, clause: Clause) -> list[Draft]:
     """ "I have a new boyfriend as of this week, Theo": the name comes late."""
     phrase, before = item(clause), clause.before
-    if not (phrase and phrase.name and before and before.asserts) or clause.link not in (",", ":", "-"):
+    if not (phrase and phrase.name and before and before.asserts and before.words):
         return []
-    having = any(word.forms & {"have", "get", "make", "sign", "land", "add"} for word in before.words)
+    heading = before.words[0].low == "new" and len(before.words) == 2
+    if clause.link not in (",", ":", "-") and not (heading and len(clause.words) == len(phrase.body)):
+        return []
+    having = heading or any(
+        word.forms & {"have", "get", "make", "sign", "land", "add"} for word in before.words
+    )
     vague = [
         p for p in phrases(before.words) if not (p.name or p.pronoun or p.owner or p.determiner == "the")
     ]
     subject = next(phrases(before.words), None)
     for relation, inverse in filter(None, map(_relation_named, vague if having else ())):
-        owners = holders(scene, subject, relation) if subject and subject.start == 0 else [scene.speaker]
+        owners = (
+            holders(scene, subject, relation)
+            if subject and subject.start == 0 and not heading
+            else [scene.speaker]
+        )
         firm = bool(owners) and owners[0].type not in ("person", None)
         relation = "business_partner_of" if relation == "partner_of" and firm else relation
         if owners and (found := fit(scene, Slot((relation,)), phrase, owners[0], relation)):

@@ -107,6 +107,8 @@ class Frame(Use):
                 [] if self.predicate.subjects[:1] and self.predicate.subjects[0].pronoun == "i" else subjects
             )
             subjects = [name for name in subjects if self.scene.entity(name).type != "person"]
+        if not subjects and any(slot == HOLDER for slot, _ in self.match.fillings):
+            return None
         for slot, phrase in fillings:
             if slot.change == "ends" and (self._is_loosely_held() or (relation == "owns" and not subjects)):
                 subjects = self._true_holders(phrase, relation, subjects)
@@ -172,6 +174,8 @@ class Frame(Use):
             return []
         near = [r.name for r in scene.salient(self.clause.span[0]) if r.name.type == "person"]
         near = [name for name in near if not scene.is_present(name) and not scene.same(name, subjects[0])]
+        if "again" in self.clause.asides and slot.change != "ends" and not near:
+            near = [f.object for f in scene.known(subjects[0], relation)[:1] if isinstance(f.object, Name)]
         if slot.change == "ends":
             near = [name for name in near if scene.relates(subjects[0], relation, name)]
             return (
@@ -247,7 +251,16 @@ def dropped_subject(scene: Scene, clause: Clause, relation: str, predicate: Pred
     while before and before not in scene.subjects:
         before = before.before
     last = scene.subjects[before] if before else []
+    if clause.said[0].low == "both":
+        last = list(dict.fromkeys(name for names in scene.subjects.values() for name in names))[-2:]
     corporate = relation == "uses" or relation in FIRM_RELATIONS
+    heading = [
+        r.name for r in scene.referents[:1] if r.offset == 0 and r.name.type in ("organization", "project")
+    ]
+    if (
+        corporate and not last and heading and not scene.clauses[0].has_verb
+    ):  # "Skylark news: opened an office"
+        return heading
     first = (*predicate.chain, predicate.verb)[0] if predicate else None
     if first and first.low.endswith("s") and first.low != "was" and first.end > first.start:
         near = (r.name for r in scene.salient(first.start) if not scene.is_present(r.name))

@@ -126,6 +126,8 @@ def _beginnings(scene: Scene, clause: Clause, phrase: Phrase, worded: bool) -> I
             continue
         if not phrase.name and found.evidence < LISTED:
             continue
+        if relation == "lives_in" and phrase.determiner in ("a", "an") and "place" not in phrase.sorts:
+            continue
         if (relation == "located_in" and subject.id is None) or (
             relation == "lives_in" and scene.cued("trip")
         ):
@@ -279,7 +281,10 @@ def _facts_in_view(scene: Scene) -> Iterator[tuple[Known, Clause, str]]:
             if len(facts := [fact for fact in scene.known(subject, relation) if fact.holds]) == 1:
                 yield facts[0], clause, "implied"
     for draft in scene.drafts:
-        if draft.kind == "starts" and draft.relation in (
+        begins = draft.kind == "starts" or (
+            draft.kind == "holds" and draft.tense == "present" and draft.clause.times
+        )
+        if begins and draft.relation in (
             "uses",
             "owns",
             "works_on",

@@ -88,8 +88,11 @@ def _referred(scene: Scene, slot: Slot, phrase: Phrase, subject: Name, relation:
             and (scene.entity(name).type or name.type)
             in (wanted, "tool" if wanted == "organization" else wanted)
         )
-        free = relation in ("likes", "dislikes") or (
-            phrase.pronoun in ("her", "him") and relation == "owns" and not slot.strict
+        untyped = phrase.pronoun == "them" and wanted == "organization" and not slot.strict
+        free = (
+            untyped
+            or relation in ("likes", "dislikes")
+            or (phrase.pronoun in ("her", "him") and relation == "owns" and not slot.strict)
         )
         return (
             name
@@ -171,7 +174,7 @@ def _description(phrase: Phrase, relation: str, listed: bool) -> Name | None:
         WORDS["figurative"].has(phrase.head) or phrase.head.low in WORDS["figurative"]
     ):
         return None
-    if relation == "has_role" and phrase.name and not listed:
+    if relation == "has_role" and phrase.name and (not listed or phrase.head.low == "resident"):
         return None
     if relation == "follows_diet":
         diets = [" ".join(w.low for w in phrase.body[a:b]) for a, b in WORDS["diet"].spans(phrase.body)]
@@ -214,6 +217,8 @@ def _belonging(scene: Scene, phrase: Phrase, listed: bool) -> Name | None:
         or phrase.determiner in ("this", "that", "some", "any")
         or phrase.head.low in WORDS["vague"]
     ):
+        return None
+    if phrase.determiner == "the" and not phrase.name and "gadget" in phrase.sorts:  # "picked up the phone"
         return None
     if phrase.name:
         return name_of(scene, phrase, "thing") if phrase.name is phrase.head else Name(phrase.text, "thing")

@@ -1,6 +1,7 @@
 """The names in a clause, and what the words around them say: "my sister Ana", "a cat called Miso"."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 from graphmem.ingest.extractors.base import PROJECT, Alias, Name
 from graphmem.ingest.extractors.english.clauses import Clause
@@ -19,6 +20,10 @@ def introduce(scene: Scene, clause: Clause) -> None:
         for part in (phrase.owner, phrase):
             if part and not part.pronoun:
                 _note(scene, clause, part)
+    for first, second in pairwise(found):  # "our cats Salt and Pepper"
+        joined = [word.low for word in clause.words[first.end : second.start]] == ["and"]
+        if joined and first.name and first.head.tag == "NNS" and len(second.body) == 1 and second.name:
+            _note(scene, clause, replace(first, body=(*first.body[:-1], second.name)))
     if clause.asserts:
         _read_identity(scene, clause, found)
         _read_naming(scene, clause, found)

@@ -147,6 +147,14 @@ def _apply(draft: Draft, phrase: TimePhrase, now: datetime) -> None:
 
 def _lend(scene: Scene, clause: Clause, calendar: Calendar) -> None:
     """ "Started yesterday", "did that until May": a clause that only dates what was said around it."""
+    if clause.after and clause.after.link == "since":  # "it's been four years since I joined"
+        for draft in _stated(scene, clause.after):
+            window = next((p.start for p in calendar.of(clause, "past") if p.role == "duration"), None)
+            if draft.kind == "ends":
+                draft.end = draft.end or window
+            else:
+                draft.start = draft.start or window
+        return
     before = clause.before
     while before and not _stated(scene, before):
         before = before.before
@@ -155,7 +163,7 @@ def _lend(scene: Scene, clause: Clause, calendar: Calendar) -> None:
         clause.after if before is None and heading and clause.after and _stated(scene, clause.after) else None
     )
     target = before or after
-    drafts = _stated(scene, target) if target else []
+    drafts = _stated(scene, target) if target and "same_time" not in target.asides else []
     verb = next((word for word in clause.words if word.is_verb), None)
     near = after is not None or before is clause.before
     for draft in drafts:
@@ -178,6 +186,8 @@ def _lend_one(draft: Draft, clause: Clause, phrase: TimePhrase, near: bool, now:
         _apply(draft, phrase, now)
     elif phrase.role == "duration" or phrase.role == "before":
         return
+    elif stops and _outlasts(draft, phrase, now):  # "Dana left on Friday, so Omar is my manager now"
+        draft.start = draft.start or (phrase.start if "now" in draft.clause.asides else None)
     elif (stops or phrase.role == "until") and (near or brief or clause.cued("resuming")):
         if draft.end is None and (draft.kind != "starts" or draft.start):
             draft.end = phrase.end or phrase.start
@@ -188,6 +198,12 @@ def _lend_one(draft: Draft, clause: Clause, phrase: TimePhrase, near: bool, now:
         draft.kind != "holds" and draft.tense == "future" and not (draft.start or draft.end) and near
     ):
         _apply(draft, phrase, now)
+
+
+def _outlasts(draft: Draft, phrase: TimePhrase, now: datetime) -> bool:
+    window = phrase.start or phrase.end
+    current = draft.kind == "holds" and draft.tense == "present" and "perfect" not in draft.flags
+    return current and window is not None and window.start <= now and phrase.role != "until"
 
 
 def _share(scene: Scene) -> None:
@@ -205,7 +221,7 @@ def _share(scene: Scene) -> None:
                 draft.start, draft.end = other.start, other.end
                 draft.flags |= other.flags & {"during", "open"}
             elif (changes and ((neighbours and together) or draft.tense == other.tense == "future")) or (
-                "same_time" in draft.clause.asides and other.start
+                "same_time" in draft.clause.asides and (other.start or other.kind == "ends")
             ):
                 _coincide(draft, other)
             else:
@@ -215,7 +231,9 @@ def _share(scene: Scene) -> None:
 
 def _coincide(draft: Draft, other: Draft) -> None:
     window = other.end if other.kind == "ends" else other.start
-    if draft.kind != "ends":
+    if draft.kind == other.kind == "holds" and draft.tense == "past":
+        draft.start, draft.end = other.start, other.end
+    elif draft.kind != "ends":
         draft.start = (
             _edge(window, last=True)
             if other.kind == "ends" and window and draft.tense == "future"
@@ -263,6 +281,9 @@ def _shifted(window: Window, length: relativedelta) -> Window | None:
 
 def _close(draft: Draft, later: list[Draft]) -> None:
     """A past period with no end of its own lasted until the next one began."""
+    ending = next((other.end for other in later[:1] if other.kind == "ends"), None)
+    if ending and draft.kind == "holds" and draft.length and not (draft.start or draft.end):
+        draft.start, draft.end = _shifted(ending, -draft.length), ending
     following = next((other for other in later if other.start and "earlier" not in other.clause.asides), None)
     if draft.kind != "holds" or draft.tense != "past" or draft.end or not following or not following.start:
         return
@@ -287,6 +308,8 @@ def _settle(scene: Scene, draft: Draft) -> list[Draft]:
         return [draft] if _is_under_way(draft) else []
     if draft.kind == "ends" and window and window.start > now and _is_unheard_of(scene, draft):
         return [replace(draft, kind="holds", end=None, tense="present", flags=set()), draft]  # not gone yet
+    if draft.kind == "ends" and draft.end and draft.length and draft.object:  # "left after six years"
+        return [replace(draft, kind="holds", start=_shifted(draft.end, -draft.length), flags=set()), draft]
     if draft.kind == "starts" and draft.end:
         draft.kind = "holds"
     if draft.kind == "holds" and draft.end is None and draft.tense == "past":

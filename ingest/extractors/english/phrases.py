@@ -151,8 +151,11 @@ def _continues(words: Sequence[Word], at: int, end: int, determined: bool) -> bo
             WORDS["tie"].has(words[end - 2]) or WORDS["animal"].has(words[end - 2])
         )
         return not introduced and (nominal or (described and word.tag != "VBZ"))
-    if word.low in WORDS["address"] and end == len(words) - 1 and ANY_NOUN.has(before):
-        return False
+    addressed = word.low in WORDS["address"] or (word.known is not None and word.known.type == "person")
+    if addressed and end == len(words) - 1 and word.text.islower() and not WORDS["tie"].has(before):
+        return before.tag not in ("NN", "NNS") or (
+            WORDS["animal"].has(before) and word.low not in WORDS["address"]
+        )
     if word.named:
         return not before.is_verb or WORDS["tie"].has(before) or determined
     if word.is_verb:

@@ -1,5 +1,6 @@
 """Read one English message: the steps, in order."""
 
+import re
 from collections import deque
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -13,11 +14,14 @@ from graphmem.ingest.extractors.english.fragments import (
     bare_role,
     continue_list,
     dated_name,
+    read_on,
+    relative_clause,
+    stack_item,
     with_copula,
 )
 from graphmem.ingest.extractors.english.frames import read_clause, read_noun_phrases
 from graphmem.ingest.extractors.english.hints import read_hints
-from graphmem.ingest.extractors.english.lexicon import WORDS
+from graphmem.ingest.extractors.english.lexicon import CUES, WORDS
 from graphmem.ingest.extractors.english.people import introduce
 from graphmem.ingest.extractors.english.periods import Calendar, date_drafts
 from graphmem.ingest.extractors.english.replies import Replies
@@ -36,6 +40,7 @@ if TYPE_CHECKING:
 MAX_CLAUSES = 200
 MAX_DRAFTS = 60
 _QUESTION_CHARACTERS = 400
+_SHORT_QUESTION = 15  # words
 _GRANTING = WORDS["possessive"].entries | {"add"}  # the words that a presupposed wording can open with
 
 
@@ -60,7 +65,13 @@ class English:
         if len(text) <= _QUESTION_CHARACTERS:
             self._lately.append((text, doc))
         calendar = Calendar(text, message.time)
-        scene = Scene(message, context, self._ontology, text, self._clauses(doc, calendar, context))
+        scene = Scene(
+            message,
+            context,
+            self._ontology,
+            text,
+            self._clauses(doc, calendar, context, _is_in_a_role(message, context)),
+        )
         replies = Replies(scene, self._wordings, lambda earlier: self._question(earlier, context))
         for clause in scene.clauses:
             if len(scene.drafts) < MAX_DRAFTS:
@@ -72,6 +83,7 @@ class English:
             revisions.read_corrections(scene)
         revisions.read_substitutions(scene)
         revisions.read_returns(scene)
+        finishing.aim_endings(scene)
         read_hints(scene)
         finishing.name_the_unnamed(scene)
         date_drafts(scene, calendar)
@@ -80,19 +92,18 @@ class English:
         statements = list(dict.fromkeys(draft.statement() for draft in scene.drafts))
         return Reading(statements, _mentions(scene), scene.aliases)
 
-    def _clauses(self, doc: "Doc", calendar: Calendar, context: Context) -> list[Clause]:
+    def _clauses(
+        self, doc: "Doc", calendar: Calendar, context: Context, pretending: bool = False
+    ) -> list[Clause]:
         words = Namer(context.entity, self._ontology.category).words(doc)
-        return split(words, [phrase.span for phrase in calendar.past])[:MAX_CLAUSES]
+        return split(words, [phrase.span for phrase in calendar.past], pretending)[:MAX_CLAUSES]
 
     def _question(self, message: Message, context: Context) -> list[Clause]:
         """The clauses at the end of an earlier message, where its questions are."""
         text = prepare(message.text[-_QUESTION_CHARACTERS:])
         words = text.lower().replace("'", " ").split()
-        if (
-            "?" not in text
-            and WORDS["asking"].entries.isdisjoint(words)
-            and words[-1:] not in (["you"], ["u"])
-        ):
+        addressed = len(words) < _SHORT_QUESTION and ("you" in words or "u" in words)
+        if "?" not in text and WORDS["asking"].entries.isdisjoint(words) and not addressed:
             return []
         doc = next((doc for said, doc in tuple(self._lately) if said == text), None) or _parse(text)
         return self._clauses(doc, Calendar(text, message.time), context)
@@ -131,12 +142,27 @@ class English:
             or bare_role(scene, clause)
             or continue_list(scene, clause)
             or (read_noun_phrases(scene, clause, self._headlines, [0]) if clause.words else [])
+            or read_on(scene, clause, self._wordings)
+            or relative_clause(scene, clause, self._wordings)
+            or stack_item(scene, clause)
             or afterthought(scene, clause)
             or replies.read(clause)
             or replies.pronoun_object(clause)
             or dated_name(scene, clause)
             or with_copula(scene, clause, self._wordings)
         )
+
+
+def _is_in_a_role(message: Message, context: Context) -> bool:
+    """Whether the speaker's last message began a role play with an assistant."""
+    if len(context.recent) < 2 or context.recent[-1].role != "assistant":
+        return False
+    opening = context.recent[-2]
+    said = "_".join(["", *re.findall(r"[a-z]+", opening.text[:_QUESTION_CHARACTERS].lower()), ""])
+    begun, over = (
+        any(f"_{term}_" in said for term in CUES[cue].entries) for cue in ("role_play", "in_earnest")
+    )
+    return opening.speaker == message.speaker and begun and not over
 
 
 def _pattern(wording: str, relation: str) -> str:

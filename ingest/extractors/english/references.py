@@ -1,11 +1,12 @@
 """Who or what a phrase refers to: names, pronouns, "my sister", "the choir"."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 
 from graphmem.ingest.extractors.base import PROJECT, Known, Name
 from graphmem.ingest.extractors.english.lexicon import ANY_NOUN, NAMES, NOUNS, PROFILES, WORDS
-from graphmem.ingest.extractors.english.phrases import Phrase, could_be_name
+from graphmem.ingest.extractors.english.phrases import Phrase, could_be_name, phrases
 from graphmem.ingest.extractors.english.scene import OUR_COMPANY, Scene, sex_of
 from graphmem.ingest.extractors.english.words import Word
 
@@ -239,6 +240,11 @@ def group(scene: Scene, relation: str, before: int) -> Name:
 
 def _firm_under_discussion(scene: Scene, relation: str) -> Name | None:
     """With no employer known, "we" is the firm whose affairs have been told, not the one named now."""
+    told = [
+        d.subject for d in scene.drafts if d.relation in FIRM_RELATIONS and d.subject.type == "organization"
+    ]
+    if told:
+        return told[0]
     kinds = ("located_in", "uses") if relation == "located_in" else ("competitor_of", "business_partner_of")
     named = [referent.name for referent in scene.referents]
     for fact in scene.known():
@@ -256,7 +262,9 @@ def _firm_under_discussion(scene: Scene, relation: str) -> Name | None:
             others.sort(key=lambda side: any(scene.same(side, name) for name in named[:1]))
             if others:
                 return others[0]
-    return None
+    dealings = (f for f in scene.known() if f.relation in kinds)
+    firms = Counter(side for f in dealings for side in (f.subject, f.object) if isinstance(side, Name))
+    return next((firm for firm, count in firms.most_common(1) if count > 1), None)
 
 
 def described(scene: Scene, phrase: Phrase) -> list[Known]:
@@ -301,6 +309,20 @@ def _is_of_kind(scene: Scene, phrase: Phrase, fact: Known) -> bool:
     return profile.stand_ins.has(phrase.head) or (fact.relation == "member_of" and "club" in sorts)
 
 
+def _just_named(scene: Scene, word: Word) -> Name | None:
+    """The fishing of "Fishing, he loves it"."""
+    before = next((clause.before for clause in scene.clauses if word in clause.words), None)
+    found = (
+        [phrase for phrase in phrases(before.words) if not phrase.pronoun]
+        if before and before.asserts
+        else []
+    )
+    first = found[0] if found and (found[0].start == 0 or len(found) == 1) else None
+    labelled = before is not None and before.link == ":" and len(before.words) == 1
+    bare = first and not (first.determiner or first.owner) and (labelled or first.sorts & {"skill", "food"})
+    return Name(first.text, "thing") if first and bare else None
+
+
 def antecedent(scene: Scene, word: Word, relation: str) -> Name | None:
     """What "it", "there" or "her" stands for as the object of a relation."""
     wanted = scene.ontology.relation(relation).object
@@ -310,6 +332,12 @@ def antecedent(scene: Scene, word: Word, relation: str) -> Name | None:
             return found[0] if found and (wanted == "person" or found[0].type != "person") else None
     if word.low not in ("it", "them", "there", "here", "her"):
         return None
+    if (
+        relation in ("likes", "dislikes")
+        and word.low in ("it", "them")
+        and (pastime := _just_named(scene, word))
+    ):
+        return pastime
     if relation in ("likes", "dislikes"):
         tastes = [
             d.object for d in scene.drafts if d.relation in ("likes", "dislikes") and word.low != "there"
@@ -333,12 +361,23 @@ def antecedent(scene: Scene, word: Word, relation: str) -> Name | None:
     if relation == "learning":
         ended = [fact.object for fact in scene.known(scene.speaker, relation)]
         return ended[0] if len(ended) == 1 and isinstance(ended[0], Name) else None
+    settled = scene.current(scene.speaker, relation) if word.low == "here" else []
+    if settled:
+        return settled[0] if len(settled) == 1 else None
+    last = scene.context.recent[-1].text if scene.context.recent else ""
     fitting = (wanted, None) if wanted else ("thing", "animal", None)
     for distance, referent in enumerate(scene.salient(word.start)):
         firm = wanted == "organization" and referent.name.type == "tool"
         if distance < 3 and (referent.name.type in fitting or firm) and not scene.is_present(referent.name):
-            return replace(
-                referent.name,
-                type=referent.name.type or (wanted if word.low != "it" and referent.offset >= 0 else None),
+            placed = referent.offset >= 0 or any(
+                f" {link} {referent.name.text}" in last for link in ("at", "in")
             )
-    return None
+            return replace(
+                referent.name, type=referent.name.type or (wanted if word.low != "it" and placed else None)
+            )
+    held = scene.current(scene.speaker, relation) if word.low == "there" and _is_over(scene, word) else []
+    return held[0] if len(held) == 1 else None
+
+
+def _is_over(scene: Scene, word: Word) -> bool:
+    return any(word in clause.words and clause.asides & {"anymore", "no_longer"} for clause in scene.clauses)

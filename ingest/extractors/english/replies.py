@@ -308,7 +308,7 @@ class Replies:
         _, asked, found = max(options, key=lambda option: option[0])
         for other in self.asked:
             other.answered |= other.clause is asked.clause and other.relation == asked.relation
-        draft = Draft(asked.subject, found.relation, found.name, clause, tense=asked.tense)
+        draft = Draft(asked.subject, found.relation, found.name, clause, tense=asked.tense, flags={"answer"})
         if clause.words[0].low in ("not", "no") and (clause.words[0].low == "not" or not phrase.name):
             draft.flags.add("negated")
         if (asked.proposed and asked.proposed.kind == "starts") or any(
@@ -348,9 +348,7 @@ class Replies:
 
 def _is_returned(clause: Clause) -> bool:
     """Whether it hands a question back: "and you?"."""
-    return clause.cued("same_question") or (
-        clause.question and [word.low for word in clause.words] == ["you"]
-    )
+    return clause.cued("same_question") or [word.low for word in clause.words] == ["you"]
 
 
 def _another_value(clauses: list[Clause]) -> tuple[Clause, Phrase] | None:
@@ -359,7 +357,7 @@ def _another_value(clauses: list[Clause]) -> tuple[Clause, Phrase] | None:
         about = [word.low for word in clause.words[:2]] in (["how", "about"], ["what", "about"])
         phrase = (
             phrase_at(clause.words, 2 * about)
-            if clause.question and (about or clause.link == "and")
+            if clause.question and (about or clause.link in ("and", "."))
             else None
         )
         if phrase and not (phrase.pronoun or phrase.owner) and phrase.end == len(clause.words):
@@ -373,7 +371,11 @@ def _is_elliptical(clause: Clause) -> bool:
     while opener.before and opener.before.sentence == clause.sentence:
         opener = opener.before
     where = [word.low for word in clause.words] in (["where"], ["who"], ["where", "to"], ["which", "one"])
-    whole = any(word.low in WORDS["auxiliary"] for word in clause.words[:2])
+    lows = [word.low for word in clause.words]
+    whole = (
+        opener is clause and len(lows) > 2 and lows[0] in WORDS["auxiliary"] and lows[1] not in ("it", "that")
+    )
+    where |= lows[-2:] in (["their", "name"], ["his", "name"], ["her", "name"])
     return clause.question and (where or (opener.link == "and" and not whole))
 
 

@@ -133,7 +133,8 @@ def _correct(scene: Scene, draft: Draft, mentioned: list[Known]) -> bool:
         redated = bool(draft.clause.times) and "granted" not in draft.flags
         draft.flags |= {"corrects"} if redated else set()
         return redated
-    news = draft.kind == "starts" and not _is_outright(scene)
+    answer = "answer" in draft.flags and not scene.ontology.relation(draft.relation).one
+    news = (draft.kind == "starts" or answer) and not _is_outright(scene)
     if (
         news
         or draft.clause.asides & {"now"}
@@ -230,6 +231,8 @@ def _pairing(
         return []
     if scene.is_present(found.name) or (phrase.name and scene.known(name_of(scene, phrase))):
         return []
+    if "person" in phrase.sorts and fact.object.type != "person":
+        return []
     before = clause.words[: phrase.start]
     offered = not before or any(end == len(before) for _, end in WORDS["before_correction"].spans(before))
     after = clause.after  # "they're in Kiel, not Bremen"
@@ -263,6 +266,8 @@ def read_changed_plans(scene: Scene, calendar: Calendar) -> None:
     )
     if not (cancelled or scene.cued("postponement")) or not (plans := _plans(scene)):
         return
+    if _redirect(scene, plans[0]):
+        return
     for clause in scene.clauses if scene.cued("postponement") else ():
         ahead = [p for p in calendar.of(clause, "future") if p.start and p.start.start > scene.message.time]
         old = any(p.start and plans[0].start and p.start.start == plans[0].start.start for p in ahead[-1:])
@@ -289,6 +294,19 @@ def read_changed_plans(scene: Scene, calendar: Calendar) -> None:
                 scene.add(
                     Draft(plan.subject, plan.relation, plan.object, cancelled, "never", flags={"cancels"})
                 )
+
+
+def _redirect(scene: Scene, plan: Known) -> bool:
+    """ "Change of plan, it's Munich instead": the same date, with another value."""
+    for clause in scene.clauses:
+        last = list(phrases(clause.words))[-1:] if clause.asserts and "instead" in clause.asides else []
+        for phrase in last if not (clause.times or scene.drafts_of(clause)) else ():
+            found = fit(scene, Slot((plan.relation,)), phrase, plan.subject, plan.relation)
+            if found and phrase.name and LISTED <= found.evidence < KNOWN:
+                scene.add(Draft(plan.subject, plan.relation, plan.object, clause, "never", flags={"cancels"}))
+                scene.add(Draft(plan.subject, plan.relation, found.name, clause, "starts", start=plan.start))
+                return True
+    return False
 
 
 def _plans(scene: Scene) -> list[Known]:

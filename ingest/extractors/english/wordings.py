@@ -175,7 +175,8 @@ def _phrase_and_its_starts(words: Sequence[Word], at: int) -> list[tuple[Phrase,
         return []
     cuts = range(1, len(whole.body))
     starts = (Phrase(whole.body[:-cut], at, whole.end - cut, whole.determiner, whole.owner) for cut in cuts)
-    return [(whole, 0), *((start, -1) for start in starts)]
+    owners = [whole.owner] if whole.owner and whole.owner.name else []
+    return [(whole, 0), *((start, -1) for start in (*starts, *owners))]
 
 
 def _is_modifier(word: Word) -> bool:

@@ -105,7 +105,7 @@ class Namer:
             return first, at + 1
         for size in range(_room_for_name(words, at), max(end - at, 1) - 1, -1):
             part = words[at : at + size]
-            if part[-1].is_mark or (end == at and part[-1].is_function):
+            if part[-1].is_mark or (end == at and part[-1].is_function and part[-1].low != "'s"):
                 continue
             alone = opening and first.text.istitle() and _stands_alone(words[at + 1 : at + 3])
             if (
@@ -207,7 +207,10 @@ def _is_capital(word: Word) -> bool:
 def _capital_run(words: list[Word], at: int, opening: bool) -> int:
     """The end of the capitalised name that begins here, if one does."""
     first = words[at]
-    acronym = first.text in ("US", "IT") and any(word.text.istitle() for word in words[at + 1 : at + 2])
+    doubtful = first.text in ("US", "IT") or (
+        not opening and first.text.istitle() and first.low in WORDS["interjection"]
+    )
+    acronym = doubtful and any(word.text.istitle() for word in words[at + 1 : at + 2])
     if not acronym and (not _is_capital(first) or first.is_function):
         return at
     if WORDS["tie"].has(first) and first.low not in WORDS["job"]:  # "Uncle Ron"
@@ -303,6 +306,14 @@ def _plain_words(doc: "Doc") -> Iterator[Word]:
         token, end = tokens[at], _word_end(tokens, texts, at)
         text = "".join(texts[at:end])
         at = end
+        if text == "'s" and texts[at - 2].lower() in ("bachelor", "master"):
+            continue
+        if text in ("other", "better") and texts[at : at + 1] == ["half"]:
+            yield Word(
+                "partner", "partner", _forms("partner"), "NN", token.idx, tokens[at].idx + 4, tokens[at]
+            )
+            at += 1
+            continue
         if (text.isspace() and "\n" not in text) or (text == "-" and texts[at : at + 1] == ["based"]):
             continue
         low = "\n" if text.isspace() else text.lower()
@@ -355,7 +366,9 @@ def _settle_apostrophes(words: list[Word]) -> None:
         verbal |= after.low.endswith("ing") and any(
             w.low in WORDS["preposition"] or w.named for w in words[at + 2 : at + 3]
         )
-        if after.low in ("got", "been", "had") or (after.tag in ("VBN", "VBD") and after.low != "based"):
+        if after.low in ("got", "been", "had") or (
+            after.tag in ("VBN", "VBD") and after.low not in WORDS["participle"]
+        ):
             word.low, word.tag = "has", "VBZ"
         elif before.low != "let" and (verbal or word.tag != "POS") and not WORDS["tie"].has(after):
             word.low, word.tag = "is", "VBZ"
