@@ -3,17 +3,19 @@
 import re
 
 from graphmem.ingest.extractors.base import Name
-from graphmem.ingest.extractors.chinese.clauses import Clause
+from graphmem.ingest.extractors.chinese.clauses import Clause, Phrase
 from graphmem.ingest.extractors.chinese.endings import named_facts
 from graphmem.ingest.extractors.chinese.lexicon import KINDS, data
 from graphmem.ingest.extractors.chinese.moods import is_asserted
 from graphmem.ingest.extractors.chinese.persons import person_at
-from graphmem.ingest.extractors.chinese.phrases import phrases
+from graphmem.ingest.extractors.chinese.phrases import first_phrase
 from graphmem.ingest.extractors.chinese.pronouns import subjects_at
 from graphmem.ingest.extractors.chinese.scene import Draft, Scene, same, text_of
+from graphmem.ingest.extractors.chinese.subjects import true_subject
 from graphmem.ingest.extractors.chinese.wordings import SORTS
 
 _CHANGING = tuple(data("cues")["changes"])
+_SURE_SORTS = {"works_at": "firm", "uses": "listed_tool"}
 _SETTLING = re.compile("搬|住|定居|安家|不走了|租|铺盖|房子")
 
 
@@ -61,6 +63,9 @@ def read_scattered_changes(scene: Scene) -> None:
             if len(values) == 1:
                 draft = scene.add(Draft(clause, subject, relation, values[0][1], "starts"))
                 draft.quoted_to = values[0][0].span[1]
+                if relation == "uses":
+                    draft.switches, draft.category = True, scene.category(values[0][1].text)
+                    draft.subject = true_subject(scene, draft, stated=False) or subject
                 draft.alongside = relation == "works_at" and scene.says("second_job")
 
 
@@ -108,19 +113,7 @@ def _new_names(scene: Scene, subject: Name, relation: str) -> list[tuple[Clause,
         )
         while position < len(clause.text):
             word = clause.words[position]
-            if SORTS[relation] == "person":
-                phrase = None if word.stops else person_at(scene, clause, position, expected=False)
-            else:
-                phrase = (
-                    None
-                    if word.stops
-                    else next(
-                        phrases(
-                            scene, clause, position, "firm" if relation == "works_at" else SORTS[relation]
-                        ),
-                        None,
-                    )
-                )
+            phrase = None if word.stops else _name_at(scene, clause, position, relation)
             if phrase and not any(same(phrase.name, value) for value in current):
                 found[text_of(phrase.name)] = clause, phrase.name
             position = phrase.end if phrase else word.end
@@ -138,3 +131,9 @@ def _new_names(scene: Scene, subject: Name, relation: str) -> list[tuple[Clause,
         return [(clause, partner) for clause in scene.clauses if clause.times][:1]
     towns = [pair for text, pair in found.items() if "region" not in KINDS.get(text, ())]
     return towns or list(found.values())
+
+
+def _name_at(scene: Scene, clause: Clause, position: int, relation: str) -> Phrase | None:
+    if SORTS[relation] == "person":
+        return person_at(scene, clause, position, expected=False)
+    return first_phrase(scene, clause, position, _SURE_SORTS.get(relation, SORTS[relation]))

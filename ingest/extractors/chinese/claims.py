@@ -110,6 +110,8 @@ def _adjust_relation(scene: Scene, draft: Draft, fit: Fit, phrase: Phrase) -> No
     found = sorts(scene, clause, phrase.start, phrase.end)
     if draft.relation == "reports_to" and "我" in clause.text[phrase.end : max(fit.end, phrase.end + 3)]:
         draft.subject = scene.speaker  # 李娟带我们
+    elif draft.relation == "works_on" and "给我" in clause.text:
+        draft.subject = scene.speaker  # 领导把青鸟项目塞给我了
     elif draft.relation == "uses" and "company" in found and _buys_from_firms(scene, subject, found):
         draft.relation = "customer_of"
     elif draft.relation == "located_in" and _is_own_address(scene, draft):
@@ -159,6 +161,9 @@ def _is_errand(scene: Scene, draft: Draft, phrase: Phrase) -> bool:
     unsure = "proper" in sorts(scene, clause, phrase.start, phrase.end)
     own = same(draft.subject, scene.speaker)
     if any(time.role == "between" and time.start and time.start.precision == "year" for time in clause.times):
+        return False
+    left_a_job = any(other.relation == "works_at" and other.kind == "ends" for other in scene.drafts)
+    if left_a_job and (clause.times or clause.find("present")):
         return False
     if unsure and own and not ("进" in clause.text or clause.find("former") or clause.find("still")):
         return not scene.says("changes.works_at") and not scene.says("endings_alone.works_at")

@@ -6,10 +6,11 @@ from datetime import timedelta
 
 from graphmem.ingest.extractors.base import Known, Name
 from graphmem.ingest.extractors.chinese.clauses import Clause
-from graphmem.ingest.extractors.chinese.lexicon import KINDS, LISTS, any_of, data
+from graphmem.ingest.extractors.chinese.lexicon import CUES, KINDS, LISTS, any_of, data
 from graphmem.ingest.extractors.chinese.moods import is_asserted
 from graphmem.ingest.extractors.chinese.pronouns import subjects_at
 from graphmem.ingest.extractors.chinese.scene import Draft, Scene, same, text_of
+from graphmem.ingest.extractors.chinese.script import fold
 
 _ALONE = tuple(data("cues")["endings_alone"])
 _RELATIONS = tuple(relation for relation in data("cues")["endings"] if relation != "any")
@@ -21,6 +22,7 @@ _OLD_ONE = re.compile(
     "(?:原来|之前|以前|原先|旧|老)的?(?:那[个套台辆家]|的)|[旧老原](?:系统|库|平台|方案|工具|框架|车|机器|手机)"
 )
 _DEVICES: dict[str, str] = data("nouns")["general"]
+_PASTIMES = ("learning", "member_of", "follows_diet", "works_on", "uses")
 _LONG_AGO = timedelta(days=700)
 # Nouns that stand for whatever the speaker has of that sort.
 _GENERAL = {
@@ -212,9 +214,25 @@ def _end_topic(scene: Scene, clause: Clause, relations: list[str]) -> None:
             for fact in dict.fromkeys(asked)
             if clause.find(f"endings.{fact.relation}") and same(fact.subject, scene.speaker)
         ]
+        facts = facts or _facts_asked_about(scene, clause, relations, asked)
         for fact in facts if len(facts) == 1 else ():
             scene.add(Draft(clause, fact.subject, fact.relation, fact.object, "ends"))
         return
     for draft in scene.drafts[-1:]:
         if draft.kind in ("holds", "starts") and clause.find(f"endings.{draft.relation}"):
             scene.add(Draft(clause, draft.subject, draft.relation, draft.object, "ends"))
+
+
+def _facts_asked_about(scene: Scene, clause: Clause, relations: list[str], named: list[Known]) -> list[Known]:
+    """琴练得咋样了？早放弃了."""
+    last = scene.context.recent[-1] if scene.context.recent else None
+    if not last or last.speaker == scene.message.speaker or last.role != "user" or clause.index > 1:
+        return []
+    topics = [
+        one for one in relations if f"topics.{one}" in CUES and CUES[f"topics.{one}"].search(fold(last.text))
+    ]
+    own = [fact for fact in scene.facts(scene.speaker) if fact.holds]
+    by_name = [
+        fact for fact in own if fact in named and fact.relation in relations and fact.relation in _PASTIMES
+    ]
+    return by_name or [fact for fact in own if fact.relation in topics]

@@ -61,7 +61,7 @@ def _listed(words: str) -> list[str]:
 def _cues() -> dict[str, list[str]]:
     cues = data("cues")
     lists = {name: words.split() for name, words in cues["cues"].items()}
-    for table in ("endings", "endings_alone", "changes", "staying", "asks"):
+    for table in ("endings", "endings_alone", "changes", "staying", "asks", "topical", "topics"):
         lists |= {f"{table}.{name}": _listed(words) for name, words in cues[table].items()}
     return lists | {"animal": data("nouns")["names"]["animal"].split(), "purpose": list(PURPOSES)}
 

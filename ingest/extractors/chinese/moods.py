@@ -10,6 +10,7 @@ def is_question(clause: Clause) -> bool:
     return (
         "?" in clause.mark
         or text.endswith(("吗", "么", "不", "没", "你呢"))
+        or clause.text.endswith(("做什么的", "干什么的", "做啥的", "干啥的"))
         or bool(CUES["question"].search(text))
     )
 

@@ -197,6 +197,8 @@ def _dates_another(scene: Scene, clause: Clause, last: Clause, times: list[TimeP
         return False
     if clause.has("negation") and times[0].length and not clause.find("all_along"):  # 一年见不着两回
         return False
+    if any(clause.find(f"changes.{draft.relation}") for draft in scene.drafts_of(last)) and last.times:
+        return False
     lasting = all(time.role in ("until", "between", "since", "duration") for time in times)
     if _is_only_a_date(clause):
         opens_sentence = last.sentence != clause.sentence and clause is not scene.clauses[-1]

@@ -62,14 +62,16 @@ def _size_of_odd_name(clause: Clause, start: int, expected: bool) -> int:
 def _size(clause: Clause, start: int, expected: bool) -> int:
     """How many characters from here are a name, if any."""
     text, room = clause.text[start:], _room(clause, start)
+    if text.startswith(_DOUBLE_SURNAMES) and len(text) > 2 and (given := _room(clause, start + 2)):
+        return 2 + min(given, 2)
     if room < 2:
         return 0
     if text[0] in SURNAMES and (title := next((one for one in _TITLES if text.startswith(one, 1)), None)):
         return 1 + len(title)
     called = expected and clause.text.endswith(("是", "叫"), 0, start)
-    if text.startswith(_DOUBLE_SURNAMES):
-        return min(room, 4)
-    if _is_everyday_word(clause, start, room):
+    after_tie = expected and start > 0 and "tie" in clause.words[start - 1].kinds
+    is_subject = room == 2 and text[2:3] in ("在", "是", "住") and text[0] in SURNAMES and text[1] in _GIVEN
+    if _is_everyday_word(clause, start, room) and not (after_tie and is_subject):
         return 0
     if text[0] in SURNAMES and (size := _size_from_surname(clause, start, room, expected)):
         return size

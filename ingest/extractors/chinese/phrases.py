@@ -24,7 +24,7 @@ _SURE = frozenset({"place", "person", "job", "tie", "diet", "club"})
 _VERSIONED = re.compile(r"(.+?) ?v?\d[\d.]*")
 _THERE = re.compile("[这那][儿里边]")
 # After 叫, or between 在 and 上班, even small words are part of a name: 来福, 隆基绿能.
-_PET_NAME = re.compile("(?<=叫)[^的了和什啥个得我你他她]{2,3}?(?=[啦哈呀哦]?$)")
+_PET_NAME = re.compile("(?<=叫)[^的了和什啥个得我你他她]{2,3}?(?=[啦哈呀哦]?$|[小大]的叫|另?一[只个条]叫)")
 _FRAMED = re.compile("[^的了是在跟也都就还去来我你他她不没又家里]{3,8}?(?=工作|上班|任职|就职|就读|读书)")
 _A_FIRM_CALLED = re.compile("一?[家个所][^叫]{2,8}叫做?")
 _DEPARTMENT = ("科", "部", "组", "室", "部门", "车间", "团队", "岗", "线")

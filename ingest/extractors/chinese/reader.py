@@ -1,5 +1,6 @@
 """The steps of reading one message, in order."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from graphmem.ingest.extractors.base import Context, Name, Reading
@@ -11,9 +12,10 @@ from graphmem.ingest.extractors.chinese.lexicon import CUES
 from graphmem.ingest.extractors.chinese.mentions import mentions
 from graphmem.ingest.extractors.chinese.moods import is_question, mark_moods
 from graphmem.ingest.extractors.chinese.references import find_references
-from graphmem.ingest.extractors.chinese.replies import read_reply, read_topical_tastes
+from graphmem.ingest.extractors.chinese.replies import read_reply
 from graphmem.ingest.extractors.chinese.scene import Scene
 from graphmem.ingest.extractors.chinese.subjects import next_subject
+from graphmem.ingest.extractors.chinese.topics import read_topics
 from graphmem.ingest.extractors.chinese.wordings import Wordings
 from graphmem.ontology import Ontology
 from graphmem.values import Message
@@ -39,8 +41,9 @@ class Chinese:
             return Reading()
         mark_moods(scene.clauses)
         self._read_clauses(scene)
-        read_reply(scene, lambda question: self._reread(question, scene))
-        read_topical_tastes(scene)
+        reread = partial(self._reread, reply=scene)
+        read_reply(scene, reread)
+        read_topics(scene, reread)
         changes.read_scattered_changes(scene)
         periods.date_claims(scene)
         stories.join_periods(scene)

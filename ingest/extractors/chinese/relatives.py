@@ -23,7 +23,8 @@ def relative_at(scene: Scene, clause: Clause, owner: Reference) -> Reference | N
     if not word or (owner.name and owner.name.type != "person") or not _is_a_tie(scene, clause, owner, word):
         return None
     if owner.name is None:
-        return Reference(owner.start, word.end, None)
+        first = next(iter(_names_after(scene, clause, word)), None)
+        return Reference(owner.start, first.end if first else word.end, first.name if first else None)
     tie = TIES[word.text]
     if named := _names_after(scene, clause, word):
         people = [_introduce(scene, clause, owner.name, tie, phrase.name) for phrase in named]

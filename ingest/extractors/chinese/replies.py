@@ -1,9 +1,7 @@
 """Short replies, which take their relation and their subject from the question before them."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import pairwise
 
 from graphmem.ingest.extractors.base import Name
 from graphmem.ingest.extractors.chinese.clauses import Clause, Phrase
@@ -11,9 +9,9 @@ from graphmem.ingest.extractors.chinese.endings import named_facts
 from graphmem.ingest.extractors.chinese.lexicon import CUES, LISTS, TIES, data
 from graphmem.ingest.extractors.chinese.phrases import phrases
 from graphmem.ingest.extractors.chinese.pronouns import subjects_at
-from graphmem.ingest.extractors.chinese.scene import Draft, Scene, same
+from graphmem.ingest.extractors.chinese.scene import Draft, Reread, Scene, same
+from graphmem.ingest.extractors.chinese.topics import has_no_object
 from graphmem.ingest.extractors.chinese.wordings import SORTS
-from graphmem.values import Message
 
 _ASKED = tuple(data("cues")["asks"])
 _WHO = re.compile("谁|叫什么|叫啥|称呼|名字|哪位|是$")
@@ -26,8 +24,6 @@ _LEAD_IN = re.compile(
 )
 _NOT_NOW = re.compile("想|打算|准备|计划|希望|要去|去哪玩|旅游|出差|老家|以前|之前|推荐|酒店")
 _WHAT_FOLLOWS = re.compile("$|[、和跟的/+]|那边|这边|附近|啊|吧|做|当|一个|还有")
-
-Reread = Callable[[Message], Scene]
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +39,6 @@ class Question:
 
 
 def read_reply(scene: Scene, reread: Reread) -> None:
-    """`reread` reads an earlier message as though its questions were statements to this speaker."""
     _read_staying(scene)
     questions = _questions(scene, reread)
     if not questions:
@@ -54,7 +49,9 @@ def read_reply(scene: Scene, reread: Reread) -> None:
         for draft in scene.drafts:
             if not draft.clause.references and not scene.subjects and draft.relation in question.relations:
                 draft.subject = _asked_of(scene, question, draft.relation)
-    wanted = [(question, relation) for question in questions for relation in question.relations]
+    wanted = [
+        (question, relation) for question in questions for relation in question.relations if relation in SORTS
+    ]
     for clause in scene.clauses[:4]:
         if clause.real:
             _answer_with_names(scene, clause, wanted)
@@ -166,7 +163,8 @@ def _question(scene: Scene, asked: Scene, clause: Clause) -> list[Question]:
             return [Question(subject, listed)]
     if not relations and "在哪" in clause.text and not _AND_YOU.fullmatch(clause.text):
         relations = ["located_in" if subject.type == "organization" else "works_at"]
-    return [Question(subject, tuple(relations[:2]))]
+    rhetorical = clause.text.endswith("吗") and clause.has("negation")  # 用到现在能不熟吗
+    return [] if rhetorical else [Question(subject, tuple(relations[:2]))]
 
 
 def _is_title_of(name: Name, person: Name) -> bool:
@@ -223,7 +221,7 @@ def _answer_yes_or_no(scene: Scene, supposed: Draft) -> None:
     )
     draft = Draft(ending or opening, supposed.subject, relation, supposed.object, supposed.kind)
     if relation == "likes" and any(
-        _has_no_object(scene, one, one.find("disliking")) for one in scene.clauses[:2]
+        has_no_object(scene, one, one.find("disliking")) for one in scene.clauses[:2]
     ):
         scene.add(Draft(opening, supposed.subject, "dislikes", supposed.object))
     elif ((yes and not kinds - {"ends"}) or dates_it) and not ending and opening.real:
@@ -232,23 +230,6 @@ def _answer_yes_or_no(scene: Scene, supposed: Draft) -> None:
     elif held and "ends" not in kinds and (ending or (no and "还" in supposed.clause.text and not kinds)):
         draft.kind = "ends"
         scene.drafts.insert(0, draft)
-
-
-def _has_no_object(scene: Scene, clause: Clause, verb: re.Match[str] | None) -> bool:
-    ends = verb and clause.skip(verb.end()) == len(clause.text)
-    return bool(ends and clause.real and not scene.drafts_of(clause))
-
-
-def read_topical_tastes(scene: Scene) -> None:
-    """今天尝了折耳根，这个我也很讨厌: the object is the one thing in the clause before."""
-    for before, clause in pairwise(scene.clauses):
-        cue = clause.find("disliking") or clause.find("liking")
-        if not cue or not _has_no_object(scene, clause, cue) or clause.has("negation", 0, cue.start()):
-            continue
-        things = [word for word in before.each_word() if word.kinds & {"food", "skill"}]
-        if len(things) == 1 and clause.text.startswith(("这", "那", "我")) and "我" in clause.text:
-            name = Name(before.written(things[0].start, things[0].end), "thing")
-            scene.add(Draft(clause, scene.speaker, "dislikes" if clause.find("disliking") else "likes", name))
 
 
 def _answer_with_names(scene: Scene, clause: Clause, wanted: list[tuple[Question, str]]) -> None:
@@ -262,7 +243,7 @@ def _answer_with_names(scene: Scene, clause: Clause, wanted: list[tuple[Question
             answered = any(draft.relation == relation and draft.kind != "ends" for draft in scene.drafts)
             if answered and (guess or scene.ontology.relation(relation).one):
                 continue
-            denied = scene.clauses[0].text in LISTS["no"]
+            denied = scene.clauses[0].text.rstrip("啊呀哦哈啦") in LISTS["no"]
             prefaced = denied or scene.clauses[0].text.rstrip("啊呀的") in LISTS["yes"]
             if guess and (
                 clause.find("disliking")
@@ -290,7 +271,7 @@ def _answer(scene: Scene, clause: Clause, position: int, sort: str, guess: bool)
         return None
     for phrase in phrases(scene, clause, position, sort, guess=guess):
         follows = _WHAT_FOLLOWS.match(clause.text, clause.skip(phrase.end))
-        evades = CUES["evasive"].search(clause.text) or clause.text.rstrip("啊呀的") in (
+        evades = CUES["evasive"].search(clause.text) or clause.text.rstrip("啊呀哦哈啦的") in (
             *LISTS["yes"],
             *LISTS["no"],
         )

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
@@ -297,3 +298,7 @@ class Scene:
 
     def is_future(self, window: Window | None) -> bool:
         return window is not None and window.start > self.message.time
+
+
+Reread = Callable[[Message], Scene]
+"""Reads an earlier message as though its questions were statements to this speaker."""

@@ -155,7 +155,7 @@ def _read_rule(scene: Scene, clause: Clause, subject: Name) -> bool:
     if not (clause.find("standing") or announced or forbids) or clause.find("once") or len(clause.text) < 6:
         return False
     if (not clause.find("software") and not (forbids and clause.has("latin"))) or re.search(
-        "总是.*[错败挂]|每次.*[错败挂慢]", clause.text
+        "总是.*[错败挂]|每次.*(?:[错败挂慢]|重新)", clause.text
     ):
         return False
     about_replies = re.search("回复|回答", clause.text)
