@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from graphmem.errors import InputError
-from graphmem.names import entity_id, fold, relation_name, value_id
+from graphmem.names import entity_id, fold, is_entity, relation_name, value_id
 
 _HERE = Path(__file__).parent
 
@@ -47,6 +47,11 @@ class Ontology:
 
     def relation(self, name: str) -> Relation:
         return self.relations.get(name) or Relation(name)
+
+    def is_single(self, relation: str, object_id: str) -> bool:
+        """Whether it has one value at a time. So has a plain value under an unknown name: an attribute."""
+        known = self.relations.get(relation)
+        return known.one if known else not is_entity(object_id)
 
     def phrase(self, relation: str, language: str = "en") -> str:
         """The words between subject and object in a sentence."""

@@ -261,3 +261,39 @@ def test_leaving_and_coming_back_within_one_window_does_not_end_the_return():
     left = claim("ends", "maya works_at Acme", end="2023-03", said="2023-04")
     back = claim("starts", "maya works_at Acme", start="2023", said="2023-10")
     assert timeline(ACME, left, back)[-1] == ("Acme", "2023-04", None, "open")
+
+
+def test_a_move_told_just_after_a_sighting_wins_but_old_history_does_not():
+    seen = claim("holds", "maya lives_in Berlin", said="2024-06-17T09:00")
+    moved = claim("starts", "maya lives_in Lisbon", start="2024-06-10", said="2024-06-17T09:01")
+    assert timeline(seen, moved) == [
+        ("Berlin", None, "2024-06-10", "past_undated"),
+        ("Lisbon", "2024-06-10", None, "open"),
+    ]
+    assert timeline(BERLIN, seen, moved)[0] == ("Berlin", "2022", "2024-06-10", "ended")
+    long_ago = claim("starts", "maya lives_in Lisbon", start="2022", said="2024-06-17T09:01")
+    told_first = claim("starts", "maya lives_in Lisbon", start="2024-06-10", said="2024-06-12")
+    for other in (long_ago, told_first):
+        assert timeline(seen, other)[-1] == ("Berlin", "2024-06-17T09:00:00", None, "open")
+
+
+def test_an_end_can_be_put_off_but_a_past_one_stands():
+    june, september = (
+        claim("ends", "maya works_at Acme", end=end, said=said)
+        for end, said in (("2024-06", "2024-03"), ("2024-09", "2024-04"))
+    )
+    assert timeline(ACME, june, september) == [("Acme", "2019", "2024-10", "ended")]
+    late = claim("ends", "maya works_at Acme", end="2024-09", said="2024-12")
+    assert timeline(ACME, june, late) == [("Acme", "2019", "2024-07", "ended")]
+    stay, longer = (
+        claim("holds", "maya lives_in Rome", start="2015", end=end, said=said)
+        for end, said in (("2017", "2023"), ("2018", "2024"))
+    )
+    assert timeline(stay, longer) == [("Rome", "2015", "2019", "ended")]
+    assert periods(stay, longer)[0].ended_by == longer
+
+
+def test_a_value_known_only_as_replaced_can_be_retracted():
+    moved = claim("starts", "project uses AWS", said="2024", replaces="Heroku")
+    never = claim("never", "project uses Heroku", said="2025")
+    assert [(row[0], row[3]) for row in timeline(moved, never)] == [("Heroku", "retracted"), ("AWS", "open")]

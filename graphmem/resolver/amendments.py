@@ -40,15 +40,35 @@ class _Amendments:
         self.result = Resolution()
         self.standing: list[Claim] = []
         self.plans: list[Claim] = []
+        self.last_ends: dict[Edge, Claim] = {}
 
     def accept(self, claim: Claim) -> None:
         planned = _announced(claim)
         if self.plans and claim.kind != "ends" and (planned or claim.kind == "starts"):
             dropped = [plan for plan in self.plans if self._reschedules(claim, plan)]
             self._void(dropped, "overruled", claim, "rescheduled")
+        if claim.end:
+            self._put_off_end(claim, claim.end)
         if planned:
             self.plans.append(claim)
         self.standing.append(claim)
+
+    def _put_off_end(self, claim: Claim, end: Window) -> None:
+        """A later end takes the place of one that is still to come, or is of the same stay, or was wrong."""
+        edge = self.ties.edge(claim)
+        old, self.last_ends[edge] = self.last_ends.get(edge), claim
+        if old is None or old.end is None or end.end <= old.end.end or same_message(old, claim):
+            return
+        if end.start < old.end.end or (claim.start and claim.start.start >= old.end.start):
+            return  # the same date told less exactly, or another stay
+        if claim.corrects or claim.said_at < old.end.start or (old.start and old.start == claim.start):
+            endless = replace(old, end=None, past=False, kind="starts" if old.start else "holds")
+            spent = old.kind == "ends" or not (old.start or old.said_at < old.end.start)
+            self._substitute(old, None if spent else endless)
+
+    def _substitute(self, old: Claim, new: Claim | None) -> None:
+        for claims in (self.standing, self.plans):
+            claims[:] = filter(None, (new if claim is old else claim for claim in claims))
 
     def cancel(self, claim: Claim) -> None:
         plans = [plan for plan in self.plans if self._is_about(claim, plan) and self._is_pending(plan, claim)]
@@ -67,7 +87,13 @@ class _Amendments:
             periods = [period for period in periods if period.meets(start, end)]
         else:
             periods = periods[-1:]
+        replaced = [period for period in periods if not self._claims_of([period])]
         self._void(self._claims_of(periods), "retracted", claim, "retracted")
+        for period in replaced:  # known only from "we moved from Heroku to AWS", of which the rest stands
+            period.mark("retracted", claim, "retracted")
+            self.result.periods.append(period)
+            for mover in period.claims:
+                self._substitute(mover, replace(mover, replaces=None))
 
     def correct(self, claim: Claim) -> None:
         own = self.ties.edge(claim)

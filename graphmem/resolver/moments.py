@@ -12,6 +12,7 @@ from graphmem.resolver.ties import Ties
 from graphmem.times import Precision, Window
 
 _JUST_AFTER = timedelta(seconds=1)
+_DAY = timedelta(days=1)
 
 
 class Moment(NamedTuple):
@@ -40,7 +41,7 @@ def _asserted(claim: Claim, order: int, edge: Edge) -> Iterator[Moment]:
         if end is None:
             yield Moment(spoken, True, order, "end", "unknown", edge, claim)
         elif end.start <= spoken < end.end:  # "I quit today" is over by the time it is said
-            precision = "instant" if end.precision == "day" else end.precision
+            precision = "instant" if spoken - end.start < _DAY else end.precision
             yield Moment(spoken, True, order, "end", precision, edge, claim)
         else:
             yield Moment(end.end, end.end == spoken, order, "end", end.precision, edge, claim)
@@ -83,7 +84,10 @@ def _place_starts(found: list[Moment], ties: Ties) -> list[Moment]:
         if index < len(known) and known[index].time < window.end and _restates(moment, known[index]):
             moment = moment._replace(time=known[index].time, precision=known[index].precision)
         else:
-            moment = moment._replace(time=_earliest_fit(moment, window, marks, ties))
+            time = _earliest_fit(moment, window, marks, ties)
+            # Late in its window, a whole minute would be shown as the start of the next day or month.
+            ambiguous = window.start < time and window.end - time < _DAY and not time.second
+            moment = moment._replace(time=time, precision="instant" if ambiguous else moment.precision)
             insort(known, moment)
         placed.append(moment)
     return placed

@@ -11,6 +11,8 @@ from graphmem.resolver.ties import Ties
 
 STALE = timedelta(days=90)
 """An end that is told late overrides sightings up to this long after it. Later ones are another stay."""
+UNSETTLED = timedelta(days=45)
+"""Likewise for a new value's start: "I live in Berlin", and then "I moved to Lisbon last week"."""
 
 
 def sweep(claims: list[Claim], ties: Ties) -> Resolution:
@@ -31,9 +33,13 @@ class _Sweep:
 
     def hold(self, moment: Moment) -> None:
         claim, period = moment.claim, self.open.get(moment.edge)
-        if period is None and moment.kind == "seen" and self._is_stale(moment):
-            self.closed[moment.edge].claims.append(claim)
-            return
+        if period is None and moment.kind == "seen":
+            if self._is_stale(moment):
+                self.closed[moment.edge].claims.append(claim)
+                return
+            if successor := self._told_later(moment):
+                self._precede(moment, successor)
+                return
         switched_before = bool(period and claim.switches and any(c.switches for c in period.claims))
         if period is None:
             period = self._begin(moment)
@@ -136,8 +142,34 @@ class _Sweep:
             return sighting.claim.start is not None
         if period.rule == "superseded" or period.valid_to is None:
             return False
-        told_outright = period.ended_by.origin == "exact" and period.ended_by.kind == "ends"
+        ender = period.ended_by
+        # A whole period may be an earlier stay that is being filled in, above all if another value followed.
+        closes = (ender.start is None or sighting.claim.origin == "exact") and not self._rivals(sighting.edge)
+        told_outright = ender.origin == "exact" and (ender.kind == "ends" or closes)
         return told_outright or sighting.time - period.valid_to <= STALE
+
+    def _rivals(self, edge: Edge) -> list[Period]:
+        return [p for seat in self.ties.seats(edge) for p in self.seated[seat].values() if not p.alongside]
+
+    def _told_later(self, sighting: Moment) -> Period | None:
+        """The value that, by a claim said afterwards, had only just taken this one's place."""
+        for rival in () if sighting.claim.alongside else self._rivals(sighting.edge):
+            news = rival.claims[0]
+            if news.start and not news.end and not news.past and sighting.time - news.start.end <= UNSETTLED:
+                later = said(news) > said(sighting.claim) and not same_message(news, sighting.claim)
+                since = sighting.claim.start
+                if later and (since is None or since.start < rival.opened_at):
+                    return rival
+        return None
+
+    def _precede(self, sighting: Moment, successor: Period) -> None:
+        earlier = self.closed.get(sighting.edge)
+        if earlier and earlier.valid_to == successor.opened_at:
+            earlier.claims.append(sighting.claim)
+            return
+        period = self._undated(sighting.edge, sighting.claim)
+        period.valid_to, period.to_precision = successor.opened_at, successor.from_precision
+        period.ended_by, period.rule = successor.claims[0], "superseded"
 
 
 def _could_be_meant(period: Period, ending: Claim) -> bool:

@@ -57,8 +57,7 @@ class Ties:
         subject, name, target = edge
         relation = self._relations.get(name)
         seats: list[Hashable] = []
-        # A plain value under a name that the ontology lacks is an attribute, and has one value at a time.
-        if relation.one if relation else not is_entity(target):
+        if self._ontology.is_single(name, target):
             seats += [("one", name, end) for end in self.ends_of(edge)]
         if opposites := self._ontology.opposites.get(name):
             seats.append(("opposites", opposites, subject, target))
