@@ -1,6 +1,7 @@
 """What a request must pass before its body is read: who sent it, from where, and how large it is."""
 
 import ipaddress
+import re
 from dataclasses import dataclass
 from urllib.parse import unquote
 
@@ -15,7 +16,7 @@ from graphmem.server.keys import EVERYTHING, Grant, Keys
 MEGABYTE = 1_000_000
 
 _PRIVATE = ("/v1/", "/metrics")
-_UPLOADS = ("/ingest", "/restore")
+_UPLOAD = re.compile(r"/v1/scopes/([^/]+)/(?:ingest|restore)")
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
     "font-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
@@ -59,12 +60,15 @@ class Guard:
         path, headers = scope["path"], Headers(scope=scope)
         private = path.startswith(_PRIVATE)
         send = _with_headers(send, {**_HEADERS, "Cache-Control": "no-store" if private else "no-cache"})
-        limit = self._limits.upload_bytes if path.endswith(_UPLOADS) else self._limits.body_bytes
+        limit = self._limits.upload_bytes if _UPLOAD.fullmatch(path) else self._limits.body_bytes
         try:
             if not self._keys:
                 _require_local(headers, private)
             if private:
-                scope.setdefault("state", {})["grant"] = self._grant(headers)
+                grant = scope.setdefault("state", {})["grant"] = self._grant(headers)
+                if scope["method"] == "POST" and (upload := _UPLOAD.fullmatch(path)):
+                    # The route checks this too, but only once the whole file has arrived.
+                    require_access(grant, _Quoted().convert(upload[1]), writing=True)
             _require_size(int(headers.get("content-length", 0)), limit)
         except HTTPException as error:
             await error_response(error.status_code, error.detail, headers=error.headers)(scope, receive, send)
@@ -79,6 +83,13 @@ class Guard:
             return grant
         message = "send a valid API key, as `Authorization: Bearer KEY`"
         raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
+
+
+def require_access(grant: Grant, scope: str, *, writing: bool) -> None:
+    if not grant.covers(scope):
+        raise HTTPException(403, "this key is not for this scope")
+    if writing and not grant.writes:
+        raise HTTPException(403, "this key may only read")
 
 
 def is_loopback(host: str) -> bool:

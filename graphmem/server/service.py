@@ -11,7 +11,7 @@ from fastapi import Depends, HTTPException, Path, Request
 from graphmem.errors import LimitError
 from graphmem.memory import Memory
 from graphmem.server.dispatcher import LLM_PACE, Dispatcher, Pace, pending_messages
-from graphmem.server.guard import Limits
+from graphmem.server.guard import Limits, require_access
 from graphmem.server.monitoring import Metrics
 from graphmem.server.threads import Threads
 from graphmem.server.workshop import ChildWorkshop, Task, Workshop
@@ -83,8 +83,7 @@ async def _service(request: Request) -> Service:
 
 
 async def _readable(request: Request, scope: Annotated[str, Path(examples=["maya"])]) -> Memory:
-    if not request.state.grant.covers(scope):
-        raise HTTPException(403, "this key is not for this scope")
+    require_access(request.state.grant, scope, writing=False)
     service = await _service(request)
     return Memory._over(service.store, scope, service.settings)
 
@@ -98,8 +97,7 @@ async def _read_desk(service: Shared, memory: Reads) -> Desk:
 
 
 async def _write_desk(request: Request, service: Shared, memory: Reads) -> Desk:
-    if not request.state.grant.writes:
-        raise HTTPException(403, "this key may only read")
+    require_access(request.state.grant, memory.scope, writing=True)
     return Desk(service, memory)
 
 

@@ -180,3 +180,10 @@ def test_logs_hold_no_text_and_no_key_even_after_a_fault(locked, caplog, monkeyp
     assert "GET /v1/scopes/{scope}/search 200" in caplog.text
     assert "Lisbon" not in caplog.text + failed.text
     assert "0123456789" not in caplog.text
+
+
+def test_an_option_in_the_query_that_belongs_in_the_body_erases_nothing(http):
+    http.post("/v1/scopes/maya/messages", json={"messages": [{"id": "a", "text": "Hello."}]})
+    refused = http.post("/v1/scopes/maya/forget?dry_run=true", json={"message": "a"})
+    assert refused.status_code == 422 and "dry_run" in refused.text
+    assert len(http.get("/v1/scopes/maya/messages").json()["items"]) == 1

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any, Generic, TypeVar
 
 import msgspec
-from fastapi import APIRouter, Depends, Response, Security, UploadFile
+from fastapi import APIRouter, Depends, HTTPException, Request, Response, Security, UploadFile
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -23,9 +23,24 @@ Count = Annotated[int, Field(ge=0, le=LARGEST_PAGE)]
 Size = Annotated[int, Field(ge=0, le=10**6)]
 
 
+async def _known_parameters(request: Request) -> None:
+    """`forget?dry_run=true` must not erase just because that option belongs in the body."""
+    declared = request.scope["route"].dependant.query_params
+    if request.query_params and not any(_is_model(one.field_info.annotation) for one in declared):
+        for name in request.query_params.keys() - {one.alias for one in declared}:
+            raise HTTPException(422, f"{name[:60]}: this route has no such query parameter")
+
+
+def _is_model(annotation: object) -> bool:
+    """Such as `Arguments`, which refuses unknown names itself."""
+    return isinstance(annotation, type) and issubclass(annotation, BaseModel)
+
+
 def api_router(tag: str, prefix: str = "/v1/scopes/{scope:quoted}") -> APIRouter:
     bearer = Security(HTTPBearer(auto_error=False))  # for the schema: the guard has checked the key
-    return APIRouter(prefix=prefix, tags=[tag], responses=DOCUMENTED, dependencies=[bearer])
+    return APIRouter(
+        prefix=prefix, tags=[tag], responses=DOCUMENTED, dependencies=[bearer, Depends(_known_parameters)]
+    )
 
 
 class Json(Response):

@@ -30,6 +30,7 @@ class Recall(Arguments):
     budget: Size = Field(1000, description="Tokens.")
     deadline: float | None = Field(None, ge=0, le=3600, description="Seconds.")
     now: Time | None = None
+    speaker: str | None = Field(None, description="The user whose standing facts it opens with.")
 
 
 class Question(Arguments):

@@ -46,6 +46,9 @@ class Consolidate(Arguments):
     everything: bool = False
 
 
+_NIGHTLY = Consolidate(budget=0)
+
+
 class ExportQuery(Arguments):
     format: Literal["jsonl", "markdown"] = "jsonl"
 
@@ -74,7 +77,7 @@ async def split(desk: Writes, body: Split) -> Json:
 
 
 @router.post("/consolidate", response_model=Consolidation)
-async def consolidate(desk: Writes, body: Consolidate) -> Json:
+async def consolidate(desk: Writes, body: Consolidate = _NIGHTLY) -> Json:
     """Merge clear duplicates, and list doubtful ones and conflicts."""
     return Json(await desk.long(methodcaller("consolidate", **body.given())))
 
