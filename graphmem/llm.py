@@ -10,7 +10,6 @@ from time import sleep
 from typing import Any, Protocol
 
 from graphmem.errors import InputError, ModelError
-from graphmem.replies import find_json, without_thinking
 from graphmem.tokens import count_tokens
 from graphmem.values import Usage
 
@@ -63,25 +62,6 @@ class LLM:
         self._timeout = timeout or _configured_timeout()
         self._pause = pause
         self._dialect = 0
-
-    def complete_text(self, system: str, user: str, max_tokens: int = 1024) -> tuple[str, Usage]:
-        reply = self.complete(system, user, max_tokens)
-        if text := without_thinking(reply.text):
-            return text, reply.usage
-        raise LLMError(f"{self.model} gave no answer within {max_tokens} tokens", reply.usage)
-
-    def complete_json(
-        self, system: str, user: str, schema: dict[str, Any], max_tokens: int = 1024
-    ) -> tuple[dict[str, Any], Usage]:
-        """An object whose top level fits the schema; the caller checks what is below that.
-
-        If the reply was cut off, its lists hold the items that were whole.
-        """
-        system = f"{system}\n\nAnswer with one JSON object that fits this schema: {json.dumps(schema)}"
-        reply = self.complete(system, user, max_tokens, schema=schema)
-        if found := find_json(reply.text, schema):
-            return found.value, reply.usage
-        raise LLMError(f"{self.model} did not answer with the JSON that was asked for", reply.usage)
 
     def complete(
         self,

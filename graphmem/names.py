@@ -44,10 +44,14 @@ def relation_name(value: object) -> str:
     return re.sub(r"[\s-]+", "_", checked_name(value, "relation", MAX_RELATION).strip()).lower()
 
 
+def plain(text: str) -> str:
+    """Without case, compatibility forms or odd spacing."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("’", "'").split())
+
+
 def fold(name: str) -> str:
     """The form in which names are compared: without case, a leading "the" or a company's legal form."""
-    plain = " ".join(unicodedata.normalize("NFKC", name).casefold().replace("’", "'").split())
-    return _LEGAL_FORM.sub("", _ARTICLE.sub("", plain))[:MAX_NAME]
+    return _LEGAL_FORM.sub("", _ARTICLE.sub("", plain(name)))[:MAX_NAME]
 
 
 def digest(*parts: object) -> str:

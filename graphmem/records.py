@@ -15,6 +15,9 @@ JobState = Literal["pending", "failed", "retry"]
 VALUE_MARK = "="
 """Opens the object id of a plain value, which has no entity behind it."""
 
+LLM_CACHE, LLM_USAGE = "llm_cache", "llm_usage"
+"""The kinds of `Item` that hold a model's answers, and a day's spending."""
+
 
 class Row(Struct, frozen=True, omit_defaults=True, gc=False):
     """Defaults are not written, so a default never changes."""

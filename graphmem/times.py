@@ -1,5 +1,6 @@
 """Instants and windows, and how they are read from arguments. Dates in prose are in `graphmem.dates`."""
 
+import re
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from typing import Literal, Self
@@ -21,6 +22,7 @@ _DIGITS: dict[Precision | None, int] = {
     "week": 10,
     "day": 10,
 }
+_YEAR_OR_MONTH = re.compile(r"\d{4}(-\d\d)?", re.ASCII)
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +42,7 @@ def local_time(value: Time, name: str = "time", zone: tzinfo = UTC) -> datetime:
     """Read a time and keep its offset. One without an offset is taken to be in `zone`."""
     if isinstance(value, str):
         try:
-            value = datetime.fromisoformat(value.strip())
+            value = datetime.fromisoformat(_in_full(value.strip()))
         except ValueError:
             raise InputError(
                 f"{name}: {str(value)[:60]!r} is not a date; write it as 2024-06-17 or 2024-06-17T09:00:00Z"
@@ -57,6 +59,11 @@ def local_time(value: Time, name: str = "time", zone: tzinfo = UTC) -> datetime:
     return moment.astimezone(timezone(timedelta(minutes=minutes)) if minutes else UTC)
 
 
+def _in_full(text: str) -> str:
+    """A year or a month stands for its first day."""
+    return (text + "-01-01")[:10] if _YEAR_OR_MONTH.fullmatch(text) else text
+
+
 def utc_time(value: Time, name: str = "time") -> datetime:
     return local_time(value, name).astimezone(UTC)
 
@@ -66,8 +73,12 @@ def optional_time(value: Time | None, name: str) -> datetime | None:
 
 
 def exact_window(value: Time, name: str) -> Window:
-    """A time given through the API: one instant, which remembers whether it was a bare date."""
+    """A time given through the API: a year, a month, or one instant that remembers if it was a bare date."""
     moment = utc_time(value, name)
+    if isinstance(value, str) and (partial := _YEAR_OR_MONTH.fullmatch(value.strip())):
+        months = moment.month - 1 + (1 if partial[1] else 12)
+        end = moment.replace(year=moment.year + months // 12, month=months % 12 + 1)
+        return Window(moment, end, "month" if partial[1] else "year")
     bare = len(value.strip()) <= 10 if isinstance(value, str) else not isinstance(value, datetime)
     return Window(moment, moment, "day" if bare else "instant")
 

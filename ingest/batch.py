@@ -14,7 +14,7 @@ from graphmem.ontology import Ontology
 from graphmem.records import Claim, Job, Mention, MessageRow
 from graphmem.stores import Reader, Writer
 from graphmem.times import EARLIEST
-from graphmem.values import Message, Report
+from graphmem.values import Message
 
 
 class Batch:
@@ -42,7 +42,7 @@ class Batch:
             if reading.retry:
                 self._retries[row.id] = reading.retry
 
-    def commit(self, writer: Writer, jobs: Sequence[Job]) -> Report:
+    def commit(self, writer: Writer, jobs: Sequence[Job]) -> ledger.Difference:
         """Finish the jobs. Whatever only an earlier extraction of their messages said is closed."""
         ids = [job.message_id for job in jobs]
         matches = [{"message_id": one} for one in ids]
@@ -68,7 +68,7 @@ class Batch:
             for job in jobs
             if job.message_id in self._retries
         )
-        return ledger.record(writer, self._ontology, added, withdrawn=withdrawn, renamed=renamed).report()
+        return ledger.record(writer, self._ontology, added, withdrawn=withdrawn, renamed=renamed)
 
 
 def _pair(mention: Mention) -> tuple[str, str]:

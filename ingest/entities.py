@@ -19,6 +19,14 @@ _PLACEHOLDERS = {fold(PROJECT.text), "user", "human"}
 _PROPER_TYPES = {"person", "organization", "place", "project", "tool", "animal"}
 
 
+def _could_be(entity: EntityRow, name: Name) -> bool:
+    """Types are often guesses, so they tell apart only the country Jordan and "my brother Jordan"."""
+    if name.qualifier and entity.qualifier:
+        return name.qualifier == entity.qualifier
+    types = {name.type, entity.type}
+    return not ((name.qualifier or entity.qualifier) and "place" in types and types & {"person", "animal"})
+
+
 class _StoredNames:
     """Spares the store most look-ups of names that it lacks: extractors try every few words of a text.
 
@@ -175,6 +183,8 @@ class Directory:
                 entity = replace(
                     old, type=old.type or entity.type, qualifier=old.qualifier or entity.qualifier
                 )
+            elif old and entity.name == self._stored[entity.id].name:  # another may have renamed it
+                entity = replace(entity, name=old.name)
             rows.append(replace(entity, recorded_from=old.recorded_from if old else writer.now))
         taken = writer.find(
             AliasRow, *({"folded": alias.folded} for alias in self._new_aliases + self._moved)
@@ -193,7 +203,7 @@ class Directory:
 
     def _fitting(self, folded: str, name: Name, *, partial: bool) -> list[EntityRow]:
         found = [self.get(alias.entity_id) for alias in self._named(folded) if alias.partial == partial]
-        return [e for e in found if e and (not name.qualifier or e.qualifier in (None, name.qualifier))]
+        return [entity for entity in found if entity and _could_be(entity, name)]
 
     def _respelled(self, name: Name) -> EntityRow | None:
         found = [

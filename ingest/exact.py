@@ -2,18 +2,21 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime
+from difflib import get_close_matches
+
+from msgspec import structs
 
 from graphmem.errors import InputError
 from graphmem.ingest import ledger
 from graphmem.ingest.entities import Directory
 from graphmem.ingest.extractors.base import Name
 from graphmem.lookup import find_entity
-from graphmem.names import MAX_VALUE, checked_name, digest, relation_name, value_id
+from graphmem.names import MAX_VALUE, checked_name, digest, is_entity, relation_name, value_id
 from graphmem.ontology import Ontology
 from graphmem.records import Claim, ClaimKind, FactRow
-from graphmem.resolver import Ties
+from graphmem.resolver import Pattern, Ties
 from graphmem.stores import Writer
-from graphmem.times import Time, Window, exact_window, optional_time
+from graphmem.times import LATEST, Time, Window, exact_window, optional_time
 from graphmem.values import Report
 
 Value = str | int | float | bool
@@ -21,6 +24,7 @@ Value = str | int | float | bool
 # Of claims with one `said_at`, an end or a retraction counts as said after what it is about.
 _RANK: dict[ClaimKind, int] = {"holds": 0, "starts": 0, "ends": 1, "never": 2}
 _AFTER_ANY_SESSION = "\U0010ffff"  # and all of them as said after any message of that time
+_SEVERAL = "several values hold; name the one that ended"
 
 
 @dataclass(frozen=True)
@@ -81,34 +85,58 @@ def _spelled(value: Value) -> str:
 def state(writer: Writer, ontology: Ontology, *requests: Request) -> Report:
     directory = Directory(writer)
     claims = {c.id: c for c in (_claim(writer, directory, ontology, given) for given in requests)}
-    if requests[0].kind == "ends":
-        _check_end(writer, ontology, next(iter(claims.values())))
+    first = next(iter(claims.values()))
+    undoing = first.kind in ("ends", "never")
+    # A claim with its own `said_at` may arrive before the one that it is about, so it is taken as it is.
+    if undoing and requests[0].said_at is None:
+        rows = _facts_meant(writer, ontology, first)
+        if not rows and not (first.kind == "ends" and first.end and first.object_id):
+            return _nothing_ended(Report(), "no such fact held")
+        if not first.object_id:
+            if len(held := _held_then(rows, first)) != 1:
+                return _nothing_ended(Report(), _SEVERAL if held else "no such fact held")
+            claims = {first.id: (first := _naming(first, held[0]))}
+        _check_end(rows, first, ontology)
     renamed = directory.save(writer)
     for known in writer.find(Claim, *({"id": one} for one in claims)):
         claims.pop(known.id, None)
     difference = ledger.record(writer, ontology, list(claims.values()), renamed=renamed)
     report = difference.report()
-    if requests[0].kind in ("ends", "never") and not report.ended:
-        several = any(doubt.claim.id in claims for doubt in difference.doubts)
-        why = "several values hold; name the one that ended" if several else "no such fact held"
-        return replace(report, warnings=(f"nothing was ended: {why}",))
-    return report
+    if undoing and not report.ended:
+        if any(doubt.claim.id in claims for doubt in difference.doubts):
+            return _nothing_ended(report, _SEVERAL)
+        return _nothing_ended(report, "no such fact held" + "; it is kept as a past one" * bool(report.added))
+    return replace(report, warnings=_misspelt(ontology, requests[0]))
+
+
+def _nothing_ended(report: Report, why: str) -> Report:
+    return replace(report, warnings=(f"nothing was ended: {why}",))
+
+
+def _misspelt(ontology: Ontology, given: Request) -> tuple[str, ...]:
+    unknown = given.object is not None and given.relation not in ontology.relations
+    close = get_close_matches(given.relation, ontology.relations, 1, 0.7) if unknown else []
+    return tuple(
+        f"{given.relation} is a new relation, with many values; did you mean {one}?" for one in close
+    )
 
 
 def _claim(writer: Writer, directory: Directory, ontology: Ontology, given: Request) -> Claim:
-    def identify(name: str, kind: str | None) -> str:
-        known = find_entity(writer, name, whole=kind != "person")
+    def identify(name: str, kind: str | None, *, whole: bool) -> str:
+        known = find_entity(writer, name, whole=whole)
         return directory.exact(Name(name, kind, id=known)).id
 
     relation, value = ontology.relation(given.relation), given.value
-    subject_id = identify(given.subject, relation.subject)
+    subject_id = identify(given.subject, relation.subject, whole=False)  # as a query would take it
     if given.object is not None and given.kind in ("ends", "never"):
         as_value = {"subject_id": subject_id, "relation": relation.name, "object_id": value_id(given.object)}
         value = given.object if writer.find(FactRow, as_value) else None
     if value is not None:
         object_id = value_id(value)
-    else:
-        object_id = "" if given.object is None else identify(given.object, relation.object)
+    elif given.object is None:
+        object_id = ""
+    else:  # the town of Paris is not Paris Hilton
+        object_id = identify(given.object, relation.object, whole=relation.object != "person")
     if subject_id == object_id:
         raise InputError(f"{given.subject!r} and {given.object!r} are the same entity")
     said_at = given.said_at or writer.now
@@ -133,19 +161,38 @@ def _claim(writer: Writer, directory: Directory, ontology: Ontology, given: Requ
     )
 
 
-def _check_end(writer: Writer, ontology: Ontology, claim: Claim) -> None:
-    if claim.end is None or not claim.object_id or claim.said_at != writer.now:
-        return  # a claim with its own `said_at` may arrive before the one that it ends
-    edge = dict(zip(("subject_id", "relation", "object_id"), Ties(ontology).edge(claim), strict=True))
-    held = [row for row in writer.find(FactRow, edge) if row.status in ("open", "ended") and row.valid_from]
-    first = min(held, key=lambda row: row.valid_from or writer.now, default=None)
-    if (
-        first
-        and first.valid_from
-        and first.valid_from_precision != "unknown"
-        and claim.end.end <= first.valid_from
-    ):
-        raise InputError(
-            f"the period must end after it starts, but it starts on {first.valid_from.date()} "
-            f"and `at` is {claim.end.end.date()}; retract a fact that never held"
-        )
+def _facts_meant(writer: Writer, ontology: Ontology, claim: Claim) -> list[FactRow]:
+    """Those on the claim's edge or, if it has no object, all of its subject and relation."""
+    if claim.object_id:
+        return writer.find(FactRow, Pattern(*Ties(ontology).edge(claim)).match())
+    ends = ["subject_id", *(["object_id"] if ontology.relation(claim.relation).symmetric else [])]
+    return writer.find(FactRow, *({end: claim.subject_id, "relation": claim.relation} for end in ends))
+
+
+def _held_then(rows: list[FactRow], ending: Claim) -> list[FactRow]:
+    """What held up to that end; failing that, what is open and may have."""
+    end = ending.end.start if ending.end else ending.said_at
+    real = [row for row in rows if row.status in ("open", "ended") and row.valid_from]
+    held = [row for row in real if (row.valid_from or end) < end < (row.valid_to or LATEST)]
+    return held or [row for row in real if row.status == "open"]
+
+
+def _naming(claim: Claim, row: FactRow) -> Claim:
+    other = row.object_id if row.subject_id == claim.subject_id else row.subject_id
+    return structs.replace(claim, object_id=other, value=None if is_entity(other) else row.object)
+
+
+def _check_end(rows: list[FactRow], claim: Claim, ontology: Ontology) -> None:
+    edge = Ties(ontology).edge(claim)
+    starts = [
+        (row.valid_from, row.valid_from_precision)
+        for row in rows
+        if row.status in ("open", "ended") and row.valid_from and (row.subject_id, row.object_id) == edge[::2]
+    ]
+    if claim.kind == "ends" and claim.end and starts:
+        start, precision = min(starts)
+        if precision != "unknown" and claim.end.end <= start:
+            raise InputError(
+                f"the period must end after it starts, but it starts on {start.date()} "
+                f"and `at` is {claim.end.end.date()}; retract a fact that never held"
+            )

@@ -1,4 +1,4 @@
-"""Embed what is written. Vectors are made outside a write's transaction, and stored inside one."""
+"""Embed what is written. Callers make vectors before a write's transaction wherever they can."""
 
 from collections.abc import Iterable, Sequence
 from functools import partial

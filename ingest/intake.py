@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from graphmem.errors import InputError
 from graphmem.fence import strip_recall
@@ -16,6 +16,7 @@ from graphmem.times import local_time, utc_time
 from graphmem.values import Message
 
 TOMBSTONE = "tombstone"
+_MISNAMED_TIMES = ("timestamp", "date", "datetime")
 _MACHINE_ROLES = {"assistant", "ai", "bot", "model", "gpt", "system", "developer", "tool", "function"}
 
 
@@ -29,6 +30,13 @@ class NewMessage:
     session: str | None = None
 
 
+class Accepted(NamedTuple):
+    rows: list[MessageRow]
+    known: list[str]
+    """The ids of those that are stored already, or were forgotten."""
+    any_forgotten: bool
+
+
 def new_message(given: Mapping[str, Any] | Message | str, session: str | None = None) -> NewMessage:
     """Check one message as a caller wrote it. Its own session counts before the one given here."""
     if isinstance(given, str):
@@ -40,6 +48,8 @@ def new_message(given: Mapping[str, Any] | Message | str, session: str | None = 
     if given.get("text") is None and "content" not in given:
         raise InputError("a message needs `text` (or `content`)")
     time = given.get("time")
+    if time is None and (stray := next((key for key in _MISNAMED_TIMES if given.get(key)), None)):
+        raise InputError(f"`{stray}` is not read, so the message would be dated now; call it `time`")
     return NewMessage(
         text=checked_text(_words(given.get("text") or given.get("content") or given.get("text")), "text"),
         speaker=_label(given.get("speaker") or given.get("name"), "speaker"),
@@ -107,8 +117,8 @@ def accept(
     *,
     edits: bool,
     lease: timedelta | None,
-) -> tuple[list[MessageRow], list[str]]:
-    """Store and queue the new ones among identified messages. Return them, and the ids of the known ones.
+) -> Accepted:
+    """Store and queue the new ones among identified messages.
 
     A caller that will extract them itself takes a `lease`, which keeps servers' workers off them meanwhile.
     """
@@ -134,7 +144,7 @@ def accept(
             rows.append(_row(writer, message, identifier, claims_from))
     leased_until = writer.now + lease if lease else None
     writer.put([*rows, *(Job(row.id, row.position, leased_until=leased_until) for row in rows)])
-    return rows, known
+    return Accepted(rows, known, bool(stones))
 
 
 def speaks(speaker: str, role: str, claims_from: frozenset[str]) -> bool:

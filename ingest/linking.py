@@ -80,6 +80,8 @@ class Linker:
 
     def _object_id(self, target: Name | str | None, kind: str | None) -> str:
         if isinstance(target, Name):
+            if kind == "place" and target.type in ("person", "animal"):  # a namesake
+                target = Name(target.text)
             return self._identify(replace(target, type=target.type or kind))
         return "" if target is None else value_id(checked_name(target, "a value", MAX_VALUE))
 

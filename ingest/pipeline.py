@@ -18,7 +18,7 @@ from graphmem.ingest.extractors.base import Extractor
 from graphmem.ingest.extractors.local import LocalExtractor
 from graphmem.ingest.indexing import Indexer
 from graphmem.ingest.intake import NewMessage
-from graphmem.ingest.ledger import combine
+from graphmem.ingest.ledger import Difference, combine
 from graphmem.names import checked_name
 from graphmem.records import Job, JobState, MessageRow, Vector
 from graphmem.settings import Settings
@@ -35,6 +35,7 @@ BATCH_CHARACTERS = 4_000_000
 Progress = Callable[[int], None]
 """Called with the number of messages that have just been dealt with."""
 
+_FORGOTTEN = "messages whose ids were forgotten are counted as known, and are not stored again"
 _log = logging.getLogger(__name__)
 
 
@@ -63,11 +64,10 @@ class Pipeline:
 
     def state(self, *requests: exact.Request) -> Report:
         """Record exact claims, all in one write."""
-        return self.indexed(
-            self._store.write(
-                self._scope, lambda writer: exact.state(writer, self._settings.ontology, *requests)
-            )
-        )
+        ontology = self._settings.ontology
+        report = self._store.write(self._scope, lambda writer: exact.state(writer, ontology, *requests))
+        self._indexer.index_facts(self._store, self._scope, ontology, report.added)
+        return self._warned(report)
 
     def work(self, *, limit: int = BATCH, lease: timedelta = timedelta(minutes=2)) -> Report | None:
         """Extract the oldest pending messages; None if there are none, or another worker has the scope."""
@@ -105,19 +105,18 @@ class Pipeline:
         return usage
 
     def _take(self, messages: list[NewMessage], *, edits: bool, wait: bool) -> Report:
-        accept = partial(
-            intake.accept,
-            messages=messages,
-            claims_from=self._settings.claims_from,
-            edits=edits,
-            lease=self._own_lease if wait else None,
-        )
-        rows, known = self._store.write(self._scope, accept)
-        report = Report(messages_added=len(rows), messages_known=len(known))
+        def accept(writer: Writer) -> tuple[intake.Accepted, list[Job]]:
+            lease = self._own_lease if wait else None
+            taken = intake.accept(writer, messages, self._settings.claims_from, edits=edits, lease=lease)
+            return taken, queue.adopt(writer, taken.rows, BATCH, lease) if lease and taken.rows else []
+
+        (rows, known, any_forgotten), earlier = self._store.write(self._scope, accept)
+        warnings = (_FORGOTTEN,) if any_forgotten else ()
+        report = Report(messages_added=len(rows), messages_known=len(known), warnings=warnings)
         if not wait:
             return report
         interrupted = self._reader.find(Job, *({"message_id": one} for one in known))
-        jobs = {Job(row.id, row.position) for row in rows} | set(interrupted)
+        jobs = {Job(row.id, row.position) for row in rows} | {*interrupted, *earlier}
         return combine(report, self._run_all(jobs))
 
     def _run_all(self, jobs: Iterable[Job], progress: Progress | None = None) -> Report:
@@ -166,17 +165,13 @@ class Pipeline:
             # Whoever deletes a job has done it: a message is extracted once, however many workers tried.
             left = writer.find(Job, *({"message_id": row.id} for row in rows))
             self._indexer.store(writer, _owned(vectors, left))
-            report = batch.commit(writer, left) if left else Report()
+            difference = batch.commit(writer, left) if left else Difference()
             # In the same write, since nothing would come back for them after a kill.
-            self._indexer.store(writer, self._indexer.fact_vectors(report.added, self._settings.ontology))
-            return report
+            added = (entry.row for entry in difference.added)
+            self._indexer.store(writer, self._indexer.fact_vectors(added, self._settings.ontology))
+            return difference.report()
 
         return self._store.write(self._scope, commit)
-
-    def indexed(self, report: Report) -> Report:
-        """Embed the facts that a write added."""
-        self._indexer.index_facts(self._store, self._scope, self._settings.ontology, report.added)
-        return self._warned(report)
 
     def _warned(self, report: Report) -> Report:
         problem = self._indexer.embedder and self._indexer.embedder.problem

@@ -28,6 +28,21 @@ def lease(writer: Writer, limit: int, length: timedelta) -> list[Job]:
     return []
 
 
+def adopt(writer: Writer, rows: Sequence[MessageRow], limit: int, length: timedelta) -> list[Job]:
+    """Lease the latest jobs that wait in these messages' sessions: "she" may refer to one of them."""
+    waiting = writer.page(
+        Job, Range("position", high=rows[0].position, limit=limit, descending=True), state="pending"
+    )
+    free = {job.message_id: job for job in waiting if not job.attempts and not job.leased_until}
+    sessions = {row.session for row in rows}
+    earlier = [
+        row for row in writer.find(MessageRow, *({"id": one} for one in free)) if row.session in sessions
+    ]
+    jobs = [replace(free[row.id], leased_until=writer.now + length) for row in earlier]
+    writer.put(jobs)
+    return jobs
+
+
 def release(writer: Writer, jobs: Sequence[Job]) -> None:
     held = set(jobs) & set(writer.find(Job, *({"message_id": job.message_id} for job in jobs)))
     writer.put(replace(job, attempts=job.attempts - 1, leased_until=None) for job in held)

@@ -1,7 +1,7 @@
 """Verify a scope's invariants, and mend what can be derived again."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import islice, pairwise
 
@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from graphmem import times
 from graphmem.ingest import ledger
+from graphmem.ingest.indexing import Indexer
 from graphmem.names import is_entity
 from graphmem.ontology import Ontology
 from graphmem.records import AliasRow, Claim, EntityRow, FactRow, Job, Mention, MessageRow, Support
@@ -21,22 +22,25 @@ _SEEDS_AT_ONCE = 2000
 
 
 def check(store: Store, scope: str, ontology: Ontology) -> list[str]:
-    """Each part is checked in a write that changes nothing, so other writers raise no false alarm."""
-    problems = store.write(scope, lambda writer: list(_damage(writer)))
+    def confirmed(find: Callable[[Reader], list[str]]) -> list[str]:
+        """Neo4j lets a write land in the middle of a read, so a problem is sought again under the lock."""
+        return store.read(scope, find) and store.write(scope, find)
+
+    problems = confirmed(lambda reader: list(_damage(reader)))
     if not problems:  # a claim cannot be resolved without its entities
         for seeds in _seeds(store.reader(scope)):
-            problems += store.write(scope, partial(_differences, ontology=ontology, seeds=seeds))
+            problems += confirmed(partial(_differences, ontology=ontology, seeds=seeds))
     return list(dict.fromkeys(problems))
 
 
-def rebuild(store: Store, scope: str, ontology: Ontology) -> Report:
+def rebuild(store: Store, scope: str, ontology: Ontology, indexer: Indexer) -> Report:
     """Resolve every claim afresh. What differs is closed, not erased, so past answers stay as they were."""
     store.write(scope, _mend_damage)
     report = Report()
     for seeds in _seeds(store.reader(scope)):
-        report = ledger.combine(
-            report, store.write(scope, partial(_reconcile, ontology=ontology, seeds=seeds))
-        )
+        difference = store.write(scope, partial(_reconcile, ontology=ontology, seeds=seeds))
+        indexer.index_facts(store, scope, ontology, (entry.row for entry in difference.added))
+        report = ledger.combine(report, difference.report())
     return report
 
 
@@ -59,10 +63,10 @@ def _differences(reader: Reader, ontology: Ontology, seeds: list[Seed]) -> list[
     ]
 
 
-def _reconcile(writer: Writer, ontology: Ontology, seeds: list[Seed]) -> Report:
+def _reconcile(writer: Writer, ontology: Ontology, seeds: list[Seed]) -> ledger.Difference:
     difference = ledger.inspect(writer, ontology, seeds, writer.now)
     ledger.retire(writer, difference.outdated, difference.new)
-    return difference.report()
+    return difference
 
 
 def _damage(reader: Reader) -> Iterator[str]:

@@ -11,7 +11,7 @@ from graphmem import times
 from graphmem.deadlines import finishes_within
 from graphmem.errors import InputError
 from graphmem.fence import defused, fenced
-from graphmem.names import checked_text
+from graphmem.names import checked_name, checked_text
 from graphmem.times import Time
 from graphmem.tokens import count_tokens
 
@@ -98,7 +98,13 @@ class Block:
 
 
 def build_context(
-    searcher: Callable[[], Searcher], query: str, *, budget: int, deadline: float | None, now: Time | None
+    searcher: Callable[[], Searcher],
+    query: str,
+    *,
+    budget: int,
+    deadline: float | None,
+    now: Time | None,
+    speaker: str | None,
 ) -> Context:
     """The searcher is made late, so that loading its libraries counts against the deadline."""
     checked_text(query, "query")
@@ -106,6 +112,8 @@ def build_context(
         raise InputError("budget must be a whole number of tokens, 0 or more")
     if deadline is not None and not (isinstance(deadline, int | float) and deadline >= 0):
         raise InputError("deadline must be a number of seconds, 0 or more")
+    if speaker is not None:
+        checked_name(speaker, "speaker")
     today = None if now is None else times.local_time(now, "now")
     if len(query) > 2 * QUERY_READ:
         query = f"{query[:QUERY_READ]} {query[-QUERY_READ:]}"
@@ -114,7 +122,7 @@ def build_context(
     def gather() -> None:
         from graphmem.queries.recollection import recollect
 
-        recollect(searcher(), query, block, today)
+        recollect(searcher(), query, block, today, speaker)
 
     if deadline is None:
         gather()

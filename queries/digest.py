@@ -81,7 +81,9 @@ def drafts(
         place = places[ids[0]]
         line = DigestLine(date=spoken[place].time.date(), text=text, message_ids=ids)
         ranked.append((tier, -place, Draft((place, told[0].offset), line)))
-    covered = {claim.message_id for claim in claims}
+    covered: dict[str | None, list[str]] = defaultdict(list)
+    for claim in claims:
+        covered[claim.message_id].append(claim.quote)
     ranked += ((_REMARK, -score, draft) for score, draft in _remarks(spoken, covered))
     return [draft for *_, draft in sorted(ranked, key=lambda one: (*one[:2], one[2].line.text))]
 
@@ -139,21 +141,22 @@ def _why(claims: Iterable[Claim]) -> str:
     return next((f"; reason: {claim.reason}" for claim in claims if claim.reason), "")
 
 
-def _remarks(spoken: list[Message], covered: set[str | None]) -> Iterator[tuple[float, Draft]]:
-    """Of each message that made no claim, the sentence with most of what the conversation comes back to."""
+def _remarks(spoken: list[Message], covered: dict[str | None, list[str]]) -> Iterator[tuple[float, Draft]]:
+    """Of each message, the sentence that made no claim and has most of what the talk comes back to."""
     from graphmem.queries.search.terms import terms
 
     spread = Counter(term for message in spoken for term in terms(message.text[:_READ]))
     weights = {term: log(1 + count) * log(1 + len(spoken) / count) for term, count in spread.items()}
     seen = set()
     for place, message in enumerate(spoken):
-        if message.id in covered:
-            continue
+        quotes = covered.get(message.id, ())
         sentences = {one: terms(one) for one in map(str.strip, _SENTENCE_END.split(message.text[:_READ]))}
         scores = {
             sentence: sum(weights.get(term, 0) for term in sorted(found)) / sqrt(len(found))
             for sentence, found in sentences.items()
-            if len(found) >= _FEWEST_TERMS and sentence not in seen
+            if len(found) >= _FEWEST_TERMS
+            and sentence not in seen
+            and not any(quote in sentence or sentence.rstrip(".!。！") in quote for quote in quotes)
         }
         if scores:
             best = max(scores, key=lambda sentence: scores[sentence])
@@ -161,7 +164,7 @@ def _remarks(spoken: list[Message], covered: set[str | None]) -> Iterator[tuple[
             share = (1 if message.role == "user" else 0.7) * (0.7 if best.endswith(("?", "？")) else 1)
             text = f"{message.speaker}: {_cut(best, _EXCERPT)}"
             line = DigestLine(date=message.time.date(), text=text, message_ids=(message.id,))
-            yield scores[best] * share, Draft((place, 0), line)
+            yield scores[best] * share, Draft((place, message.text.find(best)), line)
 
 
 def _cut(text: str, most: int) -> str:

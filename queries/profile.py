@@ -24,15 +24,15 @@ class Profile:
         return self.text
 
 
-def profile(reader: Reader, ontology: Ontology, entity: str | None, limit: int) -> Profile:
+def profile(reader: Reader, ontology: Ontology, scope: str, entity: str | None, limit: int) -> Profile:
     room = checked_count(limit, "limit", "characters") - len(fenced("")) + 1
     if entity is None:
-        ranked = StandingFacts(ontology).ranked(reader, times.now())
+        ranked = StandingFacts(ontology, scope).ranked(reader, times.now())
     else:
         known = find_entity(reader, entity)
-        ranked = StandingFacts(ontology, known).ranked(reader, times.now()) if known else []
+        ranked = StandingFacts(ontology, scope, known).ranked(reader, times.now()) if known else []
     lines = {}
-    for row in ranked:
+    for row, _ in ranked:
         line = "- " + " ".join(fact_text(row, ontology).split()) + (" [inferred]" if row.inferred else "")
         if len(line) < room:
             lines[row] = line

@@ -16,6 +16,7 @@ from graphmem.queries.search.hits import Hit, period_text
 from graphmem.queries.search.ranking import Ranked
 from graphmem.queries.search.searcher import Searcher
 from graphmem.queries.search.terms import terms
+from graphmem.queries.standing import Standing
 from graphmem.records import Claim, FactRow, Support
 from graphmem.resolver import Pattern
 from graphmem.sentences import fact_sentence
@@ -33,14 +34,21 @@ FACT_FLOOR = 0.75
 _SENTENCE_START = re.compile(r"(?<=[.!?]\s)|(?<=[。！？\n])")
 
 
-def recollect(searcher: Searcher, query: str, block: Block, now: datetime | None) -> None:
+def recollect(
+    searcher: Searcher, query: str, block: Block, now: datetime | None, speaker: str | None
+) -> None:
     """Standing facts come first, from the store alone, so that a short deadline still has them."""
     moment, ontology = now or times.now(), searcher.ontology
     read = searcher.store.read
-    standing, noted = read(
-        searcher.scope, lambda reader: (_standing(searcher, reader, moment, block.budget), _notes(reader))
-    )
-    block.fill("standing", standing, 0.4)
+
+    def opening(reader: Reader) -> tuple[list[Line], set[str], list[Line]]:
+        ranked = searcher.standing_facts(reader, moment, speaker)
+        rows = _by_turns(ranked)[: block.budget // SHORTEST_LINE]
+        return _fact_lines(reader, ontology, rows), {row.id for row, firm in ranked if firm}, _notes(reader)
+
+    standing, firm, noted = read(searcher.scope, opening)
+    block.fill("standing", [line for line in standing if line.id in firm], 0.6)
+    block.fill("standing", standing, 0.25)
     block.fill("notes", noted, 0.5)
     if query.strip():
         limit = min(max(block.budget // 50, 10), 100)
@@ -72,13 +80,12 @@ def _worthy(found: list[Ranked], floor: float) -> list[Ranked]:
     return [] if best is None else [ranked for ranked in found if ranked.score >= floor * best]
 
 
-def _standing(searcher: Searcher, reader: Reader, moment: datetime, budget: int) -> list[Line]:
-    """Subjects take turns, so that a talkative user does not crowd out the project."""
-    by_subject: dict[str, list[FactRow]] = defaultdict(list)
-    for row in searcher.standing_facts(reader, moment):
-        by_subject[row.subject_id].append(row)
-    rows = _in_turns(*by_subject.values())
-    return _fact_lines(reader, searcher.ontology, rows[: budget // SHORTEST_LINE])
+def _by_turns(ranked: list[Standing]) -> list[FactRow]:
+    """The firm ones first. Subjects take turns, so that a talkative user does not crowd out the project."""
+    tiers: dict[bool, dict[str, list[FactRow]]] = {True: defaultdict(list), False: defaultdict(list)}
+    for row, firm in ranked:
+        tiers[firm][row.subject_id].append(row)
+    return [row for by_subject in tiers.values() for row in _in_turns(*by_subject.values())]
 
 
 def _notes(reader: Reader) -> list[Line]:

@@ -10,9 +10,9 @@ import msgspec
 
 from graphmem.errors import InputError
 from graphmem.llm import LLM, LLMError, Meter
+from graphmem.llm_replies import find_json
 from graphmem.names import checked_name
 from graphmem.queries.digest import Digest, DigestLine, Draft, fit
-from graphmem.replies import find_json
 
 _SHOWN = 3
 """The model sees this many times the budget, so that it can condense."""

@@ -7,7 +7,7 @@ from math import log2
 from typing import NamedTuple
 
 from graphmem import times
-from graphmem.names import fold, is_entity
+from graphmem.names import fold
 from graphmem.notebook import PIN, pin_item, pinned_edge
 from graphmem.ontology import Ontology
 from graphmem.queries.facts import Selection, holds
@@ -20,6 +20,7 @@ from graphmem.stores.base import Range
 FRESH = timedelta(days=365)
 """How long a passing fact that was said once stays. Each doubling of its evidence adds as much again."""
 
+_PROJECT = fold("the project")
 _VITAL = {"allergic_to", "has_rule"}
 _LASTING = {*_VITAL, "follows_diet", "sibling_of", "parent_of"}
 _HALF_LIFE = timedelta(days=180)
@@ -42,14 +43,22 @@ class _Candidate(NamedTuple):
         return not self.pinned, self.row.inferred, -weight, self.row.id
 
 
+class Standing(NamedTuple):
+    row: FactRow
+    firm: bool
+    """Pinned, lasting or the project's: it comes before tastes and other passing facts."""
+
+
 class StandingFacts:
-    """The facts of one entity; by default, of the user and the project, and all pinned ones.
+    """The facts of one entity; by default, of the scope's user and the project, and all pinned ones.
 
     It is not safe to share between threads.
     """
 
-    def __init__(self, ontology: Ontology, entity_id: str | None = None) -> None:
-        self._ontology, self._entity_id = ontology, entity_id
+    def __init__(self, ontology: Ontology, scope: str, entity_id: str | None = None) -> None:
+        self._ontology, self._scope, self._entity_id = ontology, scope, entity_id
+        self._speaker: str | None = None
+        self._projects: set[str] = set()
         self._epoch, self._revision = "", 0
         self._ids: tuple[str, ...] = ()
         self._pins: dict[str, Item] = {}
@@ -60,26 +69,43 @@ class StandingFacts:
     def bytes(self) -> int:
         return 1200 * len(self._candidates)
 
-    def ranked(self, reader: Reader, moment: datetime) -> list[FactRow]:
-        """Those that hold and have not faded, the most important first."""
-        self._refresh(reader)
+    def ranked(self, reader: Reader, moment: datetime, speaker: str | None = None) -> list[Standing]:
+        """Those that hold and have not faded, the most important first. `speaker` names the user."""
+        self._refresh(reader, speaker)
         true = [c for some in self._candidates.values() for c in some if c.event or holds(c.row, moment)]
         newest = max((one.last_said for one in true), default=moment)
         horizon = _newest_claim(reader, min(newest, moment), moment, [one.fades_at for one in true])
         fresh = [one for one in true if horizon < one.fades_at]
-        return [one.row for one in sorted(fresh, key=lambda one: one.rank(newest))]
+        return [
+            Standing(one.row, one.pinned or one.lasting or one.row.subject_id in self._projects)
+            for one in sorted(fresh, key=lambda one: one.rank(newest))
+        ]
 
-    def _refresh(self, reader: Reader) -> None:
+    def _refresh(self, reader: Reader, speaker: str | None) -> None:
         head = reader.head()
-        if (head.epoch, head.revision) == (self._epoch, self._revision):
+        if (head.epoch, head.revision, speaker) == (self._epoch, self._revision, self._speaker):
             return
-        ids = (self._entity_id,) if self._entity_id else _user_and_project(reader)
+        ids = (self._entity_id,) if self._entity_id else self._user_and_project(reader, speaker)
         pins = {pin.name: pin for pin in reader.find(Item, {"kind": PIN})}
         comparable = (head.epoch, ids, pins) == (self._epoch, self._ids, self._pins)
         self._epoch, self._ids, self._pins = "", ids, pins  # so that a failure below leads to a fresh start
-        if not (comparable and head.revision > self._revision and self._follow(reader)):
+        if not (comparable and head.revision >= self._revision and self._follow(reader)):
             self._read_all(reader)
-        self._epoch, self._revision = head.epoch, head.revision
+        self._epoch, self._revision, self._speaker = head.epoch, head.revision, speaker
+
+    def _user_and_project(self, reader: Reader, speaker: str | None) -> tuple[str, ...]:
+        names = {"user", *([speaker] if speaker else [self._scope, _last_user(reader)])}
+        aliases = reader.find(AliasRow, *({"folded": fold(name)} for name in (*names, _PROJECT)))
+        given = {fold(speaker or self._scope)}  # these may be first names; a speaker's own is whole
+        whole = {alias.folded for alias in aliases if not alias.partial}
+        aliases = [alias for alias in aliases if not alias.partial or alias.folded in given - whole]
+        self._projects = {
+            alias.entity_id for alias in aliases if alias.folded == _PROJECT and not alias.partial
+        }
+        users = {alias.entity_id for alias in aliases if alias.folded != _PROJECT}
+        if not users and not speaker:  # an agent that only states facts has had no messages
+            users = {claim.subject_id for claim in reader.changes(Claim, 0, 1)[0]}
+        return tuple(sorted(users | self._projects))
 
     def _read_all(self, reader: Reader) -> None:
         self._cursors = reader.cursor(FactRow), reader.cursor(Claim)
@@ -158,12 +184,6 @@ def _match(edge: Edge) -> dict[str, str]:
     return Pattern(*edge).match()
 
 
-def _user_and_project(reader: Reader) -> tuple[str, ...]:
-    names = {"user", "the project", _last_user(reader)}
-    aliases = reader.find(AliasRow, *({"folded": fold(name)} for name in names))
-    return tuple(sorted({alias.entity_id for alias in aliases if not alias.partial}))
-
-
 def _last_user(reader: Reader) -> str:
     for limit in (8, 1000):  # an agent may take many turns in a row
         for row in reader.page(MessageRow, Range("position", limit=limit, descending=True)):
@@ -174,9 +194,7 @@ def _last_user(reader: Reader) -> str:
 
 def _lasts(row: FactRow, ontology: Ontology) -> bool:
     """Whether silence is no sign that it is over: we would have heard of another home, or another version."""
-    relation = ontology.relations.get(row.relation)
-    single = relation.one if relation else not is_entity(row.object_id)
-    return not row.inferred and (single or row.relation in _LASTING)
+    return not row.inferred and (ontology.is_single(row.relation, row.object_id) or row.relation in _LASTING)
 
 
 def _newest_claim(reader: Reader, known: datetime, moment: datetime, deadlines: list[datetime]) -> datetime:

@@ -74,10 +74,15 @@ def test_an_agent_remembers_recalls_and_forgets_without_relearning_its_recall(tm
         assert "Lisbon" in await call("digest", since="2024-01-01")
         await call("note", text="Prefers short answers.")
         await call("note", old="short", text="Prefers tables.")
-        recalled = await call("recall", task="plan a weekend")
+        recalled = await call("recall", query="plan a weekend")
         assert "Prefers tables." in recalled
         assert "short answers" not in recalled
-        assert "would erase 1 messages" in await call("forget", entity="Lisbon")
+        assert "`action` is not" in await call("note", refused=True, action="remove", text="Prefers tables.")
+        assert "Lisbon" in await call(
+            "end_fact", refused=True, subject="I", relation="lives_in", object="Lisbn"
+        )
+        assert "Added: Maya" in await call("state_fact", subject="I", relation="allergic_to", object="nuts")
+        assert "would erase messages: 1" in await call("forget", entity="Lisbon")
         await call("forget", entity="Lisbon", confirm=True)
         assert "Paris" in await call("ask", question="Where do I live?")
 

@@ -152,7 +152,7 @@ def test_standing_facts_that_follow_changes_equal_those_read_afresh(store_url, s
     chance, people = random.Random(0), ["user", "the project", "Ana", "Bo"]
     relations = ["lives_in", "likes", "friend_of", "partner_of", "parent_of", "did"]
     with Memory(store_url, scope=scope, embedder="none") as memory:
-        followed, seen = StandingFacts(memory._ontology), set()
+        followed, seen = StandingFacts(memory._ontology, scope), set()
         for step in range(80):
             write = chance.choice([memory.add_fact] * 4 + [memory.end_fact, memory.retract_fact])
             subject, target = chance.sample(people, 2)
@@ -162,8 +162,30 @@ def test_standing_facts_that_follow_changes_equal_those_read_afresh(store_url, s
                 memory.pin(chance.choice(memory.timeline()))
             ranked, fresh = (
                 memory._read(partial(one.ranked, moment=times.now()))
-                for one in (followed, StandingFacts(memory._ontology))
+                for one in (followed, StandingFacts(memory._ontology, scope))
             )
             assert ranked == fresh, step
             seen.add(tuple(ranked))
         assert len(seen) > 20
+
+
+def test_facts_stated_without_any_message_are_standing_ones():
+    with Memory("memory://", embedder="none") as store:
+        store.add_fact("Maya", "allergic_to", "nuts")
+        store.add_fact("Bo", "allergic_to", "fish")
+        assert "nuts" in store.context("dinner").text and "fish" not in store.profile().text
+        assert "fish" in store.context("dinner", speaker="Bo").text
+        assert "nuts" not in store.context("dinner", speaker="Bo").text
+        named = store.in_scope("bo")
+        named.add_fact("Acme", "located_in", "Oslo")
+        named.add_fact("Bo", "allergic_to", "fish")
+        assert "fish" in named.context("dinner").text
+
+
+def test_on_a_small_budget_the_project_comes_before_tastes():
+    with Memory("memory://", embedder="none") as memory:
+        memory.add([{"text": text, "time": "2024-01-01"} for text in MONDAY["en"]])
+        for number in range(30):
+            memory.add_fact("user", "likes", f"query {number}", said_at="2024-02-01")
+        text = memory.context("add a user query endpoint", budget=250).text
+    assert [word for word in ("Rust", "SQLx", "DATABASE_URL", "nextest", "rustfmt") if word not in text] == []

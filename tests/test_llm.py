@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from graphmem import llm as client
 from graphmem.errors import InputError, ModelError
 from graphmem.llm import LLM, PromptRefusedError
-from graphmem.replies import find_json
+from graphmem.llm_replies import find_json
 from tests.support.llm_server import Answer, Fault
 
 SCHEMA = {
@@ -73,8 +73,9 @@ def test_any_reply_is_read_without_an_error(reply):
 
 def test_json_is_asked_for_and_its_cost_reported(llm, llm_server):
     llm_server.script(Answer(f"<think>hm</think>{TEXT}", usage=(1000, 100)))
-    value, usage = llm.complete_json("Be brief.", "Hello", SCHEMA, 200)
-    assert value == VALUE
+    reply = llm.complete("Be brief.", "Hello", 200, schema=SCHEMA)
+    usage = reply.usage
+    assert find_json(reply.text, SCHEMA).value == VALUE
     assert (usage.calls, usage.prompt_tokens, usage.completion_tokens) == (1, 1000, 100)
     assert usage.cost == pytest.approx(llm.price(1000, 100)) and usage.cost > 0
     (request,) = llm_server.requests
@@ -84,23 +85,15 @@ def test_json_is_asked_for_and_its_cost_reported(llm, llm_server):
 
 def test_tokens_are_counted_here_if_the_server_reports_none(llm, llm_server):
     llm_server.script(Answer("<think>hm</think> In Lisbon.", usage=(0, 0)))
-    text, usage = llm.complete_text("Be brief.", "Where? <|endoftext|>")
-    assert text == "In Lisbon."
+    usage = llm.complete("Be brief.", "Where? <|endoftext|>", 200).usage
     assert usage.prompt_tokens > 0 and usage.completion_tokens > 0
-
-
-def test_a_useless_reply_is_an_error_that_carries_its_cost(llm, llm_server):
-    llm_server.script("No.")
-    with pytest.raises(ModelError, match="JSON") as raised:
-        llm.complete_json("", "Hello", SCHEMA)
-    assert raised.value.usage.calls == 1
 
 
 def test_rate_limits_are_waited_out_for_as_long_as_the_server_asks(llm, llm_server, monkeypatch):
     pauses = []
     monkeypatch.setattr(client, "sleep", pauses.append)
     llm_server.script(Fault(429, headers={"Retry-After": "7"}), Fault(429), Fault(503), "Yes.")
-    assert llm.complete_text("", "Hello")[0] == "Yes."
+    assert llm.complete("", "Hello", 200).text == "Yes."
     assert pauses[0] == 7 and pauses[1] < pauses[2] < 1
 
 
@@ -111,7 +104,7 @@ def test_rate_limits_are_waited_out_for_as_long_as_the_server_asks(llm, llm_serv
 def test_a_lasting_fault_is_one_line(llm, llm_server, fault, attempts, capsys):
     llm_server.default = fault
     with pytest.raises(ModelError, match=r"\Aopenai/gpt-4o-mini failed: .*scripted fault.*\Z"):
-        llm.complete_text("", "Hello")
+        llm.complete("", "Hello", 200)
     assert len(llm_server.requests) == attempts
     assert capsys.readouterr().out == ""
 
@@ -119,34 +112,37 @@ def test_a_lasting_fault_is_one_line(llm, llm_server, fault, attempts, capsys):
 def test_a_time_out_is_tried_once_more(llm_server):
     llm_server.default = Answer("late", delay=60)
     with pytest.raises(ModelError, match="GRAPHMEM_LLM_TIMEOUT"):
-        LLM(llm_server.model, timeout=0.5, pause=0).complete_text("", "Hello")
+        LLM(llm_server.model, timeout=0.5, pause=0).complete("", "Hello", 200)
     assert len(llm_server.requests) == 2
 
 
 def test_a_server_without_structured_output_is_asked_more_plainly_from_then_on(llm, llm_server):
     llm_server.default = lambda request: Fault(400) if "response_format" in request.body else VALUE
-    assert [llm.complete_json("", "Hello", SCHEMA)[0] for _ in range(2)] == [VALUE, VALUE]
+    assert [json.loads(llm.complete("", "Hello", 200, schema=SCHEMA).text) for _ in range(2)] == [
+        VALUE,
+        VALUE,
+    ]
     assert len(llm_server.requests) == 4
-    assert json.dumps(SCHEMA) in llm_server.requests[-1].system
+    assert "response_format" not in llm_server.requests[-1].body
 
 
 def test_a_prompt_that_is_too_long_is_not_sent_again(llm, llm_server):
     llm_server.default = Fault(400, "This model's maximum context length is 4096 tokens")
     with pytest.raises(PromptRefusedError):
-        llm.complete_text("", "Hello")
+        llm.complete("", "Hello", 200)
     assert len(llm_server.requests) == 1
 
 
 def test_ollama_gets_the_schema_and_room_for_the_prompt(llm_server):
     llm_server.script(VALUE)
-    assert LLM("ollama_chat/qwen3").complete_json("", "Hello", SCHEMA)[0] == VALUE
+    assert json.loads(LLM("ollama_chat/qwen3").complete("", "Hello", 200, schema=SCHEMA).text) == VALUE
     body = llm_server.requests[0].body
     assert body["format"] == SCHEMA and body["options"]["num_ctx"] >= 16384
 
 
 def test_bad_settings_name_their_cause(monkeypatch):
     with pytest.raises(ModelError, match="Provider"):
-        LLM("no-such-provider/model").complete_text("", "Hello")
+        LLM("no-such-provider/model").complete("", "Hello", 200)
     with pytest.raises(InputError, match="must name a model"):
         LLM(" ")
     monkeypatch.setenv("GRAPHMEM_LLM_TIMEOUT", "soon")
@@ -167,7 +163,7 @@ sys.addaudithook(watch)
 from graphmem.llm import LLM
 llm = LLM("openai/llama-3-8b")
 assert "litellm" not in sys.modules
-print(llm.complete_text("", "Hello")[0], llm.count_tokens("one two"), hosts)
+print(llm.complete("", "Hello", 200).text, llm.count_tokens("one two"), hosts)
 """
 
 

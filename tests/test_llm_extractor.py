@@ -216,3 +216,16 @@ def test_a_refused_call_costs_nothing_but_a_timed_out_one_counts_in_full(extract
     llm_server.script(Answer("late", delay=60))
     (reading,) = read(extractor(daily_tokens=6000, timeout=0.5), chat(1, first=1))
     assert "budget" in reading.retry and len(llm_server.requests) == 4
+
+
+@on_one_store
+def test_an_answer_is_not_cached_if_anything_was_erased_while_it_was_awaited(extractor, llm_server):
+    reader = extractor()
+
+    def erase_and_answer(request):
+        reader._cache._store.write(reader._cache._scope, lambda writer: writer.invalidate())
+        return likes(request)
+
+    llm_server.script(erase_and_answer)
+    read(reader, chat(1))
+    assert extractor().estimate(chat(1)).calls == 1

@@ -188,3 +188,45 @@ def test_the_users_ontology_adds_relations(tmp_path):
     file.write_text("[relations.plays_for]\nsingle = true\n")
     with pytest.raises(InputError, match=r"relation plays_for: .*`single`"):
         Memory("memory://", ontology=file)
+
+
+@pytest.mark.parametrize("start", [None, "2020-01-01"])
+def test_stating_an_undated_fact_again_with_an_end_ends_it(memory, start):
+    memory.add_fact("Maya", "works_at", "Acme")
+    memory.add_fact("Maya", "works_at", "Acme", valid_from=start, valid_to="2024-01-01")
+    assert memory.facts("Maya") == []
+
+
+def test_filling_in_an_earlier_stay_leaves_the_present_one(memory):
+    memory.add_fact("Maya", "lives_in", "Paris")
+    memory.add_fact("Maya", "lives_in", "Berlin", valid_from="2012-01-01")
+    memory.add_fact("Maya", "lives_in", "Paris", valid_from="2010-01-01", valid_to="2012-01-01")
+    assert [fact.object for fact in memory.facts("Maya")] == ["Paris"]
+
+
+@pytest.mark.parametrize("relation", ["works_at", "customer_of", "friend_of"])
+def test_an_end_with_no_object_ends_the_one_value(memory, relation):
+    memory.add_fact("Maya", relation, "Acme")
+    assert memory.end_fact("Maya", relation, at="2024-05-31").warnings == ()
+    assert memory.facts("Maya") == []
+
+
+def test_ending_or_retracting_what_is_unknown_writes_nothing(memory):
+    memory.add_fact("Maya", "works_at", "Acme")
+    for report in (memory.end_fact("Maya", "works_at", "Acmee"), memory.retract_fact("Mya", "likes", "tea")):
+        assert "nothing was ended" in report.warnings[0]
+    assert sorted(entity.name for entity in memory.entities()) == ["Acme", "Maya"]
+
+
+def test_a_year_or_a_month_is_a_date(memory):
+    memory.add_fact("Maya", "works_at", "Acme", valid_from="2021-03", valid_to="2022")
+    (fact,) = memory.facts("Maya", at="2022-12")
+    assert (str(fact.valid_from.date()), fact.valid_from_precision) == ("2021-03-01", "month")
+    assert (str(fact.valid_to.date()), fact.valid_to_precision) == ("2023-01-01", "year")
+
+
+def test_likely_slips_are_pointed_out(memory):
+    assert "did you mean works_at?" in memory.add_fact("Maya", "work_at", "Acme").warnings[0]
+    assert memory.add_fact("Maya", "mentors", "Bo").warnings == ()
+    with pytest.raises(InputError, match="call it `time`"):
+        memory.add([{"text": "I like golf.", "timestamp": "2020-01-01"}])

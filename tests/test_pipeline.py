@@ -230,3 +230,28 @@ def test_trying_many_phrases_as_names_finds_the_known_ones_in_few_reads(script, 
     assert (
         len(reads) < 2 * len(names) + 30
     )  # an alias and an entity for each name; none for the other phrases
+
+
+def test_a_place_is_not_the_relative_of_that_name(memory, script):
+    script["brother"] = says("Maya", "sibling_of", Name("Jordan", "person", "brother"))
+    script["moved"] = lambda context: says("Maya", "lives_in", context.entity("Jordan"))
+    tell(memory, "brother", "moved")
+    assert len({fact.object_id for fact in memory.facts("Maya")}) == 2
+
+
+def test_a_write_that_waits_first_reads_what_is_queued_in_its_session(memory, script):
+    order = []
+    for text in ("elsewhere", "first", "second"):
+        script[text] = lambda _, text=text: order.append(text) or Reading()
+    memory.add(["elsewhere"], session="other", wait=False)
+    tell(memory, "first", wait=False)
+    tell(memory, "second")
+    assert (order, memory.backlog().pending) == (["first", "second"], 1)
+
+
+def test_every_fact_of_a_large_write_gets_a_vector(script, monkeypatch):
+    monkeypatch.setattr("graphmem.ingest.ledger.LISTED_FACTS", 1)
+    script["many"] = Reading([Statement(Name("Maya"), "likes", Name(one), (0, 1)) for one in ("tea", "figs")])
+    with Memory("memory://") as memory:
+        tell(memory, "many")
+        assert memory.reindex() == 0

@@ -54,6 +54,20 @@ def with_memory(command: Command) -> Command:
     return url_option(scope_option(ontology_option(opened)))
 
 
+def emptiness(memory: Memory) -> str | None:
+    """If nothing is stored in the scope, a line that says so, and where to look."""
+    scopes = memory.scopes()
+    if memory.scope in scopes:
+        return None
+    advice = f"--scope picks another: {', '.join(scopes[:5])}" if scopes else "Try `graphmem ingest FILE`"
+    return safe(f"Nothing is stored in the scope {memory.scope!r} yet. {advice}.")
+
+
+def warn_if_empty(memory: Memory) -> None:
+    if line := emptiness(memory):
+        warn(line)
+
+
 def safe(text: object) -> str:
     """One line, in which nothing that a user wrote can steer the terminal."""
     return _CONTROLS.sub(lambda found: " " if found.group().isspace() else "\ufffd", str(text))

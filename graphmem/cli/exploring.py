@@ -1,5 +1,6 @@
 """Commands that ask questions, and that explore the graph."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ import click
 from graphmem import Connection, InputError, Memory, Results
 from graphmem.cli import drawing
 from graphmem.cli.common import (
+    Command,
     clock_options,
     counted,
     json_option,
@@ -17,6 +19,7 @@ from graphmem.cli.common import (
     recorded_at_option,
     safe,
     warn,
+    warn_if_empty,
     with_memory,
 )
 from graphmem.times import format_time
@@ -29,7 +32,7 @@ during_option = click.option(
 )
 
 
-def _limit_option(default: int) -> Any:
+def _limit_option(default: int) -> Callable[[Command], Command]:
     return click.option("--limit", type=int, default=default, show_default=True, help="At most so many.")
 
 
@@ -52,6 +55,7 @@ def _print(results: Results[Any], lines: list[str], nothing: str, as_json: bool)
 @with_memory
 def ask(memory: Memory, question: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Answer a question in English or Chinese, with evidence."""
+    warn_if_empty(memory)
     answer = memory.ask(" ".join(question), **options)
     if as_json:
         print_json(answer)

@@ -9,6 +9,7 @@ from graphmem.cli import drawing
 from graphmem.cli.common import (
     Command,
     clock_options,
+    emptiness,
     json_option,
     known_at_option,
     print_json,
@@ -36,8 +37,8 @@ def _selecting(command: Command) -> Command:
 
 
 def _nothing(memory: Memory, subject: str | None, what: str) -> None:
-    if memory.scope not in memory.scopes():
-        click.echo(f"Nothing is stored in the scope {safe(memory.scope)!r} yet. Try `graphmem ingest FILE`.")
+    if empty := emptiness(memory):
+        click.echo(empty)
     elif subject and memory.timeline(subject):
         click.echo(f"No such {what}. `graphmem timeline {safe(subject)}` shows what is known.")
     else:

@@ -3,7 +3,16 @@
 import click
 
 from graphmem import Hit, Memory
-from graphmem.cli.common import at_option, counted, json_option, print_json, safe, warn, with_memory
+from graphmem.cli.common import (
+    at_option,
+    counted,
+    json_option,
+    print_json,
+    safe,
+    warn,
+    warn_if_empty,
+    with_memory,
+)
 from graphmem.queries.search import Kind
 
 now_option = click.option("--now", metavar="TIME", help="What dates in the query count from.")
@@ -29,6 +38,7 @@ def search(
     as_json: bool,
 ) -> None:
     """Find messages, facts and entities by words and by meaning."""
+    warn_if_empty(memory)
     hits = memory.search(query, limit=limit, kind=kind, at=at, history=history, now=now)
     if as_json:
         print_json(hits)
@@ -40,14 +50,22 @@ def search(
 @click.argument("query", default="")
 @click.option("--budget", default=1000, show_default=True, help="The most tokens to use.")
 @click.option("--deadline", type=float, metavar="SECONDS", help="Print what is ready by then.")
+@click.option("--speaker", help="The user whose standing facts it opens with. [default: who spoke last]")
 @now_option
 @json_option
 @with_memory
 def context(
-    memory: Memory, query: str, budget: int, deadline: float | None, now: str | None, as_json: bool
+    memory: Memory,
+    query: str,
+    budget: int,
+    deadline: float | None,
+    speaker: str | None,
+    now: str | None,
+    as_json: bool,
 ) -> None:
     """Print a block of recall to put in a prompt."""
-    block = memory.context(query, budget=budget, deadline=deadline, now=now)
+    warn_if_empty(memory)
+    block = memory.context(query, budget=budget, deadline=deadline, now=now, speaker=speaker)
     if block.partial:
         warn("the deadline passed, so the block is partial")
     if as_json:

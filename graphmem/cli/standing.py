@@ -5,7 +5,16 @@ from collections.abc import Sequence
 import click
 
 from graphmem import Memory, Note
-from graphmem.cli.common import counted, json_option, llm_option, print_json, safe, warn, with_memory
+from graphmem.cli.common import (
+    counted,
+    json_option,
+    llm_option,
+    print_json,
+    safe,
+    warn,
+    warn_if_empty,
+    with_memory,
+)
 from graphmem.notebook import DEFAULT_NOTE
 
 _name_option = click.option("--name", default=DEFAULT_NOTE, show_default=True, help="Which note.")
@@ -18,6 +27,7 @@ _name_option = click.option("--name", default=DEFAULT_NOTE, show_default=True, h
 @with_memory
 def profile(memory: Memory, entity: str | None, limit: int, as_json: bool) -> None:
     """Show the current facts that matter most: ENTITY's, or the user's and the project's."""
+    warn_if_empty(memory)
     found = memory.profile(entity, limit=limit)
     if as_json:
         print_json(found)

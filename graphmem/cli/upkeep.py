@@ -6,6 +6,8 @@ from graphmem import Consolidation, Memory
 from graphmem.cli.common import json_option, llm_option, print_json, print_report, safe, warn, with_memory
 from graphmem.cli.drawing import fact_line
 
+_NOTHING_NEW = "Nothing to do in what is new. --everything also lists earlier doubts."
+
 
 @click.command()
 @click.argument("entity")
@@ -45,7 +47,7 @@ def consolidate(memory: Memory, dry_run: bool, budget: int, everything: bool, as
     if as_json:
         print_json(done)
     else:
-        click.echo("\n".join(map(safe, _lines(done))) or "Nothing to do.")
+        click.echo("\n".join(map(safe, _lines(done))) or ("Nothing to do." if everything else _NOTHING_NEW))
 
 
 @click.command("undo-consolidation")

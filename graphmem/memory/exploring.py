@@ -128,7 +128,7 @@ class Exploring(Recall):
         )
 
     def _metered_llm(self) -> "tuple[LLM, Meter]":
-        from graphmem.ingest.extractors.llm.ledger import DailyBudget
+        from graphmem.ingest.budget import DailyBudget
 
         if self._settings.llm is None:
             raise InputError("no LLM is configured: pass llm=, or set GRAPHMEM_LLM, as provider/model")

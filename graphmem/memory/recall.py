@@ -32,13 +32,22 @@ class Recall(Core):
         return self._searcher().search(query, limit=limit, kind=kind, at=at, history=history, now=now)
 
     def context(
-        self, query: str = "", *, budget: int = 1000, deadline: float | None = None, now: Time | None = None
+        self,
+        query: str = "",
+        *,
+        budget: int = 1000,
+        deadline: float | None = None,
+        now: Time | None = None,
+        speaker: str | None = None,
     ) -> Context:
         """A fenced block of at most `budget` tokens: standing facts, then what bears on the query.
 
-        After `deadline` seconds it returns what it has, marked as partial.
+        After `deadline` seconds it returns what it has, marked as partial. `speaker` is the user
+        whose standing facts it opens with, by default the one who spoke last.
         """
-        return build_context(self._searcher, query, budget=budget, deadline=deadline, now=now)
+        return build_context(
+            self._searcher, query, budget=budget, deadline=deadline, now=now, speaker=speaker
+        )
 
     def reindex(self, *, everything: bool = False) -> int:
         """Embed whatever has no vector by this memory's embedder, or `everything`. Returns how many."""

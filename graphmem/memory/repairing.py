@@ -1,6 +1,7 @@
 """Checking and mending a scope."""
 
 from graphmem.ingest import repair
+from graphmem.ingest.indexing import Indexer
 from graphmem.memory.core import Core
 from graphmem.values import Report
 
@@ -12,4 +13,4 @@ class Repairing(Core):
 
     def rebuild(self) -> Report:
         """Mend what `check` finds. Run it also after changing the ontology."""
-        return self._pipeline.indexed(repair.rebuild(self._store, self._scope, self._ontology))
+        return repair.rebuild(self._store, self._scope, self._ontology, Indexer(self._settings.embedder))

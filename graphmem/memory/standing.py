@@ -16,7 +16,7 @@ class Standing(Core):
 
         By default it is about the user and the project. The text stays the same until the facts change.
         """
-        return self._read(lambda reader: profile(reader, self._ontology, entity, limit))
+        return self._read(lambda reader: profile(reader, self._ontology, self._scope, entity, limit))
 
     def pin(self, fact: Fact | str) -> None:
         """Rank a fact (or a fact's id) first in the profile for as long as it holds."""
@@ -54,7 +54,7 @@ class Standing(Core):
         lines = self._read(lambda reader: drafts(reader, self._ontology, session, since, until))
         if self._settings.llm is None:
             return fit(lines, budget)
-        from graphmem.ingest.extractors.llm.ledger import DailyBudget
+        from graphmem.ingest.budget import DailyBudget
         from graphmem.queries.rewording import reworded
 
         daily = DailyBudget(self._store, self._scope, self._settings.daily_tokens)

@@ -9,7 +9,7 @@ import msgspec
 
 from graphmem.errors import InputError, LimitError
 from graphmem.ingest.consolidation.journal import PROGRESS
-from graphmem.records import Item, Record
+from graphmem.records import LLM_CACHE, LLM_USAGE, Item, Record
 from graphmem.stores import Reader
 from graphmem.stores.tables import TABLES, Table
 
@@ -19,7 +19,7 @@ RESTORING = "restoring"
 """The kind of the item that a scope has while a restore is under way in several writes."""
 
 _NAME = "graphmem-archive"
-_NOT_CARRIED = (PROGRESS, RESTORING, "llm_cache", "llm_usage")  # one store's cursors, caches and accounts
+_NOT_CARRIED = (PROGRESS, RESTORING, LLM_CACHE, LLM_USAGE)  # one store's cursors, caches and accounts
 _TABLES: dict[str, Table[Any]] = {table.name: table for table in TABLES.values()}
 _UNREADABLE = (ValueError, RecursionError, OverflowError)
 

@@ -8,7 +8,6 @@ from itertools import combinations
 from typing import NamedTuple
 
 from graphmem.ingest.merging import kept_apart
-from graphmem.names import is_entity
 from graphmem.ontology import Ontology
 from graphmem.records import AliasRow, Claim, EntityRow, FactRow, Item, Mention
 from graphmem.stores import Reader
@@ -130,11 +129,10 @@ def _disagree(reader: Reader, ontology: Ontology, ids: tuple[str, str]) -> bool:
     """Whether joining them would end a fact, as it would of two people who live in different towns."""
     values: dict[str, dict[str, set[str]]] = {one: defaultdict(set) for one in ids}
     for row in reader.find(FactRow, *({end: one} for one in ids for end in ("subject_id", "object_id"))):
-        relation = ontology.relations.get(row.relation)
-        if row.status == "open" and (relation.one if relation else not is_entity(row.object_id)):
+        if row.status == "open" and ontology.is_single(row.relation, row.object_id):
             if row.subject_id in values:
                 values[row.subject_id][row.relation].add(row.object_id)
-            elif relation and relation.symmetric:
+            elif ontology.relation(row.relation).symmetric:
                 values[row.object_id][row.relation].add(row.subject_id)
     first, second = values.values()
     return any(first[name] != second[name] for name in first.keys() & second.keys())

@@ -11,6 +11,7 @@ from graphmem import times
 from graphmem.arguments import checked_count
 from graphmem.errors import InputError, NotFoundError
 from graphmem.ingest import ledger, merging
+from graphmem.ingest.budget import DailyBudget
 from graphmem.ingest.consolidation import (
     Conflict,
     Consolidation,
@@ -19,7 +20,6 @@ from graphmem.ingest.consolidation import (
     journal,
     observations,
 )
-from graphmem.ingest.extractors.llm.ledger import DailyBudget
 from graphmem.ingest.indexing import Indexer
 from graphmem.llm import LLM, LLMError
 from graphmem.ontology import Ontology

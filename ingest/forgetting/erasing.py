@@ -11,12 +11,13 @@ from graphmem.ingest.forgetting import SAMPLE, Erasure
 from graphmem.ingest.forgetting.history import Rewritten, Row, rewrite
 from graphmem.ingest.forgetting.names import Names, about
 from graphmem.ingest.forgetting.targets import Target
-from graphmem.ingest.forgetting.wording import names_any, occurs, plain, words_of
+from graphmem.ingest.forgetting.wording import names_any, occurs, words_of
 from graphmem.ingest.intake import tombstone
-from graphmem.names import fold, is_entity
+from graphmem.names import fold, is_entity, plain
 from graphmem.notebook import NOTE, PAST_NOTE, PIN, pinned_edge
 from graphmem.ontology import Ontology
 from graphmem.records import (
+    LLM_CACHE,
     AliasRow,
     Claim,
     EntityRow,
@@ -34,7 +35,6 @@ from graphmem.stores import Writer
 from graphmem.stores.base import Range
 from graphmem.values import Message
 
-_LLM_CACHE = "llm_cache"
 _REPLIES = 2
 """So many messages after a forgotten one may have taken words from it: "Still a nurse?" "Yes"."""
 _SHORTEST_TELLING_VALUE = 4
@@ -207,7 +207,7 @@ class Eraser:
         pins = writer.find(Item, {"kind": PIN})
         writer.delete(pin for pin in pins if not writer.count(FactRow, **pinned_edge(pin)))
         if self._target.note is None:  # an answer about one message may quote those around it
-            writer.delete(writer.find(Item, {"kind": _LLM_CACHE}))
+            writer.delete(writer.find(Item, {"kind": LLM_CACHE}))
         journal.strike(writer, ids)
 
     def _erase_notes(self) -> int:

@@ -7,8 +7,8 @@ from itertools import islice
 from msgspec.structs import replace
 
 from graphmem.ingest.entities import Directory
-from graphmem.ingest.forgetting.wording import PLACEHOLDERS, belongs_to, occurs, plain, words_of
-from graphmem.names import fold
+from graphmem.ingest.forgetting.wording import PLACEHOLDERS, belongs_to, occurs, words_of
+from graphmem.names import fold, plain
 from graphmem.records import AliasRow, Claim, EntityRow, FactRow, Mention, MessageRow
 from graphmem.stores import Reader, Writer
 from graphmem.times import EARLIEST

@@ -7,13 +7,13 @@ from graphmem.ingest.archive.layout import RESTORING
 from graphmem.ingest.forgetting import SAMPLE, Erasure
 from graphmem.ingest.intake import TOMBSTONE, tombstone
 from graphmem.notebook import NOTE
-from graphmem.records import Claim, EntityRow, FactRow, Item, MessageRow
+from graphmem.records import LLM_USAGE, Claim, EntityRow, FactRow, Item, MessageRow
 from graphmem.stores import Reader, Store, Writer
 from graphmem.stores.base import Range
 from graphmem.stores.tables import TABLES
 from graphmem.values import Message
 
-LEFT_BEHIND = (TOMBSTONE, "llm_usage")
+LEFT_BEHIND = (TOMBSTONE, LLM_USAGE)
 """The kinds of item that outlive a scope's contents. Forgetting must not refill the day's LLM budget."""
 
 _CHUNK = 2000

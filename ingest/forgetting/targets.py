@@ -1,5 +1,6 @@
 """Find what a request to forget is about."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from graphmem.errors import NotFoundError
@@ -9,7 +10,7 @@ from graphmem.ingest.intake import TOMBSTONE, tombstone
 from graphmem.lookup import find_entity, survivor
 from graphmem.names import checked_name, fold
 from graphmem.notebook import NOTE
-from graphmem.records import AliasRow, Claim, EntityRow, Item, Mention, MessageRow
+from graphmem.records import AliasRow, Claim, EntityRow, Item, Job, Mention, MessageRow
 from graphmem.stores import Reader
 
 
@@ -51,9 +52,10 @@ def of_entity(reader: Reader, name: str) -> Target:
     """With every message that it spoke or that names it, whether or not extraction noticed the name."""
     identifier = find_entity(reader, name)
     if identifier is None:
-        raise NotFoundError(f"there is no entity called {name!r}")
+        return _of_unread_name(reader, name)
     aliases = list(reader.scan(AliasRow))
     names = {alias.folded for alias in aliases if alias.entity_id == identifier} - PLACEHOLDERS
+    whole = {alias.folded for alias in aliases if alias.entity_id == identifier and not alias.partial}
     namesakes = {
         alias.entity_id
         for alias in aliases
@@ -66,7 +68,7 @@ def of_entity(reader: Reader, name: str) -> Target:
     ids = {identifier} | {alias.entity_id for alias in aliases if belongs_to(alias.folded, owners)}
     ids |= {e.id for e in reader.scan(EntityRow) if e.merged_into and survivor(reader, e).id in ids}
     # Where it shares a name with another entity, only what is linked to it is known to be about it.
-    own = names - shared - {alias.folded for alias in aliases if alias.entity_id in namesakes}
+    own = (names & whole) - shared - {alias.folded for alias in aliases if alias.entity_id in namesakes}
     claims = [
         claim
         for claim in reader.scan(Claim, history=True)
@@ -74,19 +76,37 @@ def of_entity(reader: Reader, name: str) -> Target:
         and (claim.replaces in ids or names_any(own, f"{claim.value or ''}\n{claim.reason or ''}"))
     ]
     messages = _messages_about(reader, ids, own, namesakes)
-    return Target(messages, ids, claims, own, warnings=_spared(reader, namesakes - ids, messages))
+    warnings = _spared(reader, namesakes - ids, names, {row.id for row in messages})
+    return Target(messages, ids, claims, own, warnings=tuple(warnings))
 
 
-def _spared(reader: Reader, namesakes: set[str], going: list[MessageRow]) -> tuple[str, ...]:
-    erased = {row.id for row in going}
+def _of_unread_name(reader: Reader, name: str) -> Target:
+    """One that is not an entity yet, because the messages that have it are still queued."""
+    names = {fold(name)} - PLACEHOLDERS
+    rows = [
+        row for row in reader.scan(MessageRow) if fold(row.speaker) in names or names_any(names, row.text)
+    ]
+    if not reader.find(Job, *({"message_id": row.id} for row in rows)):
+        raise NotFoundError(f"there is no entity called {name!r}")
+    return Target(rows, names=names)
+
+
+def _spared(reader: Reader, namesakes: set[str], names: set[str], erased: set[str]) -> Iterator[str]:
+    """Warnings give ids, since they may be logged."""
     mentions = reader.find(Mention, *({"entity_id": one} for one in namesakes))
-    staying = sorted({mention.entity_id for mention in mentions if mention.message_id not in erased})
-    listed = ", ".join(staying[:20])
-    return (
-        (f"other entities have this name in theirs, and stay with their messages: {listed}",)
-        if staying
-        else ()
-    )
+    if staying := sorted({mention.entity_id for mention in mentions if mention.message_id not in erased}):
+        yield f"other entities have this name in theirs, and stay with their messages: {_listed(staying)}"
+    # A first name or a surname alone may be anyone's, or a plain word: Grace Hopper, and a grace period.
+    parts = {
+        word for name in names for word in name.split() if len(word) > 2 and " " in name and "'" not in name
+    }
+    rows = reader.scan(MessageRow) if parts else ()
+    if partly := [row.id for row in rows if row.id not in erased and names_any(parts, row.text)]:
+        yield f"these messages have a part of the name, and stay until you forget them too: {_listed(partly)}"
+
+
+def _listed(ids: list[str]) -> str:
+    return ", ".join(ids[:20]) + (f" and {len(ids) - 20:,} more" if len(ids) > 20 else "")
 
 
 def _messages_about(reader: Reader, ids: set[str], names: set[str], namesakes: set[str]) -> list[MessageRow]:

@@ -1,9 +1,9 @@
 """Whether some words occur in a text."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 
+from graphmem.names import plain
 from graphmem.records import MessageRow
 
 PLACEHOLDERS = {"project", "user", "human", "assistant"}
@@ -11,10 +11,6 @@ PLACEHOLDERS = {"project", "user", "human", "assistant"}
 
 _LETTER = re.compile(r"[^\W\u0e00-\u0eff\u2e80-\ud7af]")  # of a script that puts spaces between words
 _SHORT = 4
-
-
-def plain(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("’", "'").split())
 
 
 def words_of(rows: Iterable[MessageRow]) -> str:

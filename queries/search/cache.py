@@ -22,9 +22,9 @@ EMPTY_SCOPE_BYTES = 10_000
 class ScopeIndex:
     """Hold `lock` to refresh or to read it. `standing` has its own, so as not to wait for a first load."""
 
-    def __init__(self, ontology: Ontology, embedder: Embedder | None) -> None:
+    def __init__(self, scope: str, ontology: Ontology, embedder: Embedder | None) -> None:
         self.lock = threading.Lock()
-        self.standing, self.standing_lock = StandingFacts(ontology), threading.Lock()
+        self.standing, self.standing_lock = StandingFacts(ontology, scope), threading.Lock()
         self.counted_bytes = 0
         self._ontology, self._embedder = ontology, embedder
         self._start("")
@@ -79,7 +79,7 @@ class IndexCache:
         """The scope's index as it was left. Its size is counted again afterwards."""
         key = (weakref.ref(store, self._note_store_gone), scope, ontology, embedder)
         with self._lock:
-            index = self._indexes.get(key) or self._indexes.setdefault(key, ScopeIndex(ontology, embedder))
+            index = self._indexes[key] = self._indexes.get(key) or ScopeIndex(scope, ontology, embedder)
             self._indexes.move_to_end(key)
         yield index
         size = index.bytes

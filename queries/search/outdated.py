@@ -7,6 +7,7 @@ from datetime import datetime
 from graphmem.ontology import Ontology
 from graphmem.queries.search.hits import fact_text
 from graphmem.records import Claim, FactRow, Support
+from graphmem.sentences import fact_sentence
 from graphmem.stores.base import Reader
 
 MAX_NOTED = 3
@@ -33,8 +34,10 @@ def outdated_notes(
     successors = _successors(reader, ontology, [row for _, row in over], moment)
     lines: dict[str, dict[str, None]] = defaultdict(dict)
     for claim, row in over:
-        label = "corrected later" if row.status in ("retracted", "overruled") else "no longer true"
-        line = f"{label}: {fact_text(row, ontology)}"
+        if row.status in ("retracted", "overruled"):
+            line = f"corrected later, and not true: {fact_sentence(row, ontology)}"
+        else:
+            line = f"no longer true: {fact_text(row, ontology)}"
         if now := successors.get((row.subject_id, row.relation)):
             line += f"; now: {now}"
         lines[claim.message_id or ""][line] = None

@@ -18,6 +18,7 @@ from graphmem.queries.search.outdated import is_over, outdated_notes
 from graphmem.queries.search.query import Query, parse
 from graphmem.queries.search.ranking import Ranked
 from graphmem.queries.search.terms import is_mostly_unspaced
+from graphmem.queries.standing import Standing
 from graphmem.records import EntityRow, FactRow, MessageRow
 from graphmem.stores.base import Reader, Store
 from graphmem.times import Time
@@ -77,10 +78,10 @@ class Searcher:
             self.store.read(self.scope, index.refresh)
         return index
 
-    def standing_facts(self, reader: Reader, moment: datetime) -> list[FactRow]:
+    def standing_facts(self, reader: Reader, moment: datetime, speaker: str | None) -> list[Standing]:
         """They need no search index, so they do not wait for one."""
         with self._cached() as index, index.standing_lock:
-            return index.standing.ranked(reader, moment)
+            return index.standing.ranked(reader, moment, speaker)
 
     def _cached(self) -> AbstractContextManager[ScopeIndex]:
         return CACHE.updating(self.store, self.scope, self.ontology, self.embedder)

@@ -178,5 +178,5 @@ def test_commands(cli):
     assert "Would merge" in cli("consolidate", "--dry-run").stdout
     advice = cli("consolidate").stdout.splitlines()[-1].split()
     assert cli(*advice[-3:]).exit_code == 0
-    assert cli("consolidate").stdout == "Nothing to do.\n"
+    assert cli("consolidate").stdout.startswith("Nothing to do in what is new.")
     assert [cli("undo-consolidation").exit_code for _ in range(2)] == [0, 1]

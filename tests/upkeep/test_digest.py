@@ -85,3 +85,9 @@ def test_command(cli):
         json.loads(cli("digest", "--until", "2024-01-02", "--json").stdout)["lines"][0]["date"]
         == "2024-01-01"
     )
+
+
+def test_the_rest_of_a_message_that_made_a_claim_is_kept(memory):
+    say(memory, "m1", "The launch slips to January because legal has not signed off. I love coffee.")
+    lines = [line.text for line in memory.digest(session="s1").lines]
+    assert "launch slips" in lines[0] and "likes coffee" in lines[1] and len(lines) == 2

@@ -319,3 +319,17 @@ def test_the_command_shows_what_will_go_and_asks(cli):
         assert memory.messages()
         assert "Erased 1 message, 1 fact" in cli("forget", "--message", "m1", typed="y\n").stdout
         assert not memory.messages()
+
+
+def test_a_part_of_a_name_is_not_enough_to_erase_a_message_but_is_pointed_out(memory):
+    say(memory, "m1", "My friend Grace Hopper lives in Boston.")
+    say(memory, "m2", "The loan has a grace period of 30 days.", session="s2")
+    erasure = memory.forget(entity="Grace Hopper")
+    assert [message.id for message in memory.messages()] == ["m2"]
+    assert erasure.warnings[0].endswith("forget them too: m2")
+
+
+def test_a_name_that_is_only_in_a_queued_message_can_be_forgotten(memory):
+    say(memory, "m1", "I had lunch with Priya.", wait=False)
+    assert memory.forget(entity="Priya").messages == 1
+    assert "forgotten" in say(memory, "m1", "Other words.").warnings[0]
