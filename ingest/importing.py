@@ -151,6 +151,8 @@ class Import:
         transcript = Transcript(source, encoding.name)
         if transcript.head.strip() in ("", "[]"):
             return _EMPTY
+        if transcript.head.startswith('{"format":"graphmem-archive"'):
+            return "it is an archive, which `graphmem restore` reads"
         if reader := self._options.reader or reader_for(transcript):
             return FileReading(source, transcript, encoding, reader, self._options)
         return "its format is unknown"

@@ -9,7 +9,9 @@ import json
 import shutil
 from pathlib import Path
 
-from graphmem import Memory
+import pytest
+
+from graphmem import InputError, Memory
 
 FORMAT_1 = Path(__file__).with_name("format-1")
 FROZEN = json.loads((FORMAT_1 / "answers.json").read_text("utf-8"))
@@ -63,3 +65,8 @@ def test_a_format_1_sqlite_file_opens(tmp_path):
 def test_a_format_1_archive_restores(memory):
     memory.restore(FORMAT_1 / "archive.jsonl")
     assert_whole_and_usable(memory)
+
+
+def test_ingest_points_an_archive_to_restore():
+    with Memory("memory://") as memory, pytest.raises(InputError, match="graphmem restore"):
+        memory.ingest(FORMAT_1 / "archive.jsonl")
