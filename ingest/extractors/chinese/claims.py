@@ -1,6 +1,6 @@
 """From the wordings that fit a clause to claims."""
 
-from graphmem.ingest.extractors.base import Name
+from graphmem.ingest.extractors.base import Known, Name
 from graphmem.ingest.extractors.chinese.clauses import Clause, Phrase
 from graphmem.ingest.extractors.chinese.moods import is_asserted
 from graphmem.ingest.extractors.chinese.pronouns import subjects_at
@@ -85,7 +85,11 @@ def _is_beside_the_point(scene: Scene, draft: Draft, fit: Fit, phrase: Phrase, s
     if not stated and clause.text.startswith(_THOSE_WHO, fit.end) and draft.kind == "holds":
         return True
     if draft.relation == "owns":
-        return draft.subject.type == "project" or (stated and draft.subject.type == "animal")
+        return (
+            (clause.requests and draft.kind == "starts")
+            or draft.subject.type == "project"
+            or (stated and draft.subject.type == "animal")
+        )
     if draft.relation not in ("uses", "has_role"):
         return False
     if clause.requests and not stated and not clause.times:
@@ -125,6 +129,8 @@ def _adjust_relation(scene: Scene, draft: Draft, fit: Fit, phrase: Phrase) -> No
     elif draft.relation == "dislikes" and "不" in clause.text[fit.start : phrase.start]:
         if clause.text.endswith(("了", "啦")):
             draft.relation, draft.kind = "likes", "ends"
+    elif draft.relation == "works_at" and "换" in clause.text and (known := _supplier_as(scene, phrase.name)):
+        draft.relation, draft.subject, draft.switches = known.relation, known.subject, True
     elif draft.relation == "works_at" and "school" in found and not _speaks_of_work(scene, clause, subject):
         draft.relation = "studies_at"
     elif draft.relation == "uses" and draft.kind == "starts" and "gadget" in found:
@@ -136,6 +142,12 @@ def _buys_from_firms(scene: Scene, subject: Name, found: set[str]) -> bool:
     """改用顺丰 is a change of vendor for a company that has vendors and no tools."""
     buyer = scene.employer() if same(subject, scene.speaker) else subject
     return "tool" not in found and bool(scene.held(buyer, "customer_of")) and not scene.held(subject, "uses")
+
+
+def _supplier_as(scene: Scene, name: Name) -> Known | None:
+    """换回金穗粮油 is no change of job, if they have only ever been a vendor."""
+    facts = scene.facts(None, object=name)
+    return facts[0] if facts and all(fact.relation in ("customer_of", "uses") for fact in facts) else None
 
 
 def _is_own_address(scene: Scene, draft: Draft) -> bool:

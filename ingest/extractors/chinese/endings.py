@@ -200,7 +200,9 @@ def _end_topic(scene: Scene, clause: Clause, relations: list[str]) -> None:
         return
     earlier = scene.before(clause)
     for _ in range(3):
-        if earlier is None or earlier.find("still") or _end_named(scene, clause, earlier, relations):
+        if earlier is None:
+            break
+        if earlier.find("still") or _end_named(scene, clause, earlier, relations):
             return
         if scene.drafts_of(earlier):
             break

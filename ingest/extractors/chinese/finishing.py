@@ -26,6 +26,8 @@ def finish(scene: Scene) -> None:
             held = scene.held(draft.subject, draft.relation)
             is_new = held and not any(same(value, draft.object) for value in held)
             draft.alongside |= bool(is_new) and not scene.says("endings_alone.works_at")
+    for draft in list(scene.drafts):
+        _keep_until_replaced(scene, draft)
     _give_reasons(scene)
     for draft in list(scene.drafts):
         _end_role_with_job(scene, draft)
@@ -88,6 +90,14 @@ def _name_what_is_replaced(scene: Scene, draft: Draft, *, alike_only: bool = Fal
     candidates = alike if alike_only else alike or (named if not scene.says("still") else []) or unsorted
     if len(candidates) == 1:
         draft.replaces, draft.switches = candidates[0], False
+
+
+def _keep_until_replaced(scene: Scene, draft: Draft) -> None:
+    """明年从宁波迁到杭州 also says where it is now."""
+    if draft.replaces and not draft.corrects and scene.is_future(draft.start):
+        old = Draft(draft.clause, draft.subject, draft.relation, draft.replaces)
+        if not scene.fact_of(old) and not any(same(other.object, old.object) for other in scene.drafts):
+            scene.drafts.insert(scene.drafts.index(draft), old)
 
 
 def _give_reasons(scene: Scene) -> None:

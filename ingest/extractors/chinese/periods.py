@@ -137,7 +137,10 @@ def _apply_moment(scene: Scene, draft: Draft, window: Window) -> None:
     clause = draft.clause
     long_ago = window.end <= scene.message.time and window.precision in ("year", "season", "month")
     if scene.is_future(window):
-        if draft.relation != "partner_of" and not clause.find("still"):
+        incidental = draft.relation == "partner_of" or (
+            draft.relation == "owns" and not clause.find("delivery")
+        )
+        if not incidental and not clause.find("still"):
             draft.kind, draft.start = "starts", window
     elif long_ago or clause.text.endswith("的"):
         draft.start = window
@@ -204,8 +207,7 @@ def _dates_another(scene: Scene, clause: Clause, last: Clause, times: list[TimeP
         opens_sentence = last.sentence != clause.sentence and clause is not scene.clauses[-1]
         return not opens_sentence and (lasting or not last.times)
     size = sum(not word.stops for word in words)
+    others = [one for one in clause.references if not clause.text.startswith("家", one.end)]  # 来我家
     if lasting and (size <= 2 or any(word.text in ("住", "干", "待", "读", "用", "学") for word in words)):
         return True
-    return (
-        size <= 4 and bool(clause.find("effective")) and not clause.references and not clause.has("relayed")
-    )
+    return size <= 4 and bool(clause.find("effective")) and not others and not clause.has("relayed")

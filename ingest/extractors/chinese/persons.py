@@ -70,8 +70,12 @@ def _size(clause: Clause, start: int, expected: bool) -> int:
         return 1 + len(title)
     called = expected and clause.text.endswith(("是", "叫"), 0, start)
     after_tie = expected and start > 0 and "tie" in clause.words[start - 1].kinds
-    is_subject = room == 2 and text[2:3] in ("在", "是", "住") and text[0] in SURNAMES and text[1] in _GIVEN
-    if _is_everyday_word(clause, start, room) and not (after_tie and is_subject):
+    if room == 2 and text[1] in _GIVEN:  # an everyday word can be a name: 男友卓越在…, 女朋友是安然
+        is_noun = text[0] in SURNAMES or clause.tags[start] in ("NN", "NR", "NT")
+        is_subject = after_tie and is_noun and text[2:3] in ("在", "是", "住", "也")
+        if is_subject or (called and len(text) == 2 and text[0] in SURNAMES and clause.has("tie", 0, start)):
+            return 2
+    if _is_everyday_word(clause, start, room):
         return 0
     if text[0] in SURNAMES and (size := _size_from_surname(clause, start, room, expected)):
         return size
@@ -127,7 +131,7 @@ def _size_from_surname(clause: Clause, start: int, room: int, expected: bool) ->
     if expected:
         return 0
     unheard_of = text[:2] not in dictionary()
-    if (text[1] in _GIVEN and (tagged or unheard_of)) or (tagged and room == 2):
+    if (text[1] in _GIVEN and (tagged or unheard_of)) or (tagged and room == 2 and text[1] not in LOCATIVES):
         return 2
     if room > 2 or len(text) == 2 or not unheard_of or text[1] in LOCATIVES + EVERYDAY_VERBS:
         return 0

@@ -49,8 +49,20 @@ def first_phrase(scene: Scene, clause: Clause, start: int, sort: str) -> Phrase 
     return next(phrases(scene, clause, start, sort), None)
 
 
+def name_starts(clause: Clause) -> Iterator[int]:
+    """Where a name may begin: at a listed word, or after a small one."""
+    for word in clause.each_word():
+        opens = word.kinds or not word.start or clause.words[word.start - 1].stops
+        if opens and (word.entity or not word.stops):
+            yield word.start
+
+
 def _people(scene: Scene, clause: Clause, start: int, guess: bool) -> Iterator[Phrase]:
-    if reference := clause.reference_at(start):
+    word = clause.words[start]
+    titled = person_at(scene, clause, word.end, expected=False) if "job" in word.kinds else None
+    if titled and not clause.reference_at(start):  # 向总经理洪涛汇报
+        yield titled
+    elif reference := clause.reference_at(start):
         if reference.name and reference.name.type == "person":
             yield Phrase(start, reference.end, reference.name)
     elif person := person_at(scene, clause, start, expected=guess):
@@ -65,6 +77,9 @@ def _referred_to(scene: Scene, clause: Clause, start: int, sort: str) -> Phrase 
         name = scene.last_named("place" if sort == "place" else "organization")
         fits = name and (sort == "place" or name.text.endswith(ENDINGS["school"]))
         return Phrase(start, there.end(), name) if name and fits else None
+    if sort == "hirer" and clause.times and (there := _THERE.match(clause.text, start)):
+        last = scene.last_named("organization", "place")
+        return Phrase(start, there.end(), last) if last and last.type == "organization" else None
     if sort == "pet" and clause.text[start] == "它":
         pet = scene.last_named("animal")
         return Phrase(start, start + 1, pet) if pet else None

@@ -4,7 +4,16 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from graphmem.ingest.extractors.base import Context, Name, Reading
-from graphmem.ingest.extractors.chinese import changes, endings, periods, revisions, script, stories, values
+from graphmem.ingest.extractors.chinese import (
+    changes,
+    endings,
+    hints,
+    periods,
+    revisions,
+    script,
+    stories,
+    values,
+)
 from graphmem.ingest.extractors.chinese.claims import read_wordings
 from graphmem.ingest.extractors.chinese.clauses import split
 from graphmem.ingest.extractors.chinese.finishing import finish
@@ -45,6 +54,7 @@ class Chinese:
         read_reply(scene, reread)
         read_topics(scene, reread)
         changes.read_scattered_changes(scene)
+        hints.read_hints(scene)
         periods.date_claims(scene)
         stories.join_periods(scene)
         revisions.read_corrections(scene)

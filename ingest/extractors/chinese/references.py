@@ -90,7 +90,11 @@ def _pronoun_at(scene: Scene, clause: Clause, start: int) -> Reference:
     )  # 鲁宁和他妻子
     but = clause.references[-1].name if clause.references and clause.text[start - 1] in joints else None
     reference = Reference(start, word.end, antecedent(scene, word.text, but))
-    if word.text in WE and not clause.text.startswith("的", word.end) and _follows(clause, "ours", word.end):
+    if word.text not in WE or clause.text.startswith("的", word.end):
+        return reference
+    firm = first_phrase(scene, clause, word.end, "firm") if clause.skip(word.end) == word.end else None
+    is_ours = firm and firm.start == word.end and clause.text.startswith(("的", "各", "这边"), firm.end)
+    if (is_ours and not clause.has("phone")) or _follows(clause, "ours", word.end):
         return _with_name(scene, clause, reference, "company")
     return reference
 

@@ -6,7 +6,7 @@ from graphmem.ingest.extractors.base import Name
 from graphmem.ingest.extractors.chinese.clauses import Clause
 from graphmem.ingest.extractors.chinese.lexicon import data
 from graphmem.ingest.extractors.chinese.moods import is_asserted
-from graphmem.ingest.extractors.chinese.phrases import first_phrase
+from graphmem.ingest.extractors.chinese.phrases import first_phrase, name_starts
 from graphmem.ingest.extractors.chinese.pronouns import subjects_at
 from graphmem.ingest.extractors.chinese.scene import Draft, Reread, Scene, same
 
@@ -63,11 +63,9 @@ def _claims_something(scene: Scene, clause: Clause) -> bool:
 
 
 def _names(scene: Scene, clause: Clause, sort: str) -> list[Name]:
-    names, position = [], 0
-    while position < len(clause.text):
-        word = clause.words[position]
-        may_begin = not word.stops and (word.kinds or not position or clause.words[position - 1].stops)
-        phrase = first_phrase(scene, clause, position, sort) if may_begin else None
-        names += [phrase.name] if phrase else []
-        position = phrase.end if phrase else word.end
+    names, reached = [], 0
+    for start in name_starts(clause):
+        if start >= reached and (phrase := first_phrase(scene, clause, start, sort)):
+            names.append(phrase.name)
+            reached = phrase.end
     return names
