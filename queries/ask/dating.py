@@ -2,17 +2,16 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import NamedTuple
 
 from graphmem.dates import TimePhrase, find_times
 from graphmem.queries.ask.events import Event, event_of
-from graphmem.queries.ask.matching import content
 from graphmem.queries.ask.passages import day_of, sentences, told
 from graphmem.queries.ask.phrasing import Phrasing
 from graphmem.queries.ask.question import Question
-from graphmem.queries.ask.telling import ENOUGH_SUPPORT, Telling, support, tellings
+from graphmem.queries.ask.telling import Telling, is_borne_out, tellings
 from graphmem.queries.ask.values import Answer
 from graphmem.queries.search.searcher import Searcher
 from graphmem.records import MessageRow
@@ -22,7 +21,7 @@ from graphmem.values import Fact
 LATELY_DAYS = 2
 ONLY_PLANNED = 0.15
 TELLS_OF_A_START = 0.3
-CHECKED = 3
+CHECKED = 5
 AS_GOOD = 0.15
 # What a date adds to a sentence's score, by where it stands.
 BONUS = {"sentence": 0.30, "message": 0.20, "neighbour": 0.08, "lately": 0.08, "day": 0.0}
@@ -51,11 +50,22 @@ def dated_by_messages(
 ) -> Answer | None:
     """`known` are the facts that fit the question, but lack the date."""
     event = event_of(question, searcher)
+    if answer := _dated(question, event, searcher, say, known):
+        return answer
+    if event.ahead and event.language.spaced and event.roles.verb is None:  # "when is her birthday?"
+        return _dated(replace(question, tense="past"), replace(event, ahead=False), searcher, say, known)
+    return None
+
+
+def _dated(
+    question: Question, event: Event, searcher: Searcher, say: Phrasing, known: Sequence[Fact]
+) -> Answer | None:
     dater = _Dater(question, event, say.now)
     scored = [
         (telling.score + dater.bonus(dating), telling, dating)
         for telling in (tellings(question, event, searcher, say.now) if event.shares else ())
         if (dating := dater.date(telling)) and (not known or dater.completes(dating, known))
+        if not (dating.is_plan and telling.called_off)
     ]
     scored.sort(key=lambda one: -one[0])
     best = [
@@ -63,7 +73,7 @@ def dated_by_messages(
     ]
     if question.flags & {"first", "last"}:
         best.sort(key=lambda one: one[1].window.start, reverse="last" in question.flags)
-    borne_out = (one for one in best if support(event, one[0], searcher) >= ENOUGH_SUPPORT)
+    borne_out = (one for one in best if is_borne_out(event, one[0], searcher))
     return next((_answer(event, telling, dating, say) for telling, dating in borne_out), None)
 
 
@@ -121,7 +131,7 @@ class _Dater:
         if borrowed := next(filter(self._fits, self._nearby(telling)), None):
             return borrowed
         involved = not self.event.actor or self.event.actor.owner or not patterns["remark"].search(plain)
-        if not involved or not self.event.coverage(content(sentence)):
+        if not involved or not self.event.coverage(self.event.terms(sentence)):
             return None
         lately = patterns["lately"].search(plain)
         if lately:
@@ -147,7 +157,7 @@ class _Dater:
         """The sentence's dates, first those of the clause that is most like the question."""
         ahead = self.question.language.messages["ahead"].search(sentence)
         phrases = find_times(sentence, now=message.time, tense="future" if ahead else self.question.tense)
-        phrases.sort(key=lambda phrase: -self.event.coverage(content(_clause(sentence, phrase))))
+        phrases.sort(key=lambda phrase: -self.event.coverage(self.event.terms(_clause(sentence, phrase))))
         return [
             _Dating(window, source, sentence[slice(*phrase.span)], message, sentence, phrase.role in _LASTING)
             for phrase in phrases

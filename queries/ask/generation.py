@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from graphmem.llm import LLM, LLMError, Meter
+from graphmem.llm_replies import find_json
 from graphmem.queries.ask.passages import told
 from graphmem.queries.ask.phrasing import Phrasing
 from graphmem.queries.ask.question import Question
@@ -18,7 +19,6 @@ from graphmem.queries.search import Hit
 from graphmem.queries.search.searcher import Searcher
 from graphmem.records import FactRow, MessageRow
 from graphmem.replay import Entry
-from graphmem.replies import find_json
 from graphmem.stores import Reader
 from graphmem.values import Evidence, Fact, Usage
 

@@ -10,6 +10,7 @@ from graphmem.queries.ask.events import Event, Stance
 from graphmem.queries.ask.matching import content
 from graphmem.queries.ask.passages import sentences
 from graphmem.queries.ask.question import Question
+from graphmem.queries.ask.rivals import Comparison
 from graphmem.queries.graph.changes import WITHDRAWN
 from graphmem.queries.search import Hit
 from graphmem.queries.search.searcher import Searcher
@@ -33,6 +34,7 @@ ENOUGH_SUPPORT = 0.6
 """Of the question's words, once a word of like meaning may stand for one."""
 UNLIKE, ALIKE = 0.3, 0.65
 RIVAL_LEAD = 0.25
+CANCELS = 0.3
 
 
 class _Sentence(NamedTuple):
@@ -51,6 +53,10 @@ class Telling:
     """The terms of the message and of the turns around it."""
     same_story: list[MessageRow]
     """The speaker's turns just before and after."""
+    context: list[str]
+    """The sentences of the message and of the turns around it."""
+    called_off: bool
+    """Whether it was said, then or later, that it is off."""
 
 
 def tellings(question: Question, event: Event, searcher: Searcher, now: datetime) -> list[Telling]:
@@ -64,6 +70,12 @@ def tellings(question: Question, event: Event, searcher: Searcher, now: datetime
     )
     found = [(hit, s) for hit in hits if hit.id in turns for s in read[hit.id] if s.stance == "tells"]
     meanings = _cosines(searcher, [event.topic], [sentence.text for _, sentence in found])
+    cancellations = [
+        rows[one].time
+        for one, said in read.items()
+        for s in said
+        if event.coverage(s.terms) >= CANCELS and event.is_called_off(event.language.plain(s.text))
+    ]
     told = []
     for number, (hit, sentence) in enumerate(found):
         message, *around = turns[hit.id]
@@ -78,7 +90,9 @@ def tellings(question: Question, event: Event, searcher: Searcher, now: datetime
                 m for m in around if m.speaker == message.speaker and abs(m.position - message.position) < 3
             ]
             score = sum(WEIGHTS[name] * signal for name, signal in signals.items())
-            told.append(Telling(hit, message, sentence.text, score, nearby, story))
+            context = [s.text for m in turns[hit.id] for s in read[m.id] if s.stance in ("tells", "lends")]
+            called_off = any(time >= message.time for time in cancellations)
+            told.append(Telling(hit, message, sentence.text, score, nearby, story, context, called_off))
     return told
 
 
@@ -102,9 +116,39 @@ def _coverages(
     }
 
 
-def support(event: Event, telling: Telling, searcher: Searcher) -> float:
-    """A talk will do for a speech, but a book conference is no medical conference."""
-    missing = [term for term in event.spellings if term not in telling.nearby]
+def compared(event: Event, telling: Telling, sentence: str, searcher: Searcher) -> Comparison:
+    words = event.lexicon.words(event.language.plain(sentence))
+    asked = [word.text for word in event.words if not word.grammar]
+    told = list(dict.fromkeys(word.text for word in words if not word.grammar))[:WORDS_COMPARED]
+    rows = _cosines(searcher, asked, told)
+    cosines = {
+        (a, b): cosine
+        for a, row in zip(asked, rows, strict=False)
+        for b, cosine in zip(told, row, strict=True)
+    }
+    context = event.lexicon.words(event.language.plain(" ".join([*telling.context, telling.message.speaker])))
+    return Comparison(event, words, context, lambda one, other: cosines.get((one, other)))
+
+
+def is_borne_out(event: Event, telling: Telling, searcher: Searcher) -> bool:
+    """A sentence stands or falls with the one of its message that has most of the question."""
+    own = compared(event, telling, telling.sentence, searcher)
+    if own.is_another_event() or own.differs():
+        return False
+    fullest = max(
+        [telling.sentence, *sentences(telling.message.text)], key=lambda s: event.coverage(event.terms(s))
+    )
+    if fullest != telling.sentence and compared(event, telling, fullest, searcher).differs():
+        return False
+    return _support(event, telling, searcher) >= ENOUGH_SUPPORT
+
+
+def _support(event: Event, telling: Telling, searcher: Searcher) -> float:
+    """The share of the question that is there, in its own words or in words of like meaning."""
+    loose = event.lexicon.loose | event.lexicon.vague
+    missing = [
+        term for term in event.spellings if term not in telling.nearby and term not in loose - event.proper
+    ]
     written = re.findall(r"[^\W\d]{3,30}", f"{telling.sentence} {telling.message.text}".lower())
     words = [word for word in dict.fromkeys(written) if content(word) - event.shares.keys()][:WORDS_COMPARED]
     cosines = _cosines(searcher, [event.spellings[term] for term in missing], words)
@@ -150,7 +194,7 @@ def _read(event: Event, message: MessageRow, withdrawn: list[str]) -> list[_Sent
     standing = [
         s for s in sentences(message.text) if not any(s in quote or quote in s for quote in withdrawn)
     ]
-    parts = sorted(((s, content(s)) for s in standing), key=lambda s: -event.coverage(s[1]))
+    parts = sorted(((s, event.terms(s)) for s in standing), key=lambda s: -event.coverage(s[1]))
     return [
         _Sentence(text, terms, event.stance(text, message)) for text, terms in parts[:SENTENCES_A_MESSAGE]
     ]

@@ -89,6 +89,9 @@ def _event(case: Case) -> Match | None:
     actor = next((named for named in question.names if named.pronoun or named.type == "person"), None)
     if actor is None or not actor.ids or actor.owner or "negation" in question.flags:
         return None
+    patterns = question.language.messages
+    if patterns["relative"].search(question.undated):
+        return None
     words = blank(question.undated, actor.place, question.asked_at)
     for marker in ("first", "last", "reason", "filler"):
         words = without(question.language.markers[marker], words)
@@ -99,6 +102,7 @@ def _event(case: Case) -> Match | None:
         for name in events
         for entry in case.rows(Selection(actor.ids, name))
         if wanted and wanted <= content(entry.row.object)
+        if not patterns["denied"].search(entry.row.object) or patterns["denied"].search(words)
     ]
     return Match(actor, False, entries) if entries else None
 
