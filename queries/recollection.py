@@ -31,6 +31,7 @@ SHORTEST_LINE = 8  # tokens
 MESSAGE_FLOOR = 0.6
 FACT_FLOOR = 0.75
 
+_TASTES = ("likes", "dislikes")  # too many, and too slight, to look up what each replaced
 _SENTENCE_START = re.compile(r"(?<=[.!?]\s)|(?<=[。！？\n])")
 
 
@@ -44,7 +45,9 @@ def recollect(
     def opening(reader: Reader) -> tuple[list[Line], set[str], list[Line]]:
         ranked = searcher.standing_facts(reader, moment, speaker)
         rows = _by_turns(ranked)[: block.budget // SHORTEST_LINE]
-        return _fact_lines(reader, ontology, rows), {row.id for row, firm in ranked if firm}, _notes(reader)
+        firm = {row.id for row, is_firm in ranked if is_firm}
+        replaced = _replaced(reader, ontology, [row for row in rows if row.relation not in _TASTES])
+        return _fact_lines(ontology, rows, replaced), firm, _notes(reader)
 
     standing, firm, noted = read(searcher.scope, opening)
     block.fill("standing", [line for line in standing if line.id in firm], 0.6)
@@ -60,7 +63,8 @@ def recollect(
             quoted = _latest_evidence(reader, rows[:FACTS_WITH_QUOTES])
             mixed = _in_turns(_worthy(ranking.messages, MESSAGE_FLOOR), quoted)
             said = list({ranked.id: ranked for ranked in mixed}.values())
-            return _fact_lines(reader, ontology, rows), searcher.message_hits(reader, said, moment)
+            lines = _fact_lines(ontology, rows, _replaced(reader, ontology, rows))
+            return lines, searcher.message_hits(reader, said, moment)
 
         facts, hits = read(searcher.scope, details)
         block.fill("facts", facts, 0.5)
@@ -96,8 +100,8 @@ def _notes(reader: Reader) -> list[Line]:
     ]
 
 
-def _fact_lines(reader: Reader, ontology: Ontology, rows: list[FactRow]) -> list[Line]:
-    replaced, lines = _replaced(reader, ontology, rows), []
+def _fact_lines(ontology: Ontology, rows: list[FactRow], replaced: dict[str, str]) -> list[Line]:
+    lines = []
     for row in rows:
         before = replaced.get(row.id)
         remarks = period_text(row, ontology) + (f"; replaced {before}" if before else "")
