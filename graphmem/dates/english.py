@@ -54,7 +54,7 @@ ENGLISH = Language(
     range_link=re.compile(
         rf" ?[-~到至] ?|,? (?:to|until|till|til|through|thru|up to|up until|(?P<paired>and)) {THE}"
     ),
-    range_opener=re.compile(rf"(?:\b(?:from|in|during|(?P<paired>between)) {THE}|从)$", re.ASCII),
+    range_opener=re.compile(rf"(?:\b(?:from|in|during|(?P<paired>between|all of|whole of|throughout)) {THE}|从)$", re.ASCII),
     range_closer=re.compile(r"(?P<paired>期间|之间)"),
     prefixes=(
         Marker(rf"\b(?:ever )?since {ROUGHLY}(?:back in )?{THE}", "since", "past"),
@@ -167,6 +167,18 @@ def _day_of_the_month(match: re.Match[str], moment: Moment) -> Piece:
     return Piece(day=int(_number(match["day"])))
 
 
+@rule(r"\b(?:the )?(?P<unit>year|month|quarter)[ -]end\b")
+@rule(r"\bend of (?P<unit>year|month|quarter)\b")
+def _end_of_this(match: re.Match[str], moment: Moment) -> Piece | None:
+    piece = relative(moment.now, UNITS[match["unit"]], 0).joined(Piece(part="late"))
+    return piece and replace(piece, doubt=Doubt.NEEDS_PREPOSITION)
+
+
+@rule(r"\b(?:(?P<ahead>in a fortnight)|a fortnight (?:ago|back))\b")
+def _a_fortnight_away(match: re.Match[str], moment: Moment) -> Piece:
+    return Piece(days=Amount(2, "week").away(moment.now, 1 if match["ahead"] else -1))
+
+
 @rule(rf"{AMOUNT} (?:ago|back)\b")
 def _ago(match: re.Match[str], moment: Moment) -> Piece:
     return Piece(days=_amount(match).away(moment.now, -1))
@@ -195,9 +207,9 @@ def _past_unit(match: re.Match[str], moment: Moment) -> Piece | Amount:
     return amount if match["lasting"] else Piece(days=amount.stretch(moment.now, -1))
 
 
-@rule(rf"(?P<lasting>\bfor (?:the (?:past|last) )?|(?<=been )|(?<=here ))?{AMOUNT}(?P<now> now\b| already\b| so far\b)?")
+@rule(rf"(?P<lasting>\bfor (?:the (?:past |last )?)?|(?<=been )|(?<=here ))?{AMOUNT}(?P<now> now\b| already\b| so far\b)?")
 def _duration(match: re.Match[str], moment: Moment) -> Amount | None:
-    other_sense = re.compile(r"[ -](?:old|later|earlier|before|after|hence|off|early|late|a \w+|per|each)\b")
+    other_sense = re.compile(r"[ -](?:old|later|earlier|before(?! that| then)|after(?! that)|hence|off|early|late|a \w+|per|each)\b")
     if other_sense.match(match.string, match.end()) or match.string.endswith("within ", 0, match.start()):
         return None
     lone = (

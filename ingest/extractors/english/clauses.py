@@ -1,4 +1,4 @@
-"""Cut a message into clauses, and judge which of them assert anything.
+"""Cut a message into clauses.
 
 The parse says where subjects begin. Commas and conjunctions cut too, because the parser loses its way
 in run-on chat; a piece that is left without a verb continues the clause before it.
@@ -29,6 +29,8 @@ class Clause:
     times: list[Span] = field(default_factory=list)
     asides: set[str] = field(default_factory=set)
     """The groups of the asides that were taken out."""
+    asked: bool = False
+    """Its sentence ends in a question mark."""
     question: bool = False
     unreal: bool = False
     before: "Clause | None" = None
@@ -50,18 +52,17 @@ class Clause:
         return CUES[cue].within(self.said)
 
 
-def split(words: list[Word], times: Sequence[Span], pretending: bool = False) -> list[Clause]:
+def split(words: list[Word], times: Sequence[Span]) -> list[Clause]:
     timed = _timed(words, times)
     clauses: list[Clause] = []
     for number, (sentence, asked) in enumerate(_sentences(words, timed)):
         pieces = _pieces(_join_appositions(sentence), timed)
         found = _absorb([_clause(said, link, number, timed) for link, said in pieces])
-        _mark_questions(found, asked)
-        _mark_unreal(found)
+        for clause in found:
+            clause.asked = asked
         clauses += found
     for before, after in pairwise(clauses):
         before.after, after.before = after, before
-    _mark_make_believe(clauses, pretending)
     return clauses
 
 
@@ -89,6 +90,17 @@ def _join_appositions(words: list[Word]) -> list[Word]:
     dropped: set[int] = set()
     animals = {end for _, end in WORDS["animal"].spans(words)}
     for at, word in enumerate(words[:-2]):
+        if at + 1 in animals and words[at + 1].low in ("named", "called"):  # "a Shiba called Momo"
+            word.named = False
+        if (
+            word.text.istitle()
+            and not word.is_function
+            and words[at + 1].low == "the"
+            and at + 3 in animals
+            and not word.is_verb
+        ):
+            word.named, word.sorts = True, frozenset(["animal"])  # "Tofu the corgi"
+            dropped |= {at + 1, at + 2}
         if word.low in WORDS["somebody"] and words[at + 1].low in ("named", "called"):
             words[at + 2].named |= not words[at + 2].is_function
             words[at + 2].sorts |= {"first_name"}
@@ -170,6 +182,8 @@ def _is_link(words: list[Word], at: int, piece: list[Word], timed: dict[Word, Sp
     if word.low == "and":
         return not _joins_subjects([w for w in piece if w not in timed], after)
     if word.low in WORDS["link_before_subject"]:
+        if word.low == "that" and words[at - 1].low in ("make", "scratch", "strike"):
+            return False
         if word.low == "that" and after[0] in timed:
             return any(other.low in WORDS["nominative"] for other in words[at + 2 : at + 7])
         if "that" in (word.low, after[0].low) and {word.low, after[0].low, words[at - 1].low} & {
@@ -303,98 +317,3 @@ def _merge(clause: Clause, other: Clause, said: list[Word]) -> None:
     clause.said = said
     clause.times = sorted(clause.times + other.times)
     clause.asides |= other.asides
-
-
-def _mark_questions(clauses: list[Clause], asked: bool) -> None:
-    for at, clause in enumerate(clauses):
-        words = clause.words
-        inverted = len(words) > 1 and words[0].low in WORDS["auxiliary"] and _is_inverted(words, asked)
-        relative = at > 0 and bool(words) and words[0].low in ("who", "which") and not asked
-        wh = bool(words) and words[0].low in WORDS["wh"] and not relative
-        own = bool(words) and words[0].low in ("i", "we", "my", "our") and at > 0 and clause.link != "or"
-        follows = at > 0 and clauses[at - 1].question and clause.link in ("", "or", "and", "that")
-        told = at > 0 and clauses[at - 1].cued("telling")
-        reason = clause.link in WORDS["because"] and not any(word.low == "you" for word in words[:1])
-        last = asked and at == len(clauses) - 1 and not (own or reason)
-        last |= asked and at == 0 and clause.said[0].low in ("any", "anything", "anyone")
-        tagged = clause.said[-1].low in ("right", "yeah") or (asked and at + 1 < len(clauses))
-        checking = tagged and bool(words) and words[0].low == "you"
-        told |= clause.said[0].low == "why" and not wh
-        clause.question = inverted or wh or checking or ((last or (follows and not own)) and not told)
-
-
-def _is_inverted(words: list[Word], asked: bool) -> bool:
-    subject = words[2] if words[1].low == "not" and len(words) > 2 else words[1]
-    if subject.low == "it" and words[0].low in ("had", "have", "did"):  # "had it for years"
-        return asked
-    return subject.low in WORDS["subject"] or (asked and words[0].low not in ("been", "am"))
-
-
-def _mark_unreal(clauses: list[Clause]) -> None:
-    conditional = False
-    for at, clause in enumerate(clauses):
-        supposed = clause.link in WORDS["condition"] and not clause.cued("courtesy")
-        conditional |= supposed
-        governed = at > 0 and clause.link in ("", "that", "like") and _governs(clauses[at - 1])
-        carried = at > 0 and clauses[at - 1].unreal and clause.link in ("", "and", "or", "that", "where")
-        carried = carried and not clause.asides & {"now", "still"}
-        carried |= (
-            at > 0 and clause.link in ("before", "until", "once", "when") and _is_modal(clauses[at - 1])
-        )
-        promised = conditional and any(word.low in ("will", "going") for word in clause.words)
-        clause.unreal = supposed or governed or carried or promised or "hedge" in clause.asides
-        clause.unreal |= _is_mock_conclusion(clause, clauses[:at]) or clause.cued("figure_of_speech")
-        clause.unreal |= clause.link in ("when", "once") and _is_still_to_come(
-            clause, clauses[at + 1 : at + 2]
-        )
-    if len(clauses) > 1 and clauses[-1].link in ("if", "unless") and clauses[-1].unreal:
-        clauses[-2].unreal |= any(word.low in ("will", "going") for word in clauses[-2].words)
-
-
-def _is_still_to_come(clause: Clause, following: list[Clause]) -> bool:
-    """ "When I'm a doctor I'll buy one"."""
-    return not clause.times and any(
-        word.low in ("will", "going") for other in following for word in other.words
-    )
-
-
-def _is_modal(clause: Clause) -> bool:
-    return any(word.low in ("would", "could", "might") for word in clause.words)
-
-
-def _is_mock_conclusion(clause: Clause, earlier: list[Clause]) -> bool:
-    """ "Ate one salad, so I guess I'm vegan now"."""
-    lead = earlier[-1] if earlier and clause.link == "" and len(earlier[-1].said) < 4 else clause
-    being = any(word.low in ("am", "are") for word in clause.words[:2]) and not clause.times
-    return lead.link == "so" and being and CUES["mock_conclusion"].within([*lead.said, *clause.said])
-
-
-def _governs(clause: Clause) -> bool:
-    """Whether the clause ends in words such as "I wish", which take the truth out of what follows."""
-    if clause.cued("telling"):
-        return False
-    negated = any(word.low in ("not", "never") for word in clause.words[-3:])
-    return (
-        negated
-        or clause.question
-        or [word.low for word in clause.said] == ["say"]
-        or CUES["supposing"].within(clause.said[-3:])
-    )
-
-
-def _mark_make_believe(clauses: list[Clause], pretending: bool) -> None:
-    for clause in clauses:
-        pretending = (pretending or clause.cued("make_believe")) and not clause.cued("in_earnest")
-        clause.unreal |= pretending
-        if clause.cued("joke"):
-            opens = clause.before is not None and clause.before.sentence != clause.sentence
-            _unsay(clause, clause.sentence - (opens and len(clause.words) < 3))
-
-
-def _unsay(joke: Clause, first_sentence: int) -> None:
-    clause: Clause | None = joke
-    while clause and clause.sentence >= first_sentence and (clause is joke or not clause.unreal):
-        clause.unreal = True
-        clause = clause.before
-    if joke.after and joke.after.link == "":
-        joke.after.unreal |= joke.cued("irony")

@@ -8,7 +8,7 @@ from graphmem.ingest.extractors.english.lexicon import CUES, PROFILES, WORDS
 from graphmem.ingest.extractors.english.phrases import Phrase, phrases
 from graphmem.ingest.extractors.english.predicates import Predicate
 from graphmem.ingest.extractors.english.scene import Draft, Scene
-from graphmem.ingest.extractors.english.wordings import Match, Slot
+from graphmem.ingest.extractors.english.wordings import ANYTHING, HOLDER, Match, Slot
 from graphmem.ingest.extractors.english.words import Word
 
 _OWN = ("i", "we", "me", "my", "our")
@@ -34,7 +34,7 @@ class Use:
 
     @property
     def objects(self) -> list[Phrase]:
-        return [phrase for _, phrase in self.match.fillings if phrase]
+        return [phrase for slot, phrase in self.match.fillings if phrase and slot not in (HOLDER, ANYTHING)]
 
     @property
     def continues(self) -> bool:
@@ -95,13 +95,19 @@ def _has_verdict(use: Use, verdict: str) -> bool:
     return judged and all(phrase.sorts for phrase in use.objects)
 
 
+def _is_return(use: Use) -> bool:
+    """ "Went back to the shop" is an errand."""
+    errand = any(p.determiner == "the" and not p.name and "company" in p.sorts for p in use.objects)
+    return "again" in use.clause.asides and (not errand or use.clause.cued("for_good"))
+
+
 def _is_complete(use: Use) -> bool:
     return all(word.is_function for word in use.rest[:1])
 
 
 _CONDITIONS: dict[str, Callable[[Use], bool]] = {
     "accepted": lambda use: use.scene.cued("accepted") and not use.scene.cued("declined"),
-    "again": lambda use: "again" in use.clause.asides,
+    "again": _is_return,
     "allergy": lambda use: use.scene.says(PROFILES["allergic_to"].topic),
     "among_tools": lambda use: any(
         draft.relation == "uses" for draft in use.scene.drafts_of(use.clause.before)
@@ -111,6 +117,9 @@ _CONDITIONS: dict[str, Callable[[Use], bool]] = {
         any(draft.relation == "works_at" for draft in use.scene.drafts)
         and not any("place" in phrase.sorts for phrase in use.objects)
     ),
+    "bare": lambda use: not use.rest,
+    "definite": lambda use: all(phrase.determiner == "the" for phrase in use.objects),
+    "wheels": lambda use: any(draft.relation == "owns" for draft in use.scene.drafts),
     "dated": lambda use: bool(use.clause.times),
     "for_good": lambda use: use.clause.cued("for_good"),
     "lasting": lambda use: use.lasting or bool(use.clause.asides & {"instead", "again"}),
@@ -119,6 +128,8 @@ _CONDITIONS: dict[str, Callable[[Use], bool]] = {
     "model": lambda use: all(p.determiner in ("a", "an") and not p.sorts for p in use.objects),
     "mutual": _is_complete,
     "named": lambda use: all(phrase.name for phrase in use.objects),
+    "nameless": lambda use: not any(word.named for word in use.words[use.match.start :]),
+    "no_names": lambda use: not any(word.named for word in use.scene.words),
     "noun": lambda use: not any(phrase.body[0].low.endswith("ing") for phrase in use.objects),
     "ongoing": _is_ongoing,
     "ours": lambda use: not any(word.named for word in use.words[use.match.start : use.match.end]),
@@ -189,11 +200,21 @@ def _is_other_sense(use: Use) -> bool:
 
 def _cuts_phrase(use: Use) -> bool:
     """Whether the object is only the start of what was said: "I enjoy curling up with a book"."""
-    if not use.objects or not use.rest or use.objects[-1].name:
+    if not use.objects or use.objects[-1].end < use.match.end or not use.rest or use.objects[-1].name:
         return False
     last, following = use.objects[-1].body[-1], use.rest[0]
     verbal = last.is_verb and last.low.endswith("ing")
-    complement = verbal and following.low not in ("in", "at", "with", "on", "since", "for")
+    complement = verbal and following.low not in (
+        "more",
+        "most",
+        "best",
+        "in",
+        "at",
+        "with",
+        "on",
+        "since",
+        "for",
+    )
     complement |= verbal and following.low in ("with", "on", "for") and not use.objects[-1].sorts
     compound = not following.is_function and following.tag.startswith(
         ("NN", "VBN", "VBD" if following.low in WORDS["same_in_past"] else "NN")
@@ -204,10 +225,18 @@ def _cuts_phrase(use: Use) -> bool:
 _MISREADINGS = (_is_order, _is_noun_clause, _is_about_a_stranger, _is_other_sense, _cuts_phrase)
 
 
+def _is_arranged(clause: Clause) -> bool:
+    """ "It's agreed that we cut over in June": the verb alone could be in the past."""
+    return any(other is not None and other.cued("scheduling") for other in (clause, clause.before))
+
+
 def kind_of(draft: Draft, slot: Slot, predicate: Predicate) -> None:
     asides, marks = draft.clause.asides, predicate.marks
+    marks |= {"starts"} if "become" in predicate.verb.forms else set()
     changes = slot.change in ("starts", "ends") or bool(marks & {"starts", "ends"})
     draft.tense = predicate.tense(changes)
+    if predicate.verb.low in ("cut", "shut", "set") and not predicate.chain and _is_arranged(draft.clause):
+        draft.tense = "future"
     if "stays" in draft.flags and draft.tense == "future":
         draft.tense = "present"
     dropped_have = not predicate.subjects and not changes and draft.clause.cued("ongoing")

@@ -1,8 +1,8 @@
 """Things that someone did at a stated time: "I went to a support group yesterday"."""
 
+from graphmem.ingest.extractors.english.calendar import Calendar
 from graphmem.ingest.extractors.english.clauses import Clause
 from graphmem.ingest.extractors.english.lexicon import WORDS
-from graphmem.ingest.extractors.english.periods import Calendar
 from graphmem.ingest.extractors.english.predicates import is_past, predicate_at
 from graphmem.ingest.extractors.english.references import holders
 from graphmem.ingest.extractors.english.scene import Draft, Scene

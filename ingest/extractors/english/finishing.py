@@ -7,6 +7,7 @@ from graphmem.ingest.extractors.english.lexicon import CUES, WORDS
 from graphmem.ingest.extractors.english.scene import Draft, Scene
 
 _LONGEST_REASON = 200
+_SWITCHED = ("uses", "customer_of", "business_partner_of", "follows_diet", "works_on", "member_of")
 _TIES = (
     "partner_of",
     "works_at",
@@ -42,6 +43,14 @@ def name_the_unnamed(scene: Scene) -> None:
 def aim_endings(scene: Scene) -> None:
     """ "Initech and I parted ways" ends whichever tie there was."""
     for draft in scene.drafts:
+        if draft.kind == "ends" and draft.object is None and not scene.current(draft.subject, draft.relation):
+            named = [f for r in scene.referents for f in scene.known(draft.subject, None, r.name) if f.holds]
+            if len(named) == 1 and {named[0].relation, draft.relation} <= {
+                "works_at",
+                "member_of",
+                "studies_at",
+            }:
+                draft.relation, draft.object = named[0].relation, named[0].object
         if draft.kind != "ends" or not isinstance(draft.object, Name) or draft.relation not in _TIES:
             continue
         facts = [
@@ -62,6 +71,7 @@ def finish(scene: Scene) -> None:
     for draft in list(scene.drafts):
         _place_beside(scene, draft)
         _pair_with_ending(scene, draft)
+        _replace_only_value(scene, draft)
         _end_role(scene, draft)
         draft.reason = _reason(scene, draft)
 
@@ -192,6 +202,31 @@ def _pair_with_ending(scene: Scene, draft: Draft) -> None:
             ):
                 other.replaces = draft.object
                 scene.drafts.remove(draft)
+
+
+def _replace_only_value(scene: Scene, draft: Draft) -> None:
+    """ "They went over to Odoo" replaces the one known value, unless that is of another kind."""
+    if (
+        draft.relation not in _SWITCHED
+        or "switch" not in draft.flags
+        or draft.replaces
+        or draft.kind == "ends"
+    ):
+        return
+    held = [
+        f.object for f in scene.known(draft.subject, draft.relation) if f.holds and isinstance(f.object, Name)
+    ]
+    if len(held) != 1 or not isinstance(draft.object, Name) or scene.same(held[0], draft.object):
+        return
+    old, new = (scene.ontology.category(name.text) for name in (held[0], draft.object))
+    purpose = draft.relation == "uses" and any(word.low == "for" for word in draft.clause.words)
+    if (
+        not (old and new and draft.relation == "uses")
+        and "language" not in (old, new)
+        and not purpose
+        and "hinted" not in draft.flags
+    ):
+        draft.replaces = held[0]
 
 
 def _end_role(scene: Scene, draft: Draft) -> None:

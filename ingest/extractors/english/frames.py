@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from graphmem.ingest.extractors.base import Name
 from graphmem.ingest.extractors.english.clauses import Clause
@@ -88,6 +89,8 @@ class Frame(Use):
             subjects, fits = max(options, key=lambda option: sum(found.evidence for found in option[1]))
             new_name = together[0][0].change != "ends" and together[0][1].name
             if "known" in self.flags and not new_name and any(found.evidence < LISTED for found in fits):
+                return []
+            if "held" in self.flags and any(found.evidence < KNOWN for found in fits):
                 return []
             drafts += [
                 self._draft(subject, found.relation, found.name, slot)
@@ -265,6 +268,8 @@ def dropped_subject(scene: Scene, clause: Clause, relation: str, predicate: Pred
     if first and first.low.endswith("s") and first.low != "was" and first.end > first.start:
         near = (r.name for r in scene.salient(first.start) if not scene.is_present(r.name))
         others = [name for name in last if not scene.same(name, scene.speaker)]
+        lead = phrase_at(clause.before.words, 0) if clause.before and clause.link == "and" else None
+        others = others or (holders(scene, lead, relation) if lead and lead.name else [])
         return (
             others or [name for name in near if name.type is None or (name.type == "person") != corporate][:1]
         )
@@ -322,6 +327,8 @@ def read_noun_phrases(scene: Scene, clause: Clause, wordings: Wordings, starts: 
     drafts: list[Draft] = []
     for at in starts:
         for match in wordings.at(clause.words, at):
+            if _is_about_another(clause.words[at + 2 * clause.words[at].named : match.end]):
+                continue
             verb = clause.words[at].saying("be", "VBP")
             frame = Frame(scene, clause, clause.words, match, Predicate(verb, (), frozenset(), ()))
             if found := frame.drafts():
@@ -335,3 +342,9 @@ def read_noun_phrases(scene: Scene, clause: Clause, wordings: Wordings, starts: 
                 drafts += [] if former else found + frame.tails(found[-1])
                 break
     return drafts
+
+
+def _is_about_another(words: Sequence[Word]) -> bool:
+    """Neither "my friend moved to Austin" nor "my friend's move to Austin" is my move."""
+    pairs = pairwise(words)
+    return any(WORDS["tie"].has(word) and (after.is_verb or after.low == "'s") for word, after in pairs)

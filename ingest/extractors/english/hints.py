@@ -135,6 +135,11 @@ def _beginnings(scene: Scene, clause: Clause, phrase: Phrase, worded: bool) -> I
         used = [
             d for d in scene.drafts if scene.same(d.object, found.name) or scene.same(d.subject, found.name)
         ]
+        within = f" {found.name.text.lower()} "  # the violin of "Carnatic violin"
+        if not used and any(
+            isinstance(d.object, Name) and within in f" {d.object.text.lower()} " for d in scene.drafts
+        ):
+            continue
         facts = scene.known(subject, relation)
         settled = any(
             d.relation == relation
@@ -164,7 +169,7 @@ def _beginnings(scene: Scene, clause: Clause, phrase: Phrase, worded: bool) -> I
             found.name,
             clause,
             "starts" if changes else "holds",
-            flags={"switch"} if relation == "uses" and changes else set(),
+            flags={"switch", "hinted"} if relation == "uses" and changes else set(),
         )
         draft.tense = tense if changes or clause.times else "present"
         described_as = features.of_beginning(scene, draft, phrase)
@@ -220,7 +225,7 @@ def _endings(scene: Scene, worded: bool) -> Iterator[Hint]:
     for fact, clause, how in _facts_in_view(scene):
         if not fact.holds or fact.relation not in PROFILES or fact.relation in _UNHINTED:
             continue
-        if _is_kept(scene, clause, fact, how):
+        if _is_kept(scene, clause, fact, how) or _acts_on_others(scene, clause, fact):
             continue
         if how not in ("named", "described") and (fact.subject, fact.relation, fact.object) in seen:
             continue
@@ -246,6 +251,15 @@ def _is_kept(scene: Scene, clause: Clause, fact: Known, how: str) -> bool:
     """The clause says that it stays, or the message calls off what would have ended it."""
     staying = how in ("named", "described") and clause.cued("keeping") and not clause.cued("ending")
     return staying or any("cancels" in d.flags and d.relation == fact.relation for d in scene.drafts)
+
+
+def _acts_on_others(scene: Scene, clause: Clause, fact: Known) -> bool:
+    """ "Northwind laid off the sales floor" does not say that the speaker went."""
+    first = clause.words[0] if clause.words else None
+    if fact.relation != "works_at" or not (first and first.known and scene.same(first.known, fact.object)):
+        return False
+    personal = any(word.low in ("me", "my", "us", "our", "its") for word in clause.words)
+    return not personal and any(child.dep_ == "dobj" for child in first.token.head.children)
 
 
 def _facts_in_view(scene: Scene) -> Iterator[tuple[Known, Clause, str]]:
@@ -278,7 +292,9 @@ def _facts_in_view(scene: Scene) -> Iterator[tuple[Known, Clause, str]]:
             yield fact, clause, "raised"
         subject = (scene.subjects.get(clause) or dropped_subject(scene, clause, "works_at", None))[0]
         for relation in relations:
-            if len(facts := [fact for fact in scene.known(subject, relation) if fact.holds]) == 1:
+            firms = [referent.name for referent in scene.referents] if relation in FIRM_RELATIONS else []
+            facts = next(filter(None, (scene.known(name, relation) for name in (subject, *firms))), [])
+            if len(facts := [fact for fact in facts if fact.holds]) == 1:
                 yield facts[0], clause, "implied"
     for draft in scene.drafts:
         begins = draft.kind == "starts" or (

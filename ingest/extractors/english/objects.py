@@ -11,7 +11,7 @@ from graphmem.ingest.extractors.english.lexicon import (
     is_ordinary,
     stems,
 )
-from graphmem.ingest.extractors.english.phrases import Phrase, could_be_name
+from graphmem.ingest.extractors.english.phrases import Phrase, could_be_name, phrases
 from graphmem.ingest.extractors.english.references import antecedent, described, name_of, relative
 from graphmem.ingest.extractors.english.scene import Scene
 from graphmem.ingest.extractors.english.wordings import Slot
@@ -55,6 +55,9 @@ def fit(scene: Scene, slot: Slot, phrase: Phrase, subject: Name, relation: str) 
         evidence += 0.75 * (evidence > 0 or unsorted)
     if slot.relations[0] == relation == "studies_at" and "place" in phrase.sorts:  # "transferred to Leeds"
         evidence += LISTED * bool(scene.current(subject, relation))
+    graduated = any(d.relation == "studies_at" and d.tense == "past" for d in scene.drafts)
+    if relation == "studies_at" and graduated and not phrase.sorts and len(slot.relations) > 1:
+        evidence -= LISTED
     if scene.says(profile.topic) and (evidence or (phrase.name and unsorted)):
         evidence += SUGGESTED if relation not in ("lives_in", "has_role", "owns", "learning") else 0.5
     return None if slot.strict and evidence < SUGGESTED else Fit(relation, name, evidence)
@@ -62,6 +65,8 @@ def fit(scene: Scene, slot: Slot, phrase: Phrase, subject: Name, relation: str) 
 
 def _shape(phrase: Phrase, subject: Name, relation: str) -> float:
     """What the look of unlisted names suggests: "the Ramblers" is a club, "Prairie Gold Mills" no person."""
+    if relation == "studies_at" and phrase.sorts == {"place"}:  # "I start at Durham"
+        return SUGGESTED
     if relation == "member_of" and phrase.name and not phrase.sorts:
         return 1.5 * (phrase.determiner == "the" or phrase.name.low.endswith(("ers", "ists", "ans")))
     return 0.8 * (relation == "located_in" and subject.type is None and " " in subject.text)
@@ -79,6 +84,8 @@ def _suits_subject(scene: Scene, subject: Name, relation: str) -> bool:
 
 def _referred(scene: Scene, slot: Slot, phrase: Phrase, subject: Name, relation: str) -> Name | None:
     """The object, where the phrase points back to something that is known."""
+    if phrase.pronoun and slot.change == "ends" and (meant := _ending(scene, phrase, subject, relation)):
+        return meant
     if phrase.pronoun:
         name = antecedent(scene, phrase.body[0], relation)
         wanted = scene.ontology.relation(relation).object
@@ -89,8 +96,12 @@ def _referred(scene: Scene, slot: Slot, phrase: Phrase, subject: Name, relation:
             in (wanted, "tool" if wanted == "organization" else wanted)
         )
         untyped = phrase.pronoun == "them" and wanted == "organization" and not slot.strict
+        untyped |= phrase.pronoun in ("he", "she", "him", "her") and wanted == "person"
+        if relation == "uses" and phrase.pronoun in ("him", "her"):
+            return None
         free = (
             untyped
+            or (relation == "owns" and name is not None and _is_called_mine(scene, name))
             or relation in ("likes", "dislikes")
             or (phrase.pronoun in ("her", "him") and relation == "owns" and not slot.strict)
         )
@@ -113,6 +124,32 @@ def _referred(scene: Scene, slot: Slot, phrase: Phrase, subject: Name, relation:
     return None
 
 
+def _ending(scene: Scene, pronoun: Phrase, subject: Name, relation: str) -> Name | None:
+    """The "that" of "came off that in April": what the other speaker has just brought up."""
+    last = scene.context.recent[-1] if scene.context.recent else None
+    if last is None or last.speaker == scene.message.speaker:
+        return None
+    if any(
+        referent.offset < pronoun.body[0].start and not scene.is_present(referent.name)
+        for referent in scene.referents
+    ):
+        return None
+    held = scene.current(subject, relation)
+    raised = [
+        name for name in held if any(scene.same(name, other) for other in scene.context.mentioned(last))
+    ]
+    if pronoun.pronoun in ("him", "her"):
+        pets = not WORDS["animal"].entries.isdisjoint(last.text.lower().replace("?", " ").split())
+        raised = [name for name in raised or held * pets if name.type in ("animal", "person")]
+    return raised[0] if len(raised) == 1 and pronoun.pronoun in ("it", "that", "them", "him", "her") else None
+
+
+def _is_called_mine(scene: Scene, name: Name) -> bool:
+    found = (phrase for clause in scene.clauses for phrase in phrases(clause.words))
+    mine = (phrase for phrase in found if phrase.owner and phrase.owner.pronoun == "my" and not phrase.tie)
+    return any(phrase.name and phrase.name.text == name.text for phrase in mine)
+
+
 def _introduced(scene: Scene, phrase: Phrase, relation: str, profile: Profile) -> Name | None:
     if (
         relation == "likes"
@@ -128,7 +165,9 @@ def _introduced(scene: Scene, phrase: Phrase, relation: str, profile: Profile) -
         or (WORDS["vague"].has(phrase.head) and not WORDS["trailer"].has(phrase.head))
     ):
         return None
-    if phrase.head.low in WORDS["not_an_entity"] and relation not in (
+    if phrase.name and len(phrase.name.low) == 2 and phrase.name.low.endswith("."):  # an initial
+        return None
+    if (phrase.name or phrase.head).low in WORDS["not_an_entity"] and relation not in (
         "has_role",
         "likes",
         "learning",
@@ -174,7 +213,9 @@ def _description(phrase: Phrase, relation: str, listed: bool) -> Name | None:
         WORDS["figurative"].has(phrase.head) or phrase.head.low in WORDS["figurative"]
     ):
         return None
-    if relation == "has_role" and phrase.name and (not listed or phrase.head.low == "resident"):
+    if relation == "has_role" and (
+        (phrase.name and not listed) or (phrase.head.low == "resident" and phrase.body[0].text.istitle())
+    ):
         return None
     if relation == "follows_diet":
         diets = [" ".join(w.low for w in phrase.body[a:b]) for a, b in WORDS["diet"].spans(phrase.body)]

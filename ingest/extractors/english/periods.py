@@ -1,76 +1,18 @@
 """Give each draft its dates, from the times in its clause and in the clauses around it."""
 
 from dataclasses import replace
-from datetime import datetime, timedelta
-from functools import cached_property
+from datetime import datetime
 
 from dateutil.relativedelta import relativedelta
 
-from graphmem.dates import TimePhrase, find_times
+from graphmem.dates import TimePhrase
 from graphmem.ingest.extractors.base import Name
+from graphmem.ingest.extractors.english.calendar import A_STAY, Calendar
 from graphmem.ingest.extractors.english.clauses import Clause
 from graphmem.ingest.extractors.english.lexicon import CUES, PROFILES
 from graphmem.ingest.extractors.english.predicates import is_past
 from graphmem.ingest.extractors.english.scene import Draft, Scene, Tense
 from graphmem.times import Window
-
-_A_STAY = timedelta(days=62)
-"""Living somewhere for less than this is a visit."""
-
-
-class Calendar:
-    """A message's times, read for whichever tense a clause turns out to have."""
-
-    def __init__(self, text: str, now: datetime) -> None:
-        self._text, self.now = text, now
-        self.past = [phrase for phrase in find_times(text, now=now) if not self._recurs(phrase)]
-
-    def _recurs(self, phrase: TimePhrase) -> bool:
-        """ "Sunday mornings" and "Monday to Thursday" are no dates."""
-        start, end = phrase.span
-        said, after = self._text[start:end].lower(), self._text[end : end + 12].lower().lstrip()
-        habit = after.startswith(("mornings", "afternoons", "evenings", "nights", "shifts"))
-        return habit or (phrase.role == "between" and said.count("day") == 2 and "today" not in said)
-
-    @cached_property
-    def _future(self) -> list[TimePhrase]:
-        return find_times(self._text, now=self.now, tense="future")
-
-    @cached_property
-    def _bygone(self) -> list[TimePhrase]:
-        return find_times(self._text, now=self.now, tense="past")
-
-    def of(self, clause: Clause, tense: Tense) -> list[TimePhrase]:
-        found = [phrase for phrase in self.past if phrase.span in clause.times]
-        return [self._in_tense(phrase, tense) for phrase in found]
-
-    def _in_tense(self, phrase: TimePhrase, tense: Tense) -> TimePhrase:
-        if phrase.role == "at" and self._text[: phrase.span[0]].lower().endswith(
-            ("up to ", "through ", "through to ", "thru ")
-        ):
-            phrase = self._in_tense(replace(phrase, role="until"), tense)
-            return replace(phrase, role="until", start=None)
-        ahead = next((other for other in self._future if other.span[1] == phrase.span[1]), phrase)
-        behind = next((other for other in self._bygone if other.span[1] == phrase.span[1]), phrase)
-        words = self._text[phrase.span[0] : phrase.span[1]].lower()
-        if tense == "future" or (
-            tense == "present" and (phrase.role == "until" or words.startswith(("from", "start")))
-        ):
-            near = (window := behind.start or behind.end) and window.end > self.now - (
-                timedelta(days=1)
-                if phrase.role == "until" or (window.precision == "day" and not any(map(str.isdigit, words)))
-                else _A_STAY
-            )
-            return behind if words.startswith("since") or (near and tense == "present") else ahead
-        if words.startswith(("effective", "start", "beginning")):
-            return behind if self._distance(behind) < _A_STAY / 2 else ahead
-        if tense == "present" and not words.startswith(("since", "as of")):
-            return min(behind, ahead, key=self._distance)
-        return behind
-
-    def _distance(self, phrase: TimePhrase) -> timedelta:
-        window = phrase.start or phrase.end
-        return abs(window.start - self.now) if window else timedelta()
 
 
 def date_drafts(scene: Scene, calendar: Calendar) -> None:
@@ -111,7 +53,11 @@ def _apply(draft: Draft, phrase: TimePhrase, now: datetime) -> None:
     window = phrase.start or phrase.end
     if window is None or phrase.role == "before":
         return
-    if phrase.role == "duration":
+    stretch = draft.tense == "past" and window.end > now + A_STAY and phrase.role == "at"
+    if stretch and any(word.low == "next" for word in draft.clause.said):  # "the next four years in Pune"
+        draft.length = relativedelta(window.end, window.start)
+        draft.flags.add("sequel")
+    elif phrase.role == "duration":
         if (
             any(word.low in ("next", "following", "first") for word in draft.clause.said)
             and draft.tense == "present"
@@ -331,6 +277,8 @@ def _is_under_way(draft: Draft) -> bool:
         return False
     if draft.relation == "partner_of" and draft.kind == "ends":
         return True
+    if draft.relation == "has_role" and any(word.low == "joining" for word in draft.clause.words):
+        return True
     immediate = draft.relation in ("uses", "follows_diet", "learning", "works_on", "reports_to", "has_role")
     return immediate and (
         "decided" in draft.flags
@@ -342,11 +290,11 @@ def _is_under_way(draft: Draft) -> bool:
 def _is_visit(draft: Draft, now: datetime) -> bool:
     if draft.relation not in ("lives_in", "works_at") or draft.kind == "ends":
         return False
-    if draft.length and "perfect" not in draft.flags and now + draft.length < now + _A_STAY:
+    if draft.length and "perfect" not in draft.flags and now + draft.length < now + A_STAY:
         return True
-    if draft.length and "weak" in draft.flags and now + draft.length < now + _A_STAY / 4:
+    if draft.length and "weak" in draft.flags and now + draft.length < now + A_STAY / 4:
         return True
-    brief = draft.end and draft.end.end - (draft.start.start if draft.start else now) < _A_STAY
+    brief = draft.end and draft.end.end - (draft.start.start if draft.start else now) < A_STAY
     return bool(
         brief
         and draft.end

@@ -145,17 +145,23 @@ def _continues(words: Sequence[Word], at: int, end: int, determined: bool) -> bo
         return bool(listed or (word.tag != "RB" and (modifies or not word.is_verb)))
     before = words[end - 1]
     if before.named:
-        described = any(WORDS[kind].has(word) for kind in ("trailer", "job", "project", "food", "vehicle"))
+        described = any(
+            WORDS[kind].has(word) for kind in ("trailer", "job", "project", "food", "vehicle", "skill")
+        )
         nominal = determined and word.tag in ("NN", "NNS", "JJ") and not word.named
         introduced = end - at > 1 and (
             WORDS["tie"].has(words[end - 2]) or WORDS["animal"].has(words[end - 2])
         )
-        return not introduced and (nominal or (described and word.tag != "VBZ"))
+        return not introduced and (
+            nominal or (described and word.tag != "VBZ" and not word.low.endswith("ed"))
+        )
     addressed = word.low in WORDS["address"] or (word.known is not None and word.known.type == "person")
     if addressed and end == len(words) - 1 and word.text.islower() and not WORDS["tie"].has(before):
         return before.tag not in ("NN", "NNS") or (
             WORDS["animal"].has(before) and word.low not in WORDS["address"]
         )
+    if word.low in ("more", "less", "most", "best", "least"):
+        return False
     if word.named:
         return not before.is_verb or WORDS["tie"].has(before) or determined
     if word.is_verb:

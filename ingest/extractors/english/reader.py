@@ -7,29 +7,32 @@ from typing import TYPE_CHECKING
 
 from graphmem.ingest.extractors.base import Context, Name, Reading
 from graphmem.ingest.extractors.english import finishing, revisions
+from graphmem.ingest.extractors.english.calendar import Calendar
 from graphmem.ingest.extractors.english.clauses import Clause, split
 from graphmem.ingest.extractors.english.events import read_events
 from graphmem.ingest.extractors.english.fragments import (
     afterthought,
     bare_role,
-    continue_list,
-    dated_name,
     read_on,
     relative_clause,
+    resumed,
     stack_item,
     with_copula,
 )
 from graphmem.ingest.extractors.english.frames import read_clause, read_noun_phrases
 from graphmem.ingest.extractors.english.hints import read_hints
 from graphmem.ingest.extractors.english.lexicon import CUES, WORDS
+from graphmem.ingest.extractors.english.lists import complete_history, continue_list, dated_name
+from graphmem.ingest.extractors.english.moods import mark_moods
+from graphmem.ingest.extractors.english.names import Namer
 from graphmem.ingest.extractors.english.people import introduce
-from graphmem.ingest.extractors.english.periods import Calendar, date_drafts
+from graphmem.ingest.extractors.english.periods import date_drafts
 from graphmem.ingest.extractors.english.replies import Replies
 from graphmem.ingest.extractors.english.scene import Draft, Scene
 from graphmem.ingest.extractors.english.text import prepare
 from graphmem.ingest.extractors.english.values import read_values
 from graphmem.ingest.extractors.english.wordings import Wordings, patterns
-from graphmem.ingest.extractors.english.words import Namer
+from graphmem.ingest.extractors.english.words import Word
 from graphmem.ingest.extractors.pipelines import load_pipeline
 from graphmem.ontology import Ontology
 from graphmem.values import Message
@@ -41,7 +44,6 @@ MAX_CLAUSES = 200
 MAX_DRAFTS = 60
 _QUESTION_CHARACTERS = 400
 _SHORT_QUESTION = 15  # words
-_GRANTING = WORDS["possessive"].entries | {"add"}  # the words that a presupposed wording can open with
 
 
 class English:
@@ -76,6 +78,7 @@ class English:
         for clause in scene.clauses:
             if len(scene.drafts) < MAX_DRAFTS:
                 self._read_clause(scene, clause, replies)
+        complete_history(scene)
         correcting = revisions.is_correction(scene)
         revisions.settle_denials(scene, correcting)
         revisions.read_changed_plans(scene, calendar)
@@ -96,7 +99,9 @@ class English:
         self, doc: "Doc", calendar: Calendar, context: Context, pretending: bool = False
     ) -> list[Clause]:
         words = Namer(context.entity, self._ontology.category).words(doc)
-        return split(words, [phrase.span for phrase in calendar.past], pretending)[:MAX_CLAUSES]
+        clauses = split(words, [phrase.span for phrase in calendar.past])
+        mark_moods(clauses, pretending)
+        return clauses[:MAX_CLAUSES]
 
     def _question(self, message: Message, context: Context) -> list[Clause]:
         """The clauses at the end of an earlier message, where its questions are."""
@@ -119,7 +124,7 @@ class English:
             and not any(d.relation.endswith(("has_rule", "_command")) for d in values)
         )
         drafts = self._stated(scene, clause, replies) if open_to_reading else []
-        owners = [at for at, word in enumerate(clause.words) if word.named or word.low in _GRANTING]
+        owners = [at for at, word in enumerate(clause.words) if self._may_grant(word)]
         granted = read_noun_phrases(scene, clause, self._presupposed, owners)
         for draft in granted:
             draft.flags.add("granted")
@@ -133,7 +138,10 @@ class English:
         scene.drafts += values + drafts + granted
         scene.learn_types(drafts + granted)
         if drafts and "granted" not in drafts[0].flags:
-            scene.subjects[clause] = list(dict.fromkeys(draft.subject for draft in drafts))
+            scene.subjects[clause] = list(dict.fromkeys(map(_spoken_of, drafts)))
+
+    def _may_grant(self, word: Word) -> bool:
+        return word.named or word.low in WORDS["possessive"] or self._presupposed.spells_out(word)
 
     def _stated(self, scene: Scene, clause: Clause, replies: Replies) -> list[Draft]:
         return (
@@ -144,6 +152,7 @@ class English:
             or (read_noun_phrases(scene, clause, self._headlines, [0]) if clause.words else [])
             or read_on(scene, clause, self._wordings)
             or relative_clause(scene, clause, self._wordings)
+            or resumed(scene, clause, self._wordings)
             or stack_item(scene, clause)
             or afterthought(scene, clause)
             or replies.read(clause)
@@ -151,6 +160,15 @@ class English:
             or dated_name(scene, clause)
             or with_copula(scene, clause, self._wordings)
         )
+
+
+def _spoken_of(draft: Draft) -> Name:
+    """Globex, in "Globex supplies Acme", although the fact is that Acme is a customer."""
+    return (
+        draft.object
+        if "inverse" in draft.flags and draft.clause.has_verb and isinstance(draft.object, Name)
+        else draft.subject
+    )
 
 
 def _is_in_a_role(message: Message, context: Context) -> bool:

@@ -70,6 +70,18 @@ def holders(scene: Scene, phrase: Phrase, relation: str) -> list[Name]:
     """Whom a subject stands for. `relation` decides whether "we" is a household, a firm or a project."""
     if phrase.pronoun:
         return _pronoun(scene, phrase.body[0], relation)
+    if (
+        relation == "uses"
+        and phrase.owner
+        and phrase.owner.pronoun
+        and phrase.text.islower()
+        and not phrase.tie
+    ):
+        lasting = phrase.owner.pronoun == "my" and not (
+            phrase.has("project") or phrase.has("firm") or phrase.sorts
+        )
+        if lasting:  # "my mockups are in Sketch"
+            return [scene.speaker]
     if phrase.name and phrase.head.low == "one":  # "the York one"
         return [fact.subject for fact in scene.known(object=name_of(scene, phrase)) if fact.holds][:1]
     if phrase.name and (phrase.name is phrase.body[-1] or phrase.has("project") or phrase.has("firm")):
@@ -213,6 +225,7 @@ def _bodies(scene: Scene, before: int) -> list[Name]:
     """The firms and projects under discussion; subjects come first."""
     subjects = [name for names in reversed(scene.subjects.values()) for name in names]
     near = [referent.name for referent in scene.salient(before)]
+    near.sort(key=lambda name: bool(scene.known(object=name)) and not scene.known(name))  # suppliers last
     said = [fact.subject for fact in scene.known()[:8]]
     said = [name for name in said if any(scene.same(name, other) for other in near)]
     names = [*subjects, *(said if not scene.referents else []), *near]
@@ -241,7 +254,9 @@ def group(scene: Scene, relation: str, before: int) -> Name:
 def _firm_under_discussion(scene: Scene, relation: str) -> Name | None:
     """With no employer known, "we" is the firm whose affairs have been told, not the one named now."""
     told = [
-        d.subject for d in scene.drafts if d.relation in FIRM_RELATIONS and d.subject.type == "organization"
+        d.subject
+        for d in scene.drafts
+        if d.relation in FIRM_RELATIONS[1:] and d.subject.type == "organization"
     ]
     if told:
         return told[0]
@@ -262,7 +277,7 @@ def _firm_under_discussion(scene: Scene, relation: str) -> Name | None:
             others.sort(key=lambda side: any(scene.same(side, name) for name in named[:1]))
             if others:
                 return others[0]
-    dealings = (f for f in scene.known() if f.relation in kinds)
+    dealings = (f for f in scene.known() if f.relation in (*kinds, relation))
     firms = Counter(side for f in dealings for side in (f.subject, f.object) if isinstance(side, Name))
     return next((firm for firm, count in firms.most_common(1) if count > 1), None)
 
@@ -342,6 +357,16 @@ def antecedent(scene: Scene, word: Word, relation: str) -> Name | None:
         tastes = [
             d.object for d in scene.drafts if d.relation in ("likes", "dislikes") and word.low != "there"
         ]
+        latest = [fact for fact in scene.known()[:1] if fact.relation in ("likes", "dislikes")]
+        fresh = [
+            f
+            for f in latest
+            if f.relation != relation and f.message_id in [m.id for m in scene.context.recent[-2:]]
+        ]
+        if (
+            fresh and word in scene.clauses[0].words and len(scene.clauses[0].words) < 4
+        ):  # "actually, loathe them"
+            return fresh[0].object if isinstance(fresh[0].object, Name) else None
         near = len(scene.clauses) < 12 and word.low in ("it", "them")
         return (
             tastes[-1]

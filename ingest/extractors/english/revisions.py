@@ -4,10 +4,10 @@ from dataclasses import replace
 from itertools import pairwise
 
 from graphmem.ingest.extractors.base import Known, Name
+from graphmem.ingest.extractors.english.calendar import Calendar
 from graphmem.ingest.extractors.english.clauses import Clause
 from graphmem.ingest.extractors.english.lexicon import PROFILES, WORDS
 from graphmem.ingest.extractors.english.objects import KNOWN, LISTED, fit
-from graphmem.ingest.extractors.english.periods import Calendar
 from graphmem.ingest.extractors.english.phrases import Phrase, phrases
 from graphmem.ingest.extractors.english.references import described, name_of
 from graphmem.ingest.extractors.english.scene import Draft, Scene
@@ -37,7 +37,11 @@ def is_correction(scene: Scene) -> bool:
 
 
 def _is_outright(scene: Scene) -> bool:
-    starred = scene.text.count("*") == 1 and " * " not in scene.text and len(scene.words) < _SHORT
+    starred = (
+        scene.text.replace("**", "*").count("*") == 1
+        and " * " not in scene.text
+        and len(scene.words) < _SHORT
+    )
     return starred or scene.cued("correction")
 
 
@@ -122,15 +126,22 @@ def read_corrections(scene: Scene) -> None:
         draft
         for draft in scene.drafts
         if "corrects" in draft.flags
-        or not any(draft.relation == relation and scene.same(draft.object, old) for relation, old in replaced)
+        or not any(draft.relation == relation and _involves(scene, draft, old) for relation, old in replaced)
     ]
+
+
+def _involves(scene: Scene, draft: Draft, value: Name | str | None) -> bool:
+    mutual = scene.ontology.relation(draft.relation).symmetric and draft.kind == "never"
+    return scene.same(draft.object, value) or (mutual and scene.same(draft.subject, value))
 
 
 def _correct(scene: Scene, draft: Draft, mentioned: list[Known]) -> bool:
     facts = [f for f in scene.known(draft.subject, draft.relation) if f.status == "open" or f in mentioned]
     own = [fact for fact in facts if scene.same(fact.object, draft.object)]
     if own or any(scene.same(f.object, draft.object) for f in scene.known(draft.subject, draft.relation)):
-        redated = bool(draft.clause.times) and "granted" not in draft.flags
+        redated = (
+            bool(draft.clause.times) and "granted" not in draft.flags and "again" not in draft.clause.asides
+        )
         draft.flags |= {"corrects"} if redated else set()
         return redated
     answer = "answer" in draft.flags and not scene.ontology.relation(draft.relation).one
@@ -183,7 +194,12 @@ def _is_alike(scene: Scene, fact: Known, value: Name | str | None) -> bool:
 
 def _correct_by_name(scene: Scene, mentioned: list[Known]) -> None:
     """ "Sorry, I meant Boston": pair a new value with the fact that it fits best."""
-    targets = mentioned or [f for f in scene.known()[:6] if isinstance(f.object, Name)]
+    people = (f.object for f in mentioned if isinstance(f.object, Name) and f.object.type == "person")
+    targets = [
+        *mentioned,
+        *(fact for person in people for fact in scene.known(person) if fact not in mentioned),
+    ]
+    targets = targets or [f for f in scene.known()[:6] if isinstance(f.object, Name)]
     targets = [f for f in targets if not scene.is_present(f.subject) or scene.same(f.subject, scene.speaker)]
     options = []
     for clause in scene.clauses:
@@ -230,6 +246,9 @@ def _pairing(
     ):
         return []
     if scene.is_present(found.name) or (phrase.name and scene.known(name_of(scene, phrase))):
+        return []
+    personal = phrase.sorts & {"person", "first_name"} or (phrase.name and phrase.name.guess == "person")
+    if fact.relation in ("sibling_of", "parent_of") and not personal:
         return []
     if "person" in phrase.sorts and fact.object.type != "person":
         return []

@@ -86,6 +86,10 @@ class Wordings:
     def may_begin(self, word: Word) -> bool:
         return bool(self._beginning_with(word.forms))
 
+    def spells_out(self, word: Word) -> bool:
+        """Whether some wording begins with this very word, and not with a slot."""
+        return not self._by_first.keys().isdisjoint(word.forms)
+
     def _gather(self, forms: frozenset[str]) -> list[Wording]:
         keys = [*sorted(forms), ""]
         return list(
