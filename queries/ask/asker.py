@@ -1,23 +1,24 @@
 """Answer a question from facts if they settle it, else from messages, else not at all."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
 from typing import TYPE_CHECKING
 
 from graphmem import times
 from graphmem.names import checked_name
-from graphmem.queries.ask import mentions, network, states, transitions
 from graphmem.queries.ask.dating import dated_by_messages
 from graphmem.queries.ask.matching import Case
 from graphmem.queries.ask.naming import People
 from graphmem.queries.ask.phrasing import Phrasing
 from graphmem.queries.ask.question import Question, parse
-from graphmem.queries.ask.values import Answer, Kind, Method, Understanding
+from graphmem.queries.ask.routes import from_the_graph
+from graphmem.queries.ask.values import Answer, Method, Understanding
 from graphmem.queries.graph.changes import WITHDRAWN
-from graphmem.queries.search.searcher import Searcher
+from graphmem.queries.search.searcher import DORMANT, Searcher
+from graphmem.records import MessageRow
 from graphmem.stores import Reader
-from graphmem.times import EARLIEST, LATEST, Time, Window, format_time
+from graphmem.stores.base import Range
+from graphmem.times import EARLIEST, LATEST, Time, Window, format_end, format_time
 
 if TYPE_CHECKING:
     from graphmem.llm import LLM, Meter
@@ -25,25 +26,12 @@ if TYPE_CHECKING:
 MAX_QUESTION = 1000
 CLOSEST = 3
 
-_FROM_THE_GRAPH: dict[Kind, Callable[[Case], Answer | None]] = {
-    "what": states.what,
-    "whether": states.whether,
-    "about": states.about,
-    "when": transitions.transition,
-    "why": transitions.transition,
-    "origin": transitions.transition,
-    "how_long": transitions.how_long,
-    "changes": network.changed,
-    "connection": network.connection,
-    "mentions": mentions.mentioned,
-}
-
 
 def ask(
     searcher: Searcher, text: str, now: Time | None, speaker: str | None, llm: "tuple[LLM, Meter] | None"
 ) -> Answer:
     text = " ".join(checked_name(text, "question", MAX_QUESTION).split())
-    moment = times.now() if now is None else times.local_time(now, "now")
+    moment = None if now is None else times.local_time(now, "now")
     question, say, answer = searcher.store.read(
         searcher.scope, lambda reader: _from_the_graph(reader, searcher, text, speaker, moment)
     )
@@ -67,17 +55,19 @@ def ask(
 
 
 def _from_the_graph(
-    reader: Reader, searcher: Searcher, text: str, speaker: str | None, now: datetime
+    reader: Reader, searcher: Searcher, text: str, speaker: str | None, given: datetime | None
 ) -> tuple[Question, Phrasing, Answer | None]:
+    now = given or times.now()
     people = People(reader, searcher.scope, speaker, now)
-    question = parse(reader, people, text, now)
+    question = parse(reader, people, text, now, given or _present(reader, now))
     say = Phrasing(question.language, searcher.ontology, now)
-    answer_from = _FROM_THE_GRAPH.get(question.kind)
-    return (
-        question,
-        say,
-        answer_from and answer_from(Case(question, reader, searcher.ontology, people, now, say)),
-    )
+    return question, say, from_the_graph(Case(question, reader, searcher.ontology, people, now, say))
+
+
+def _present(reader: Reader, now: datetime) -> datetime:
+    """In history that ended long ago, "in June" means a June of that history, as it does in a search."""
+    latest = reader.page(MessageRow, Range("time", limit=1, descending=True))
+    return latest[0].time if latest and latest[0].time < now - DORMANT else now
 
 
 def _leaves_room(answer: Answer | None) -> bool:
@@ -87,7 +77,7 @@ def _leaves_room(answer: Answer | None) -> bool:
 
 def _with_closest(answer: Answer | None, question: Question, searcher: Searcher, say: Phrasing) -> Answer:
     answer = answer or Answer(text=say("unknown"), known=False)
-    hits = searcher.search(question.text, limit=CLOSEST, kind="message", now=say.now)
+    hits = searcher.search(question.text, limit=CLOSEST, kind="message", now=question.present)
     lines = [say("closest"), *(f"  {say.quote(hit)}" for hit in hits)] if hits else []
     return replace(answer, text="\n".join([answer.text, *lines]), messages=tuple(hits))
 
@@ -106,7 +96,7 @@ def _understanding(question: Question, say: Phrasing, method: Method) -> Underst
             say(
                 "since" if start > EARLIEST else "until",
                 start=format_time(start, "day"),
-                end=format_time(end, "day"),
+                end=format_end(end, "day"),
             )
         )
     if question.known_at:

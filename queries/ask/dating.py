@@ -63,7 +63,7 @@ def _dated(
     dater = _Dater(question, event, say.now)
     scored = [
         (telling.score + dater.bonus(dating), telling, dating)
-        for telling in (tellings(question, event, searcher, say.now) if event.shares else ())
+        for telling in (tellings(question, event, searcher) if event.shares else ())
         if (dating := dater.date(telling)) and (not known or dater.completes(dating, known))
         if not (dating.is_plan and telling.called_off)
     ]

@@ -76,7 +76,7 @@ def generated(question: Question, searcher: Searcher, say: Phrasing, llm: LLM, m
     hits = [
         hit
         for kind in ("fact", "message")
-        for hit in searcher.search(question.text, limit=HITS, kind=kind, now=say.now)
+        for hit in searcher.search(question.text, limit=HITS, kind=kind, now=question.present)
     ]
     sources = searcher.store.read(searcher.scope, lambda reader: _sources(reader, question, hits, say))
     if not sources:

@@ -32,12 +32,16 @@ class Language:
     pronouns: Patterns
     placeholders: Patterns
     types: Patterns
-    synonyms: Patterns
+    synonyms: dict[re.Pattern[str], str]
     markers: Patterns
     before_name: Patterns
     after_name: Patterns
     messages: Patterns
     past_phrases: dict[str, str]
+    own_words: dict[re.Pattern[str], str]
+    """For retelling what someone said of themselves."""
+    names: dict[str, str]
+    """For names and attributes that the graph holds in English."""
     replies: dict[str, str]
 
     def plain(self, text: str) -> str:
@@ -79,11 +83,13 @@ def _language(code: str, data: dict[str, Any]) -> Language:
         pronouns=table("pronouns"),
         placeholders=table("placeholders"),
         types=table("types"),
-        synonyms={word: compiled(pattern) for pattern, word in data["synonyms"].items()},
+        synonyms={compiled(pattern): word for pattern, word in data["synonyms"].items()},
         markers=table("markers"),
         before_name=table("before_name", r"\s*$"),
         after_name={key: re.compile(pattern) for key, pattern in data["after_name"].items()},
         messages=table("messages"),
         past_phrases=data["past_phrases"],
+        own_words={compiled(pattern): word for pattern, word in data["own_words"].items()},
+        names=data["names"],
         replies=data["replies"],
     )

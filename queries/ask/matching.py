@@ -21,6 +21,8 @@ from graphmem.values import Evidence, Fact
 
 MAX_LISTED = 30
 MAX_QUOTES_READ = 300
+_DESCRIBED = ("owns", "partner_of")
+"""Only a quote says that Miso is a cat, or that a couple is married."""
 _WHERE = ("lives_in", "located_in")
 
 
@@ -82,28 +84,64 @@ def content(text: str) -> set[str]:
 
 
 def match_facts(case: Case, *, pair: bool, events: bool = False) -> Match | None:
-    """Try each name as the one asked about. With `pair`, other names may be at the far end."""
+    """With `pair`, other names may be at the far end. Failing a relation, an attribute may have the answer."""
+    question = case.question
+    found = _match(case, pair=pair, events=events)
+    if found or question.kind not in ("what", "whether") or not question.cues:
+        return found
+    if question.relations == ("has_rule",) and [named.pronoun for named in question.names] == ["i"]:
+        return _match(replace(case, question=replace(question, names=[])), pair=pair, events=events)
+    if len(question.cues) > 1 or not question.cues[0].wording.noun:
+        return None
+    noun = question.undated[slice(*question.cues[0].place)]
+    meaning = next(
+        (word for pattern, word in question.language.synonyms.items() if pattern.search(noun)), noun
+    )
+    uncued = replace(question, cues=[], synonyms=question.synonyms | {noun: meaning})
+    found = _match(replace(case, question=uncued), pair=pair, events=False)
+    named = content(f"{noun} {meaning}")
+    attributes = [
+        e for e in (found.entries if found else ()) if named & content(e.row.relation.replace("_", " "))
+    ]
+    attributes = [entry for entry in attributes if entry.row.relation not in case.ontology.relations]
+    return found._replace(entries=attributes) if found and attributes else None
+
+
+def _match(case: Case, *, pair: bool, events: bool) -> Match | None:
+    """Try each name as the one asked about."""
     question = case.question
     names, cues = _after_hop(case)
     if "negation" in question.flags or names is None:
         return None
     relations = tuple(dict.fromkeys(name for cue in cues for name in cue.wording.relations))
-    if not relations and "place" in question.flags and not question.words:
+    if not relations and "place" in question.flags and not (question.words or question.synonyms):
         relations = _WHERE
     if not (relations or question.words or question.synonyms or question.type or pair or names[1:]):
         return None
     for focus in _by_prominence(names) or [Named("", (0, 0), case.people.meant_by("we"), "", pronoun="we")]:
         others = [n for n in names if n is not focus and not set(n.ids) & set(focus.ids)]
-        backward = _is_backward(question, focus, cues, others)
-        entries = [
-            entry
-            for entry in _around(case, focus, relations, backward=backward)
-            if events or not case.is_event(entry.row)
-        ]
-        found = Match(focus, backward, entries)
-        if fitting := _Fit(case, found, cues, others, pair).entries():
-            return found._replace(entries=fitting)
+        usual = _is_backward(question, focus, cues, others)
+        by_noun = focus.owner and not cues and bool(question.words)
+        for backward in (usual, not usual) if by_noun else (usual,):
+            entries = [
+                entry
+                for entry in _around(case, focus, relations, backward=backward)
+                if events or not case.is_event(entry.row)
+                if not by_noun or backward == _names_its_subject(case, entry.row)
+            ]
+            found = Match(focus, backward, entries)
+            if fitting := _Fit(case, found, cues, others, pair).entries():
+                return found._replace(entries=fitting)
     return None
+
+
+def _names_its_subject(case: Case, row: FactRow) -> bool:
+    """Cy's mentor is the subject of `mentors` and of `mentor_of`, but the object of `mentor`."""
+    if row.relation in case.ontology.relations and row.relation in case.question.language.past_phrases:
+        return False
+    written = {word.lower() for word in case.question.words}
+    verb = row.relation.endswith("s") and row.relation not in written
+    return is_entity(row.object_id) and (verb or row.relation.endswith("_of"))
 
 
 def _by_prominence(names: list[Named]) -> list[Named]:
@@ -144,10 +182,10 @@ def _is_backward(question: Question, focus: Named, cues: list[Cue], others: list
         return not focus.owner and (verb_first or focus.preposition == "object")
     cue = cues[-1]
     if cue.wording.noun:
-        owns = focus.owner or focus.preposition == "of"
+        owns = focus.owner or focus.preposition == "of" or "has" in question.flags
         predicate = question.kind in ("whether", "when", "why", "how_long") or any(n.owner for n in others)
         return cue.wording.inverse != (predicate and not owns)
-    stands_before = focus.place < cue.place and (focus.preposition is None or focus.pronoun is not None)
+    stands_before = focus.place[0] < cue.place[1] and (focus.preposition is None or focus.pronoun is not None)
     return cue.wording.inverse == stands_before
 
 
@@ -179,12 +217,24 @@ class _Fit:
         entries = self.of_the_right_sort(self.match.entries)
         if plain := [entry for entry in entries if self._explains(entry.row, set(), set())]:
             return plain
-        quotable = [e for e in entries if self.cues or e.row.relation not in self.case.ontology.relations]
+        described = _DESCRIBED if self.case.question.kind in ("what", "whether") else ()
+        relations = self.case.ontology.relations
+        quotable = [
+            e for e in entries if self.cues or e.row.relation in described or e.row.relation not in relations
+        ]
         return [
             entry
             for entry, quotes in self._quoted(quotable)
-            if self._explains(entry.row, content(quotes), self._proper_words())
+            if self._explains(entry.row, content(self._describing(entry.row, quotes)), self._proper_words())
         ]
+
+    def _describing(self, row: FactRow, quotes: str) -> str:
+        """The quotes without the value. Of "a cat named Miso and a dog named Rex", only what is said of one."""
+        if not self.cues and row.relation in _DESCRIBED:
+            clauses = self.case.question.language.markers["and"].split(quotes.replace("，", ","))
+            parts = [part for clause in clauses for part in clause.split(",")]
+            quotes = " ".join(part for part in parts if self.match.far_name(row) in part)
+        return quotes.replace(row.object, " ")
 
     def of_the_right_sort(self, entries: list[Entry]) -> list[Entry]:
         """A brother is no answer to a question about a sister, nor a tool to one about a city."""
@@ -234,12 +284,12 @@ class _Fit:
         return (
             content(" ".join(question.words)) <= vocabulary
             and all(
-                (content(a) <= vocabulary and content(a)) or content(b) <= vocabulary
-                for a, b in question.synonyms.items()
+                any(content(one) and content(one) <= vocabulary for one in (words, *meanings.split("|")))
+                for words, meanings in question.synonyms.items()
             )
             and all(
                 (self.pair and self._far_id(row) in named.ids)
-                or (not named.pronoun and bool(words := content(named.words)) and words <= vocabulary)
+                or (not named.pronoun and bool(parts := content(named.words)) and parts <= vocabulary)
                 for named in near_names
             )
         )

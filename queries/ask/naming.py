@@ -115,7 +115,7 @@ def _is_ordinary(words: str, opens: bool, language: Language) -> bool:
     patterns = [
         *language.markers.values(),
         *language.types.values(),
-        *language.synonyms.values(),
+        *language.synonyms,
         *(wording.pattern for wording in language.wordings),
     ]
     return any(pattern.fullmatch(words.removeprefix("the ")) for pattern in patterns)

@@ -10,7 +10,7 @@ from graphmem.queries.graph import Connection, Results
 from graphmem.queries.graph.changes import changes_in
 from graphmem.queries.graph.options import Span
 from graphmem.queries.graph.walks import path
-from graphmem.times import EARLIEST, format_time
+from graphmem.times import EARLIEST, format_end, format_time
 
 PATH_DEPTH = 4
 TICK = timedelta(microseconds=1)
@@ -48,8 +48,9 @@ def connection(case: Case) -> Answer | None:
     moment = question.known_at or case.now
     heading, found = say("connected"), chains(case, ends, question.period or (moment, moment + TICK))
     if not found and (found := chains(case, ends, (EARLIEST, moment + TICK))):
-        start, end = (format_time(time) if time else "…" for time in (found[0].start, found[0].end))
-        heading = say("was_connected", period=say("between", start=start, end=end))
+        heading = say(
+            "not_connected_then" if question.period else "was_connected", period=_shared(case, found[0])
+        )
     if not found or not found[0].facts:
         text = say("unconnected", a=question.names[0].name, b=question.names[1].name)
         return replace(not_known(text), truncated=found.truncated)
@@ -62,6 +63,14 @@ def connection(case: Case) -> Answer | None:
         if one not in ends
     ]
     return answered("\n".join([heading, *lines]), facts, between or [fact.relation for fact in facts])
+
+
+def _shared(case: Case, chain: Connection) -> str:
+    """The time in which all the links held, written as the facts that bound it are."""
+    first = next((f.valid_from_precision for f in chain.facts if f.valid_from == chain.start), None)
+    last = next((f.valid_to_precision for f in chain.facts if f.valid_to == chain.end), None)
+    start = format_time(chain.start, first) if chain.start else "…"
+    return case.say("between", start=start, end=format_end(chain.end, last) if chain.end else "…")
 
 
 def chains(case: Case, ends: tuple[str, str], span: Span) -> Results[Connection]:

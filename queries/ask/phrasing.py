@@ -39,21 +39,28 @@ class Phrasing:
         known = fact.relation in self.ontology.relations or is_entity(fact.object_id or "")
         phrase = self.ontology.phrase(fact.relation, self.language.code)
         phrase = self.language.past_phrases.get(fact.relation, phrase) if over else phrase
+        names, target = self.language.names, fact.object
+        if self.ontology.relation(fact.relation).event:
+            for own, retold in self.language.own_words.items():
+                target = own.sub(retold, target)
         words = self(
-            "sentence" if known else "attribute", subject=fact.subject, phrase=phrase, object=fact.object
+            "sentence" if known else "attribute",
+            subject=names.get(fact.subject, fact.subject),
+            phrase=phrase if known else names.get(fact.relation, phrase),
+            object=names.get(target, target),
         )
         return " ".join(words.split())
 
     def line(self, fact: Fact | FactRow) -> str:
         """A fact with its period, so that one that is over never reads as current."""
+        if fact.status in WITHDRAWN:
+            return self("withdrawn", sentence=self.sentence(fact))
         over = fact.status != "open" and (fact.valid_to is None or fact.valid_to <= self.now)
-        period = self("inferred", period=self._period(fact)) if fact.inferred else self._period(fact)
+        period = self("inferred", period=self.period(fact)) if fact.inferred else self.period(fact)
         return self("dated", sentence=self.sentence(fact, over=over), period=period)
 
-    def _period(self, fact: Fact | FactRow) -> str:
+    def period(self, fact: Fact | FactRow) -> str:
         end = fact.valid_to and format_end(fact.valid_to, fact.valid_to_precision)
-        if fact.status in WITHDRAWN:
-            return self("withdrawn")
         if fact.valid_from is None:
             return self("until", end=end) if end else self("undated")
         start = format_time(fact.valid_from, fact.valid_from_precision)
@@ -74,7 +81,7 @@ class Phrasing:
     def change(self, change: Change) -> str:
         fact, reply = change.fact, str(change.kind)
         if change.kind == "ended":
-            time = format_time(change.time, fact.valid_to_precision)
+            time = format_end(change.time, fact.valid_to_precision)
         else:
             time = format_time(change.time, None if change.kind == "corrected" else fact.valid_from_precision)
         announced = any(evidence.kind == "starts" for evidence in fact.evidence)

@@ -15,7 +15,11 @@ from graphmem.stores import Reader
 from graphmem.times import EARLIEST, LATEST
 
 _ANCHORS = ("before", "after", "while")
-_FLAGS = ("reason", "origin", "links", "timeline", "former", "starts", "ends", "first", "last", "place")
+_FLAGS = (
+    *("reason", "origin", "links", "timeline", "former", "previous", "starts", "ends", "first", "last"),
+    *("place", "colleagues", "name", "has", "method"),
+)
+LATELY = timedelta(days=90)
 _WORD = re.compile(r"\w+[+#]*")
 
 
@@ -37,6 +41,8 @@ class Anchor(NamedTuple):
 class Question:
     text: str
     language: Language
+    present: datetime
+    """What its dates count from."""
     kind: Kind = "open"
     asked_at: Place = (0, 0)
     """Where the words are that gave the kind."""
@@ -49,7 +55,7 @@ class Question:
     anchor: Anchor | None = None
     type: str | None = None
     synonyms: dict[str, str] = field(default_factory=dict)
-    """From words of the question to the word by which facts may know them."""
+    """From words of the question to the word by which facts may know them; "a|b" for either."""
     rest: str = ""
     """The text, blank but for the words that nothing above explains."""
     undated: str = ""
@@ -74,21 +80,22 @@ def without(pattern: re.Pattern[str], text: str) -> str:
     return pattern.sub(lambda match: " " * len(match.group()), text)
 
 
-def parse(reader: Reader, people: People, text: str, now: datetime) -> Question:
+def parse(reader: Reader, people: People, text: str, now: datetime, present: datetime) -> Question:
     language = language_of(text)
-    question, plain = Question(text, language), language.plain(text)
+    question, plain = Question(text, language, present), language.plain(text)
     markers = language.markers
     question.tense = (
         "past" if markers["past"].search(plain) else "future" if markers["future"].search(plain) else None
     )
     plain = _read_times(question, plain, now)
+    wrapped = bool(markers["polite"].search(plain))
     plain = question.undated = without(markers["polite"], plain)
     question.names = find_names(reader, people, plain, text, language)
     # Names keep a stand-in, since some patterns ask whether anything follows a word.
     for named in question.names:
         plain = plain[: named.place[0]] + "0" * len(named.words) + plain[named.place[1] :]
     explained = [named.place for named in question.names]
-    explained += _read_kind(question, plain)
+    explained += _read_kind(question, plain, wrapped=wrapped)
     plain = blank(plain, *_read_anchor(question, plain))
     explained += _read_wordings(question, plain)
     question.rest = without(markers["filler"], blank(plain, *explained))
@@ -99,7 +106,9 @@ def parse(reader: Reader, people: People, text: str, now: datetime) -> Question:
 
 def _read_times(question: Question, plain: str, now: datetime) -> str:
     belief = question.language.markers["belief"].search(plain)
-    phrases = [p for p in find_times(plain, now=now, tense=question.tense) if p.role != "duration"]
+    phrases = [
+        p for p in find_times(plain, now=question.present, tense=question.tense) if p.role != "duration"
+    ]
     filler = question.language.markers["filler"]
     spans = [_span(p, now) for p in phrases if not filler.fullmatch(plain[slice(*p.span)])]
     if belief and spans:
@@ -107,6 +116,9 @@ def _read_times(question: Question, plain: str, now: datetime) -> str:
         question.tense = None
     if spans:
         question.period = min(span[0] for span in spans), max(span[1] for span in spans)
+    elif (recent := question.language.markers["recent"]).search(plain):
+        question.period = question.present - LATELY, now + timedelta(microseconds=1)
+        plain = without(recent, plain)
     return blank(plain, *(phrase.span for phrase in phrases), *([belief.span()] if belief else []))
 
 
@@ -119,8 +131,12 @@ def _span(phrase: TimePhrase, now: datetime) -> Span:
     return start, phrase.end.start if phrase.role == "before" else phrase.end.end
 
 
-def _read_kind(question: Question, plain: str) -> list[Place]:
-    for kind, pattern in question.language.kinds.items():
+def _read_kind(question: Question, plain: str, *, wrapped: bool) -> list[Place]:
+    """A question `wrapped` in "do you remember" asks for more than yes or no."""
+    kinds = question.language.kinds
+    for kind, pattern in kinds.items():
+        if kind == "whether" and wrapped and kinds["what"].search(plain):
+            continue
         if match := pattern.search(plain):
             question.kind, question.asked_at = cast(Kind, kind), match.span()
             return [match.span()]
@@ -157,6 +173,7 @@ def _read_wordings(question: Question, plain: str) -> list[Place]:
             question.flags.add(flag)
             explained += places
     current = without(language.markers["former"], plain)  # "used to" is no use of anything
+    current = without(language.markers["colleagues"], current)
     cues = [
         Cue(m.span(), wording) for wording in language.wordings for m in wording.pattern.finditer(current)
     ]
@@ -165,13 +182,16 @@ def _read_wordings(question: Question, plain: str) -> list[Place]:
             question.cues.append(cue)
     explained += [cue.place for cue in question.cues]
     unread = blank(plain, *(cue.place for cue in question.cues))
-    if language.markers["negation"].search(unread):
+    ends = [match.span() for match in language.markers["ends"].finditer(plain)]
+    if language.markers["negation"].search(blank(unread, question.asked_at, *ends)):
         question.flags.add("negation")
     for kind, pattern in language.types.items():
         if match := pattern.search(unread):
             question.type = kind
             explained.append(match.span())
-    for word, pattern in language.synonyms.items():
+    if question.kind == "how_long":  # "how many years" counts nothing
+        unread = blank(unread, question.asked_at)
+    for pattern, word in language.synonyms.items():
         if match := pattern.search(unread):
             question.synonyms[match.group()] = word
             explained.append(match.span())
@@ -190,7 +210,9 @@ def _settle(question: Question) -> None:
     narrowed = bool(
         question.cues or question.words or question.synonyms or question.type or question.names[1:]
     )
-    if question.kind == "about" and narrowed:
+    if question.kind == "what" and "name" in question.flags and not narrowed:
+        question.kind = "about"
+    elif question.kind == "about" and narrowed:
         question.kind = "what"
     elif question.kind in ("what", "open") and question.known_at and not narrowed:
         question.kind = "about"

@@ -101,6 +101,8 @@ class Comparison:
             return len(phrases) == 1 or any(
                 self._named_after(place) for place, word in enumerate(self.sentence) if word.past
             )
+        if not self._places(verb, SAME_ACTION) and phrases[0].words[-1].text.istitle():
+            return True
         wanted = phrases[0].preposition
         return any(
             not wanted or not found.preposition or found.preposition == wanted

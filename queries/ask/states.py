@@ -1,20 +1,23 @@
-"""Answer what, where, who and whether, from the facts that held at the time asked about."""
+"""Answer what, where and who, from the facts that held at the time asked about."""
 
 from dataclasses import replace
-from datetime import datetime
 
+from graphmem.names import fold
 from graphmem.queries.ask.matching import MAX_LISTED, Case, Match, answered, match_facts, not_known
+from graphmem.queries.ask.naming import RECENT_MESSAGES
+from graphmem.queries.ask.passages import sentence_with, told
 from graphmem.queries.ask.values import Answer
 from graphmem.queries.facts import Selection, holds, in_time_order
 from graphmem.queries.graph.changes import WITHDRAWN
-from graphmem.records import FactRow
+from graphmem.records import FactRow, Mention, MessageRow
 from graphmem.replay import Entry
+from graphmem.stores.base import Range
 from graphmem.times import EARLIEST, LATEST, format_time
 
 
 def what(case: Case) -> Answer | None:
     match = match_facts(case, pair=False)
-    return match and _listing(case, match, _at_the_time(case, match))
+    return match and listing(case, match, at_the_time(case, match))
 
 
 def about(case: Case) -> Answer | None:
@@ -23,54 +26,31 @@ def about(case: Case) -> Answer | None:
     ends = Selection(object_ids=focus.ids), Selection(focus.ids)
     found = {entry.row.id: entry for wanted in ends for entry in case.rows(wanted)}
     match = Match(focus, False, in_time_order(e for e in found.values() if not case.is_event(e.row)))
-    answer = _listing(case, match, _at_the_time(case, match)) if match.entries else None
+    answer = listing(case, match, at_the_time(case, match)) if match.entries else None
     if answer and answer.known:
         far = (fact.object if fact.subject_id in focus.ids else fact.subject for fact in answer.facts)
         return replace(answer, values=tuple(dict.fromkeys(far)))
     return answer
 
 
-def whether(case: Case) -> Answer | None:
-    """ "No" needs a fact that says so. Silence is not a no."""
-    question, say = case.question, case.say
-    if len(question.names) < 2 and not question.words and not question.cues:
+def name(case: Case) -> Answer | None:
+    """ "What is my name?" A speaker who is known only as "user" has not given one."""
+    if len(case.question.names) != 1 or len((focus := case.question.names[0]).ids) != 1:
         return None
-    match = match_facts(case, pair=True, events=True)
-    if match and (unclear := ambiguity(case, match, match.entries)):
-        return unclear
-    if match and (held := _at_the_time(case, match)):
-        facts = case.facts(held[-MAX_LISTED:])
-        return answered(say.joined(say("yes"), *map(say.line, facts)), facts, ["yes"])
-    moment = question.period[0] if question.period else question.known_at or case.now
-    over = [entry for entry in (match.entries if match else []) if _is_over(case, entry.row, moment)]
-    against = over or _rivals(case)
-    if not against:
-        return match and _listing(case, match, [])
-    facts = case.facts(against[-MAX_LISTED:])
-    return answered(say.joined(say("no"), *map(say.line, facts)), facts, ["no"])
-
-
-def _is_over(case: Case, row: FactRow, moment: datetime) -> bool:
-    if row.status in WITHDRAWN:
-        return True
-    if case.is_event(row):
-        return False
-    return (
-        row.valid_to <= moment if row.valid_to else row.status == "past_undated" and not case.question.period
+    said = case.reader.page(Mention, Range("time", limit=1), entity_id=focus.ids[0])
+    recent = case.reader.page(MessageRow, Range("position", limit=RECENT_MESSAGES, descending=True))
+    rows = case.reader.find(MessageRow, *({"id": one.message_id} for one in said if not one.recorded_to))
+    message = next(
+        (row for row in [*rows, *recent] if focus.name in row.text or row.speaker == focus.name), None
     )
-
-
-def _rivals(case: Case) -> list[Entry]:
-    """What holds instead, where only one value can and the other name is of its sort."""
-    question = case.question
-    if len(question.names) != 2 or question.words or (question.tense and not question.period):
-        return []
-    focus, other = question.names
-    match = match_facts(replace(case, question=replace(question, names=[focus])), pair=False)
-    if not match or match.backward or len(focus.ids) != 1 or other.type == "place":  # Paris is in France
-        return []
-    relations = [(entry, case.ontology.relation(entry.row.relation)) for entry in _at_the_time(case, match)]
-    return [entry for entry, relation in relations if relation.one and relation.object == other.type]
+    if (
+        message is None
+        or fold(focus.name) == message.role
+        or case.question.language.pronouns["i"].fullmatch(focus.name)
+    ):
+        return None
+    quote = told(message, sentence_with(message.text, focus.name))
+    return answered(case.say("named", name=focus.name), (), [focus.name], quote)
 
 
 def ambiguity(case: Case, match: Match, entries: list[Entry]) -> Answer | None:
@@ -85,26 +65,51 @@ def ambiguity(case: Case, match: Match, entries: list[Entry]) -> Answer | None:
     return None
 
 
-def _at_the_time(case: Case, match: Match) -> list[Entry]:
+def at_the_time(case: Case, match: Match) -> list[Entry]:
     question = case.question
     standing = [entry for entry in match.entries if entry.row.status not in WITHDRAWN]
     moment = question.known_at or case.now
     if question.anchor:
         return _by_anchor(case, match, standing)
     if question.flags & {"starts", "ends"}:
-        return _by_turn(case, standing)
+        return _at_one_end(case, _by_turn(case, standing))
     if question.period:
-        return [entry for entry in standing if holds(entry.row, *question.period)]
+        return _at_one_end(case, [entry for entry in standing if holds(entry.row, *question.period)])
     begun = [entry for entry in standing if (entry.row.valid_from or EARLIEST) <= moment]
+    over = [entry for entry in begun if not holds(entry.row, moment)]
+    if "previous" in question.flags:
+        return _latest_to_end(case, over)
     if "former" in question.flags:
-        return [entry for entry in begun if not holds(entry.row, moment)]
+        return over
     if question.flags & {"first", "last"}:
-        return begun[:1] if "first" in question.flags else begun[-1:]
+        return _at_one_end(case, begun)
     if question.tense == "future":
         return [entry for entry in standing if entry not in begun]
     if question.tense == "past" or "timeline" in question.flags:
         return begun
     return [entry for entry in standing if holds(entry.row, moment)]
+
+
+def _main(case: Case, entries: list[Entry]) -> list[Entry]:
+    """Of a job, the employer rather than the title."""
+    return [entry for entry in entries if case.question.relations[:1] == (entry.row.relation,)] or entries
+
+
+def _at_one_end(case: Case, entries: list[Entry]) -> list[Entry]:
+    """The first or the last, if that is asked for, with any that tie."""
+    flags = case.question.flags
+    if not entries or not flags & {"first", "last"}:
+        return entries
+    entries = _main(case, entries)
+    times = [(e.row.valid_to if "ends" in flags else e.row.valid_from) or EARLIEST for e in entries]
+    wanted = min(times) if "first" in flags else max(times)
+    return [entry for entry, time in zip(entries, times, strict=True) if time == wanted]
+
+
+def _latest_to_end(case: Case, over: list[Entry]) -> list[Entry]:
+    """Those with no known end count only if all are so, since they cannot be put in order."""
+    latest = max((entry.row.valid_to or EARLIEST for entry in _main(case, over)), default=None)
+    return [entry for entry in over if (entry.row.valid_to or EARLIEST) == latest]
 
 
 def _by_turn(case: Case, entries: list[Entry]) -> list[Entry]:
@@ -126,6 +131,8 @@ def _by_turn(case: Case, entries: list[Entry]) -> list[Entry]:
 def _by_anchor(case: Case, match: Match, entries: list[Entry]) -> list[Entry]:
     assert case.question.anchor
     side, named = case.question.anchor
+    if match.backward:
+        return _by_arrival(case, entries)
     found = []
     for subject in dict.fromkeys(entry.row.subject_id for entry in entries):
         own = [entry for entry in entries if entry.row.subject_id == subject]
@@ -133,9 +140,22 @@ def _by_anchor(case: Case, match: Match, entries: list[Entry]) -> list[Entry]:
             Selection((subject,), None, named.ids)
         )
         rows = [entry.row for entry in anchors if entry.row.status not in WITHDRAWN]
-        if rows and not match.backward:
+        if rows:
             found += _beside(side, rows[0] if side == "before" else rows[-1], own)
     return found
+
+
+def _by_arrival(case: Case, entries: list[Entry]) -> list[Entry]:
+    """ "Who joined Acme after Bo?" """
+    assert case.question.anchor
+    side, named = case.question.anchor
+    if case.question.kind != "what" or side == "while" or "starts" not in case.question.flags:
+        return []
+    starts = [
+        (e, e.row.valid_from) for e in entries if e.row.valid_from and e.row.valid_from_precision != "unknown"
+    ]
+    own = next((start for entry, start in starts if entry.row.subject_id in named.ids), None)
+    return [entry for entry, start in starts if own and (start < own if side == "before" else start > own)]
 
 
 def _beside(side: str, anchor: FactRow, entries: list[Entry]) -> list[Entry]:
@@ -162,7 +182,7 @@ def _beside(side: str, anchor: FactRow, entries: list[Entry]) -> list[Entry]:
     return [e for e in later if max(e.row.valid_from or end, end) == first]
 
 
-def _listing(case: Case, match: Match, entries: list[Entry]) -> Answer:
+def listing(case: Case, match: Match, entries: list[Entry]) -> Answer:
     say, known_at = case.say, case.question.known_at
     if unclear := ambiguity(case, match, entries or match.entries):
         return unclear

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import NamedTuple
 
 from graphmem.queries.ask.events import Event, Stance
@@ -59,8 +59,8 @@ class Telling:
     """Whether it was said, then or later, that it is off."""
 
 
-def tellings(question: Question, event: Event, searcher: Searcher, now: datetime) -> list[Telling]:
-    hits = searcher.search(_spelled_out(question, event), limit=HITS, kind="message", now=now)
+def tellings(question: Question, event: Event, searcher: Searcher) -> list[Telling]:
+    hits = searcher.search(_spelled_out(question, event), limit=HITS, kind="message", now=question.present)
     turns, withdrawn = searcher.store.read(searcher.scope, lambda r: (_turns(r, hits), _withdrawn(r, hits)))
     rows = {row.id: row for turn in turns.values() for row in turn}
     read = {one: _read(event, row, withdrawn.get(one, [])) for one, row in rows.items()}

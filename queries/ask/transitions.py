@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from dateutil.relativedelta import relativedelta
 
+from graphmem.queries.ask.deeds import match_deeds
 from graphmem.queries.ask.matching import Case, Match, answered, content, match_facts, not_known
-from graphmem.queries.ask.question import blank, without
 from graphmem.queries.ask.states import ambiguity, what
 from graphmem.queries.ask.values import Answer
 from graphmem.queries.facts import Selection, holds, supporting_claims
@@ -38,7 +38,7 @@ class _Turn(NamedTuple):
 
 def transition(case: Case) -> Answer | None:
     question = case.question
-    match = _event(case) or match_facts(case, pair=True)
+    match = match_deeds(case) or match_facts(case, pair=True)
     if match is None or not (
         question.cues or question.words or question.names[1:] or "starts" in question.flags
     ):
@@ -71,7 +71,7 @@ def _asks_for_a_value(case: Case, match: Match) -> bool:
     question, rows = case.question, [entry.row for entry in match.entries]
     if question.cues or question.names[1:] or question.flags & {"starts", "ends"}:
         return False
-    named = content(" ".join([*question.words, *question.synonyms.values()]))
+    named = content(" ".join([*question.words, *question.synonyms.values()]).replace("|", " "))
     return all(
         row.relation not in case.ontology.relations and content(row.relation.replace("_", " ")) & named
         for row in rows
@@ -81,30 +81,6 @@ def _asks_for_a_value(case: Case, match: Match) -> bool:
 def _only_known(case: Case, lack: str, entries: list[Entry]) -> Answer:
     facts = case.facts(entries)
     return not_known(case.say.joined(case.say(lack), *map(case.say.line, facts)), facts)
-
-
-def _event(case: Case) -> Match | None:
-    """Events that hold every word of the question, in whatever form."""
-    question = case.question
-    actor = next((named for named in question.names if named.pronoun or named.type == "person"), None)
-    if actor is None or not actor.ids or actor.owner or "negation" in question.flags:
-        return None
-    patterns = question.language.messages
-    if patterns["relative"].search(question.undated):
-        return None
-    words = blank(question.undated, actor.place, question.asked_at)
-    for marker in ("first", "last", "reason", "filler"):
-        words = without(question.language.markers[marker], words)
-    wanted = content(words)
-    events = [name for name, relation in case.ontology.relations.items() if relation.event]
-    entries = [
-        entry
-        for name in events
-        for entry in case.rows(Selection(actor.ids, name))
-        if wanted and wanted <= content(entry.row.object)
-        if not patterns["denied"].search(entry.row.object) or patterns["denied"].search(words)
-    ]
-    return Match(actor, False, entries) if entries else None
 
 
 def _is_in_time(case: Case, window: Window) -> bool:
@@ -187,7 +163,7 @@ def _told(case: Case, turns: list[_Turn]) -> Answer:
     if not window or question.kind != "when":
         return answer if answer.values else not_known(say.joined(say("unknown"), answer.text), facts)
     if whole and row.valid_to:
-        period = say.window(Window(window.start, row.valid_to, "day"))
+        period = say.period(row)
         return replace(answer, values=(period,), start=row.valid_from, end=row.valid_to)
     return replace(answer, start=window.start.astimezone(UTC), end=window.end.astimezone(UTC))
 
