@@ -21,7 +21,7 @@ from graphmem.ingest.extractors.chinese import hints
 from graphmem.ingest.extractors.chinese.scene import Draft, Scene, same, text_of
 
 MODEL = Path(hints.__file__).parent / "data" / "hints.json"
-THRESHOLDS = {"begins": 0.7, "ends": 0.7}  # fewer, truer facts
+THRESHOLDS = {"begins": 0.7, "ends": 0.8}  # ending a true fact is the worse mistake
 WORDED_WEIGHT = 0.4  # what a wording finds anyway teaches the model words, but is easier than its real work
 
 Case = dict[str, Any]

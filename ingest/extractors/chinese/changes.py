@@ -5,7 +5,7 @@ import re
 from graphmem.ingest.extractors.base import Name
 from graphmem.ingest.extractors.chinese.clauses import Clause, Phrase
 from graphmem.ingest.extractors.chinese.endings import named_facts
-from graphmem.ingest.extractors.chinese.lexicon import KINDS, data
+from graphmem.ingest.extractors.chinese.lexicon import CUES, KINDS, data
 from graphmem.ingest.extractors.chinese.moods import is_asserted
 from graphmem.ingest.extractors.chinese.persons import person_at
 from graphmem.ingest.extractors.chinese.phrases import first_phrase
@@ -73,7 +73,11 @@ def _event(scene: Scene, relation: str) -> tuple[Clause, Name] | None:
     """The clause that tells of the change, the dated one if several do, and whose change it is."""
     for clause in sorted(scene.clauses, key=lambda clause: not clause.times):
         cue = clause.real and clause.find(f"changes.{relation}")
-        if not cue or clause.has("negation", 0, cue.start()):
+        if (
+            not cue
+            or clause.has("negation", 0, cue.start())
+            or CUES["freight"].search(clause.text, cue.end())
+        ):
             continue
         subjects, end = subjects_at(scene, clause, cue.start())
         subject = subjects[0] if not subjects[0] or subjects[0].type == "person" else scene.speaker
@@ -108,9 +112,15 @@ def _new_names(scene: Scene, subject: Name, relation: str) -> list[tuple[Clause,
     ]
     found: dict[str, tuple[Clause, Name]] = {}
     for clause in scene.clauses:
-        position = (
-            0 if clause.real and not clause.has("wish") and not clause.has("negation") else len(clause.text)
+        (about, *_), stated = subjects_at(scene, clause, len(clause.text))
+        another = (
+            stated
+            and SORTS[relation] != "person"
+            and not same(about, subject)
+            and (not about or about.type == "person")
         )
+        doubtful = not clause.real or clause.has("wish") or clause.has("negation")
+        position = len(clause.text) if doubtful or another else 0
         while position < len(clause.text):
             word = clause.words[position]
             phrase = None if word.stops else _name_at(scene, clause, position, relation)
@@ -127,7 +137,13 @@ def _new_names(scene: Scene, subject: Name, relation: str) -> list[tuple[Clause,
         and isinstance(former[0] if former else None, Name)
     ):
         return [(scene.clauses[0], name) for name in former[:1] if isinstance(name, Name)]
-    if not found and relation == "partner_of" and (partner := scene.current_name(subject, relation)):
+    of_another = any(draft.relation == relation for draft in scene.drafts)
+    if (
+        not found
+        and not of_another
+        and relation == "partner_of"
+        and (partner := scene.current_name(subject, relation))
+    ):
         return [(clause, partner) for clause in scene.clauses if clause.times][:1]
     towns = [pair for text, pair in found.items() if "region" not in KINDS.get(text, ())]
     return towns or list(found.values())

@@ -5,6 +5,7 @@ from graphmem.ingest.extractors.chinese.clauses import Clause, Phrase
 from graphmem.ingest.extractors.chinese.moods import is_asserted
 from graphmem.ingest.extractors.chinese.pronouns import subjects_at
 from graphmem.ingest.extractors.chinese.scene import Draft, Scene, same, text_of
+from graphmem.ingest.extractors.chinese.scope import is_passing
 from graphmem.ingest.extractors.chinese.sorts import sorts
 from graphmem.ingest.extractors.chinese.subjects import purpose_before, true_subject
 from graphmem.ingest.extractors.chinese.wordings import Fit, Slot, Wordings
@@ -41,12 +42,13 @@ def _kind(scene: Scene, clause: Clause, fit: Fit, subject_end: int) -> ClaimKind
     since = max([subject_end, *(at + 1 for at in clause.taken if at < fit.start)])
     negations = [word for word in clause.each_word(since, fit.start) if "negation" in word.kinds]
     if not negations or fit.start - negations[-1].end > _REACH_OF_NEGATION:
-        return fit.wording.kind
+        return None if fit.wording.kind == "ends" and is_passing(scene, clause) else fit.wording.kind
     negation, is_state = negations[-1].text, fit.wording.kind == "holds"
     if clause.find("never", 0, fit.start) or (is_state and scene.says("correcting")):
         return "never"
     no_longer = negation in ("不再", "再也不") or any(mark in clause.text[fit.start :] for mark in "了啦")
-    return "ends" if is_state and no_longer and negation not in ("别", "不要") else None
+    lasts = no_longer and negation not in ("别", "不要") and not is_passing(scene, clause)
+    return "ends" if is_state and lasts else None
 
 
 def _draft(scene: Scene, draft: Draft, fit: Fit, slot: Slot, phrase: Phrase) -> Draft | None:
@@ -86,7 +88,7 @@ def _is_beside_the_point(scene: Scene, draft: Draft, fit: Fit, phrase: Phrase, s
         return True
     if draft.relation == "owns":
         return (
-            (clause.requests and draft.kind == "starts")
+            (clause.requests and draft.switches)
             or draft.subject.type == "project"
             or (stated and draft.subject.type == "animal")
         )

@@ -10,23 +10,22 @@ from graphmem.ingest.extractors.chinese.lexicon import CUES, KINDS, LISTS, any_o
 from graphmem.ingest.extractors.chinese.moods import is_asserted
 from graphmem.ingest.extractors.chinese.pronouns import subjects_at
 from graphmem.ingest.extractors.chinese.scene import Draft, Scene, same, text_of
+from graphmem.ingest.extractors.chinese.scope import is_of_something_else, is_passing, only_describes
 from graphmem.ingest.extractors.chinese.script import fold
 
 _ALONE = tuple(data("cues")["endings_alone"])
 _RELATIONS = tuple(relation for relation in data("cues")["endings"] if relation != "any")
-_PART_OF = re.compile(
-    "[里上]?的(?!课|会员|订阅|合作|合同|工作|活|工牌|职|账号|依赖|最后|怀抱|网课|事|$)|缓存|日志|文件|数据|插件|配置|容器|进程|任务|分支|索引|表"
-)
 _ANY_CUE = any_of([word for name, words in LISTS.items() if name.startswith("endings") for word in words])
 _OLD_ONE = re.compile(
     "(?:原来|之前|以前|原先|旧|老)的?(?:那[个套台辆家]|的)|[旧老原](?:系统|库|平台|方案|工具|框架|车|机器|手机)"
 )
 _DEVICES: dict[str, str] = data("nouns")["general"]
+_TASTES = ("likes", "dislikes", "allergic_to")
 _PASTIMES = ("learning", "member_of", "follows_diet", "works_on", "uses")
 _LONG_AGO = timedelta(days=700)
 # Nouns that stand for whatever the speaker has of that sort.
 _GENERAL = {
-    "vehicle": re.compile("(?<![开停打火骑坐堵租])车(?![位票站库队间])"),
+    "vehicle": re.compile("(?<![开停打火骑坐堵租])车(?![位票站库队间钥胎灯窗门牌险贷])"),
     "animal": re.compile("猫|狗|它"),
     "club": re.compile(
         "合唱团|乐队|乐团|跑团|球队|社团|俱乐部|协会|读书会|^[团队]|[退离][团队会社]|[团队社]里"
@@ -36,13 +35,20 @@ _GENERAL = {
 
 
 def ending_cue(scene: Scene, clause: Clause, relation: str, table: str = "endings") -> re.Match[str] | None:
-    cue = clause.find(f"{table}.{relation}") or (clause.find("endings.any") if table == "endings" else None)
+    general = table == "endings" and relation not in _TASTES  # 咖啡没了 ends no liking
+    cue = clause.find(f"{table}.{relation}") or (clause.find("endings.any") if general else None)
     if (
         not cue
         or clause.find("still", 0, cue.start())
         or cue.start() in clause.taken
         or _is_request(clause)
         or clause.find("withdrawn")
+        or any(one.start <= cue.start() and cue.end() < one.end for one in clause.references)  # 前妻黄莺
+        or is_passing(scene, clause)
+        or (
+            relation in ("partner_of", "works_at", "studies_at")
+            and is_of_something_else(scene, clause, cue, relation)
+        )
     ):
         return None
     subject_end = subjects_at(scene, clause, cue.start())[1]
@@ -63,7 +69,10 @@ def _is_request(clause: Clause) -> bool:
 def read_endings(scene: Scene, clause: Clause) -> None:
     for draft in scene.drafts_of(clause):
         cue = draft.kind == "holds" and ending_cue(scene, clause, draft.relation)
-        if cue and not any(time.role != "at" for time in clause.times):
+        if cue and all(
+            time.role == "at" or (time.role == "since" and cue.start() < draft.position)
+            for time in clause.times
+        ):
             draft.kind = "ends"
     if not _ANY_CUE.search(clause.text):
         return
@@ -71,7 +80,7 @@ def read_endings(scene: Scene, clause: Clause) -> None:
     if not cued and not any(clause.find(f"endings_alone.{relation}") for relation in _ALONE):
         return
     ended = _end_named(scene, clause, clause, cued) or _end_alone(scene, clause)
-    if not ended and not scene.drafts_of(clause) and _names_nothing(clause):
+    if not ended and not scene.drafts_of(clause) and names_nothing(clause):
         _end_topic(scene, clause, cued)
 
 
@@ -104,12 +113,13 @@ def _end_named(scene: Scene, clause: Clause, naming: Clause, relations: list[str
 
 def named_facts(scene: Scene, clause: Clause) -> Iterator[Known]:
     """The facts whose object the clause names, or calls 车 or 猫."""
-    names = [
-        word.entity
-        for word in clause.each_word()
-        if word.entity and not _PART_OF.match(clause.text, word.end)
+    names = [word.entity for word in clause.each_word() if word.entity and not only_describes(clause, word)]
+    names += [
+        reference.name
+        for reference in clause.references
+        if reference.name and not same(reference.name, scene.speaker)
+        if not only_describes(clause, clause.words[reference.end - 1])
     ]
-    names += [ref.name for ref in clause.references if ref.name and not same(ref.name, scene.speaker)]
     found = [fact for name in dict.fromkeys(names) for fact in scene.facts(None, object=name)]
     yield from found
     for name in names:
@@ -173,7 +183,7 @@ def _has_one(scene: Scene, subject: Name, relation: str) -> bool:
     )
 
 
-def _names_nothing(clause: Clause) -> bool:
+def names_nothing(clause: Clause) -> bool:
     """Whether the clause is only a predicate, like 上周卖掉了, which must be about something said before."""
     nouns = [
         w for w in clause.each_word() if not w.stops and (w.kinds or clause.tags[w.start] in ("NN", "NR"))
@@ -231,7 +241,9 @@ def _facts_asked_about(scene: Scene, clause: Clause, relations: list[str], named
     if not last or last.speaker == scene.message.speaker or last.role != "user" or clause.index > 1:
         return []
     topics = [
-        one for one in relations if f"topics.{one}" in CUES and CUES[f"topics.{one}"].search(fold(last.text))
+        one
+        for one in relations
+        if one in _PASTIMES and f"topics.{one}" in CUES and CUES[f"topics.{one}"].search(fold(last.text))
     ]
     own = [fact for fact in scene.facts(scene.speaker) if fact.holds]
     by_name = [

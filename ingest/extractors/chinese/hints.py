@@ -13,12 +13,13 @@ from importlib.resources import files
 from graphmem.ingest.extractors.base import Known
 from graphmem.ingest.extractors.chinese import features
 from graphmem.ingest.extractors.chinese.clauses import Clause, Phrase
-from graphmem.ingest.extractors.chinese.endings import named_facts
+from graphmem.ingest.extractors.chinese.endings import ending_cue, named_facts, names_nothing
 from graphmem.ingest.extractors.chinese.lexicon import data
 from graphmem.ingest.extractors.chinese.moods import is_asserted
 from graphmem.ingest.extractors.chinese.phrases import first_phrase, name_starts
 from graphmem.ingest.extractors.chinese.pronouns import subjects_at
 from graphmem.ingest.extractors.chinese.scene import Draft, Scene, same
+from graphmem.ingest.extractors.chinese.scope import is_passing
 from graphmem.ingest.extractors.chinese.subjects import true_subject
 
 _SORTS: dict[str, str] = data("wordings")["hint_sorts"]
@@ -87,7 +88,7 @@ def _beginnings(scene: Scene, clause: Clause, start: int, worded: bool) -> Itera
             continue
         draft = Draft(clause, subjects[0], relation, phrase.name, position=start)
         subject = true_subject(scene, draft, bool(subject_end))
-        if not subject or same(subject, phrase.name) or draft.generic:
+        if not subject or same(subject, phrase.name) or draft.generic or ending_cue(scene, clause, relation):
             continue
         held, read = scene.held(subject, relation), _is_read(scene, clause, phrase)
         if any(same(value, phrase.name) for value in held) or (read and not worded):
@@ -111,14 +112,25 @@ def _is_read(scene: Scene, clause: Clause, phrase: Phrase) -> bool:
 def _endings(scene: Scene, clauses: list[Clause], worded: bool) -> Iterator[Hint]:
     seen: set[Known] = set()
     for fact, clause, how in _facts_in_view(scene, clauses):
-        denies = clause.find("never") or "不是" in clause.text
-        if not fact.holds or fact in seen or fact.relation not in data("cues")["endings"] or denies:
+        if not fact.holds or fact in seen or not _may_end(scene, clause, fact):
             continue
         seen.add(fact)
         told = [draft for draft in scene.drafts if _bears_on(scene, draft, fact)]
         if not told or (worded and any(draft.kind == "ends" for draft in told)):
             draft = Draft(clause, fact.subject, fact.relation, fact.object, "ends")
             yield Hint(draft, features.of_ending(scene, draft, how), bool(told))
+
+
+def _may_end(scene: Scene, clause: Clause, fact: Known) -> bool:
+    """The model does not overrule the rules, nor end the facts of somebody who is not spoken of."""
+    relation = fact.relation
+    if relation not in data("cues")["endings"] or clause.find("never") or "不是" in clause.text:
+        return False
+    refused = clause.find(f"endings.{relation}") and not ending_cue(scene, clause, relation)
+    absent = fact.subject.type == "person" and not any(
+        same(fact.subject, name) for name in (scene.speaker, *scene.named)
+    )
+    return not (refused or absent or is_passing(scene, clause))
 
 
 def _bears_on(scene: Scene, draft: Draft, fact: Known) -> bool:
@@ -136,8 +148,10 @@ def _facts_in_view(scene: Scene, clauses: list[Clause]) -> Iterator[tuple[Known,
         for name in scene.context.mentioned(said):
             yield from ((fact, news, "raised") for fact in scene.facts(None, object=name))
     for clause in clauses:
-        own = scene.facts(scene.speaker)
-        yield from ((fact, clause, "implied") for fact in own if clause.find(f"endings.{fact.relation}"))
+        subject = subjects_at(scene, clause, len(clause.text))[0][0]
+        own = scene.facts(subject) if subject else []
+        cued = (fact for fact in own if clause.find(f"endings.{fact.relation}"))
+        yield from ((fact, clause, "implied") for fact in cued if names_nothing(clause))
     for draft in scene.drafts:
         if draft.kind in ("starts", "holds") and not draft.past and draft.relation in _REPLACEABLE:
             yield from ((fact, draft.clause, "rival") for fact in scene.facts(draft.subject, draft.relation))

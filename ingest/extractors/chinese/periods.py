@@ -124,6 +124,8 @@ def _apply(scene: Scene, draft: Draft, time: TimePhrase) -> None:
 
 
 def _apply_length(draft: Draft, time: TimePhrase) -> None:
+    if time.length and (time.length.hours or time.length.minutes):  # 今天学了两个小时
+        return
     clause, draft.length = draft.clause, time.length
     if draft.kind == "ends":  # 离职两年了
         if not any(other.role == "at" for other in clause.times):

@@ -28,6 +28,7 @@ _PET_NAME = re.compile("(?<=叫)[^的了和什啥个得我你他她]{2,3}?(?=[�
 _FRAMED = re.compile("[^的了是在跟也都就还去来我你他她不没又家里]{3,8}?(?=工作|上班|任职|就职|就读|读书)")
 _A_FIRM_CALLED = re.compile("一?[家个所][^叫]{2,8}叫做?")
 _DEPARTMENT = ("科", "部", "组", "室", "部门", "车间", "团队", "岗", "线")
+_MAKES = frozenset({"vehicle", "device", "phone", "latin", "company", "known"})
 _LONGEST_NAME = 14
 _LONGEST_GUESS = 8
 
@@ -58,8 +59,8 @@ def name_starts(clause: Clause) -> Iterator[int]:
 
 
 def _people(scene: Scene, clause: Clause, start: int, guess: bool) -> Iterator[Phrase]:
-    word = clause.words[start]
-    titled = person_at(scene, clause, word.end, expected=False) if "job" in word.kinds else None
+    job = first_phrase(scene, clause, start, "job") if "job" in clause.words[start].kinds else None
+    titled = person_at(scene, clause, job.end, expected=False) if job else None
     if titled and not clause.reference_at(start):  # 向总经理洪涛汇报
         yield titled
     elif reference := clause.reference_at(start):
@@ -165,11 +166,21 @@ def _is_within_name(clause: Clause, word: Word, start: int) -> bool:
 
 
 def _listed_ends(scene: Scene, clause: Clause, start: int, sort: str) -> list[int]:
-    ends = _ends(clause, start)[: 1 if sort in ("belonging", "pet") else None]
+    ends = _ends(clause, start)[: 1 if sort in ("belonging", "possession", "pet") else None]
+    if sort in ("belonging", "possession"):
+        ends = [_end_of_model(clause, start, end) for end in ends]
     wanted = _WANTED.get(sort, (sort, {sort}))[1]
     return [
         end for end in ends if wanted & sorts(scene, clause, start, end) and not _describes(clause, end, sort)
     ]
+
+
+def _end_of_model(clause: Clause, start: int, end: int) -> int:
+    """比亚迪汉 is a model, but the 音质 of 雅马哈音质 is an everyday word."""
+    listed = max((word.end for word in clause.each_word(start, end) if word.kinds & _MAKES), default=end)
+    rest = clause.text[listed:end]
+    is_everyday = (len(rest) > 1 and rest[:2] in dictionary()) or (rest and clause.tags[listed] == "VV")
+    return listed if is_everyday and rest[-1] not in "车机琴表" else end
 
 
 def _describes(clause: Clause, end: int, sort: str) -> bool:
@@ -231,6 +242,8 @@ def _is_plausible(scene: Scene, clause: Clause, start: int, end: int, sort: str)
             return False
     if sort in _EMPLOYERS and len(text) > 2 and text.endswith(_DEPARTMENT):
         return False
+    if sort in (*_EMPLOYERS, *_COMPANIES) and text in dictionary() and clause.tags[start] in ("VV", "AD"):
+        return False  # 入职提前了
     excluded = _SURE - {"job"} if sort == "skill" else _SURE
     return len(text) > 1 and not found & excluded and "place" not in sorts(scene, clause, start, end - 1)
 

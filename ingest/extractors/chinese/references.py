@@ -93,7 +93,8 @@ def _pronoun_at(scene: Scene, clause: Clause, start: int) -> Reference:
     if word.text not in WE or clause.text.startswith("的", word.end):
         return reference
     firm = first_phrase(scene, clause, word.end, "firm") if clause.skip(word.end) == word.end else None
-    is_ours = firm and firm.start == word.end and clause.text.startswith(("的", "各", "这边"), firm.end)
+    is_whole = firm and (clause.text.startswith(("的", "各", "这边"), firm.end) or firm.end - firm.start >= 4)
+    is_ours = firm and firm.start == word.end and is_whole
     if (is_ours and not clause.has("phone")) or _follows(clause, "ours", word.end):
         return _with_name(scene, clause, reference, "company")
     return reference
@@ -149,7 +150,8 @@ def _described_person(scene: Scene, clause: Clause, start: int) -> Phrase | None
         return None
     stands_apart = person.end == len(clause.text) or clause.words[person.end].stops
     is_plain = start in clause.token_starts and clause.tags[start] == "NR" and person.end - start == 3
-    return person if stands_apart and (introduced or is_plain) else None
+    is_subject = start in clause.token_starts and _follows(clause, "person", person.end)
+    return person if stands_apart and (introduced or is_plain or is_subject) else None
 
 
 def _person_in_passing(scene: Scene, clause: Clause, start: int) -> Phrase | None:

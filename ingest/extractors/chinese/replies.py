@@ -17,7 +17,7 @@ _ASKED = tuple(data("cues")["asks"])
 _WHO = re.compile("谁|叫什么|叫啥|称呼|名字|哪位|是$")
 _SEVERAL = re.compile("[和、+]|还有|以及")
 _OPEN = re.compile("哪|什么|啥|谁|几|多少|还是")
-_MAY_ASK = re.compile("[?？吗嗎呢哪啥谁誰]|什么|什麼|多久|[不没]$")
+_MAY_ASK = re.compile("[?？吗嗎呢哪啥谁誰]|什么|什麼|多久|[对是]吧|[不没]$")
 _AND_YOU = re.compile("那?(?:.{1,8}呢|你?(?:现在)?[在去]了?哪[儿里]?了?|[转换改]成?(?:啥|什么|谁|哪)了?)")
 _LEAD_IN = re.compile(
     "(?:我们|我|他|她)?(?:就是|是|在|叫|用的是|用的|用|做|当|跟|对|只有|还有(?:一点|[点看听打吃])?|有|换成|改成|换|去了|去|到)?"
@@ -154,7 +154,7 @@ def _question(scene: Scene, asked: Scene, clause: Clause) -> list[Question]:
     relations = [tie] if tie else [one for one in _ASKED if CUES[f"asks.{one}"].search(clause.text)]
     if subject.type in ("organization", "project"):
         relations = [one for one in relations if scene.ontology.relation(one).subject != "person"]
-    if of_tools and relations in ([], ["works_at"], ["works_at", "uses"]) and not clause.find("work"):
+    if of_tools and relations in ([], ["works_at", "uses"]) and not clause.find("asks.has_role"):
         relations = ["uses"]
     if _SEVERAL.search(clause.text):  # 岗位和领导分别是？
         parts = _SEVERAL.split(clause.text)

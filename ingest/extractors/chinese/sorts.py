@@ -47,7 +47,8 @@ def _sorts(scene: Scene, clause: Clause, text: str, words: list[Word]) -> set[st
         found.add("tool")
     if not found and not all(word.kinds & {"vague", "modifier"} for word in words):
         found = _sorts_by_shape(text, words) or ({"proper"} if _is_proper(clause, text, words) else set())
-    is_thing = first.kinds & _THINGS or (last.kinds & _THINGS and last.start - first.start != 1)
+    leads = first.kinds & _THINGS and (len(first.text) > 1 or first is last)
+    is_thing = leads or (last.kinds & _THINGS and last.start - first.start != 1)
     if is_thing and found.isdisjoint({"job", "tool"}):
         found.add("model")
     is_employer = "company" in found and not scene.says("gadgets")  # 华为 is both

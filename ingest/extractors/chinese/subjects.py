@@ -35,10 +35,32 @@ def next_subject(scene: Scene, clause: Clause) -> Name | None:
             return None  # 男主是医生，住在上海
         closes = name and end == len(clause.text) and first.text != "我"  # 今天见了范志明
         if in_passing or not (opens or closes):
-            return opening.name if opening is not last and opening.start <= clause.skip(0) else clause.subject
+            leads = opening is not last and opening.start <= clause.skip(0)
+            return opening.name if leads and (opening.name or not in_passing) else clause.subject
+    elif (first_named := clause.references[0].name) and any(
+        same(draft.subject, first_named) and same(draft.object, name) and draft.relation in _OF_COMPANIES
+        for draft in drafts
+    ):
+        name = first_named  # 康宁药房是我们的客户，在南阳
+    elif _is_part_of_a_self_portrait(scene, clause):
+        return clause.subject
     if name:
         scene.subjects.append(name)
     return name
+
+
+def _is_part_of_a_self_portrait(scene: Scene, clause: Clause) -> bool:
+    """我住深圳，女朋友叫苏晴，养了只猫: the list about the speaker goes on."""
+    earlier = [
+        draft
+        for draft in scene.drafts
+        if draft.clause is not clause and draft.clause.sentence == clause.sentence
+    ]
+    only_names = len(scene.drafts_of(clause)) == 1 and clause.references[0].end == len(clause.text)
+    listing = earlier and all(same(draft.subject, scene.speaker) for draft in earlier)
+    return bool(
+        listing and only_names and "tie" in clause.words[0].kinds and same(clause.subject, scene.speaker)
+    )
 
 
 def _is_a_child(scene: Scene, name: Name) -> bool:
