@@ -5,7 +5,7 @@ from graphmem.ingest.extractors.chinese.clauses import Clause, Phrase
 from graphmem.ingest.extractors.chinese.moods import is_asserted
 from graphmem.ingest.extractors.chinese.pronouns import subjects_at
 from graphmem.ingest.extractors.chinese.scene import Draft, Scene, same, text_of
-from graphmem.ingest.extractors.chinese.scope import is_passing
+from graphmem.ingest.extractors.chinese.scope import is_a_short_stay, is_passing
 from graphmem.ingest.extractors.chinese.sorts import sorts
 from graphmem.ingest.extractors.chinese.subjects import purpose_before, true_subject
 from graphmem.ingest.extractors.chinese.wordings import Fit, Slot, Wordings
@@ -47,7 +47,8 @@ def _kind(scene: Scene, clause: Clause, fit: Fit, subject_end: int) -> ClaimKind
     if clause.find("never", 0, fit.start) or (is_state and scene.says("correcting")):
         return "never"
     no_longer = negation in ("不再", "再也不") or any(mark in clause.text[fit.start :] for mark in "了啦")
-    lasts = no_longer and negation not in ("别", "不要") and not is_passing(scene, clause)
+    forbids = negation in ("别", "不要") and any(slot.relation != "uses" for slot, _ in fit.filled)
+    lasts = no_longer and not forbids and not is_passing(scene, clause)
     return "ends" if is_state and lasts else None
 
 
@@ -82,10 +83,12 @@ def _draft(scene: Scene, draft: Draft, fit: Fit, slot: Slot, phrase: Phrase) -> 
 
 
 def _is_beside_the_point(scene: Scene, draft: Draft, fit: Fit, phrase: Phrase, stated: bool) -> bool:
-    """Whether the words are about the task in hand, or about people in general."""
+    """Whether the words are about the task in hand, a short stay, or people in general."""
     clause, name = draft.clause, phrase.name
     if not stated and clause.text.startswith(_THOSE_WHO, fit.end) and draft.kind == "holds":
         return True
+    if draft.relation == "lives_in":
+        return is_a_short_stay(clause)
     if draft.relation == "owns":
         return (
             (clause.requests and draft.switches)

@@ -139,6 +139,11 @@ class Clause:
         word = self.words[position]
         return word.start == position or not word.kinds & _UNBROKEN
 
+    def follows_a_comma(self, position: int) -> bool:
+        """Whether two stretches were joined here, as in 大的叫林一，小的叫林二."""
+        between = self.message[self.offsets[position - 1] + 1 : self.offsets[position]] if position else ""
+        return "," in fold(between) or ":" in fold(between)
+
     def steps(self, position: int) -> Iterator[int]:
         """This position, and those reached from it over adverbs, particles and dates."""
         yield position

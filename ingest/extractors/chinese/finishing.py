@@ -61,10 +61,9 @@ def _settle_ending(scene: Scene, draft: Draft) -> None:
             scene.drafts.remove(draft)
             scene.add(draft).object = named[0]
     if draft.object and not scene.fact_of(draft):  # 不做产品了, said by a 产品经理
-        fuller = [
-            one for one in scene.held(draft.subject, draft.relation) if text_of(draft.object) in text_of(one)
-        ]
-        draft.object = fuller[0] if len(fuller) == 1 and not text_of(draft.object).isascii() else draft.object
+        part = text_of(draft.object).removeprefix("吃")
+        fuller = [one for one in scene.held(draft.subject, draft.relation) if part in text_of(one)]
+        draft.object = fuller[0] if len(fuller) == 1 and not part.isascii() else draft.object
     fact = scene.fact_of(draft)
     if fact and fact.status == "open" and not fact.holds:  # it was only announced
         draft.kind, draft.cancels, draft.end = "never", True, None

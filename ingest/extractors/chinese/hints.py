@@ -19,7 +19,7 @@ from graphmem.ingest.extractors.chinese.moods import is_asserted
 from graphmem.ingest.extractors.chinese.phrases import first_phrase, name_starts
 from graphmem.ingest.extractors.chinese.pronouns import subjects_at
 from graphmem.ingest.extractors.chinese.scene import Draft, Scene, same
-from graphmem.ingest.extractors.chinese.scope import is_passing
+from graphmem.ingest.extractors.chinese.scope import is_a_short_stay, is_passing
 from graphmem.ingest.extractors.chinese.subjects import true_subject
 
 _SORTS: dict[str, str] = data("wordings")["hint_sorts"]
@@ -80,7 +80,7 @@ def candidates(scene: Scene, *, worded: bool) -> Iterator[Hint]:
 
 def _beginnings(scene: Scene, clause: Clause, start: int, worded: bool) -> Iterator[Hint]:
     subjects, subject_end = subjects_at(scene, clause, start)
-    if not subjects[0] or not is_asserted(scene, clause, start, subject_end):
+    if not subjects[0] or is_a_short_stay(clause) or not is_asserted(scene, clause, start, subject_end):
         return
     for relation, sort in _SORTS.items():
         phrase = first_phrase(scene, clause, start, sort)
@@ -89,6 +89,8 @@ def _beginnings(scene: Scene, clause: Clause, start: int, worded: bool) -> Itera
         draft = Draft(clause, subjects[0], relation, phrase.name, position=start)
         subject = true_subject(scene, draft, bool(subject_end))
         if not subject or same(subject, phrase.name) or draft.generic or ending_cue(scene, clause, relation):
+            continue
+        if sort == "person" and not subject.id:  # two guessed names are one guess too many
             continue
         held, read = scene.held(subject, relation), _is_read(scene, clause, phrase)
         if any(same(value, phrase.name) for value in held) or (read and not worded):

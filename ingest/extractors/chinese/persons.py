@@ -102,6 +102,8 @@ def _room(clause: Clause, start: int) -> int:
     """How many characters from here are no other word."""
     room = 0
     for word in clause.each_word(start):
+        if room and clause.follows_a_comma(word.start):
+            break
         is_title = room and word.text in _TITLES
         if "ending" in word.kinds and not word.kinds & {"job", "verb"} and not is_title:
             return 0  # 云雀平台

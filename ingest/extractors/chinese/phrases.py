@@ -9,7 +9,7 @@ from graphmem.ingest.extractors.chinese.lexicon import ENDINGS, KINDS, LISTS, NA
 from graphmem.ingest.extractors.chinese.persons import SURNAMES, person_at
 from graphmem.ingest.extractors.chinese.scene import Scene
 from graphmem.ingest.extractors.chinese.script import is_han
-from graphmem.ingest.extractors.chinese.sorts import PLACES, sorts
+from graphmem.ingest.extractors.chinese.sorts import LOCATIVES, PLACES, sorts
 
 _WANTED = {sort: (one["type"], set(one["sorts"].split())) for sort, one in data("wordings")["slots"].items()}
 _COMPANIES = ("company", "firm")
@@ -146,6 +146,8 @@ def _find_ends(clause: Clause, start: int) -> list[int]:
     for word in clause.each_word(start):
         size += 1 if "latin" in word.kinds else len(word.text)
         stops = word.stops and not word.entity
+        if word.start > start and clause.follows_a_comma(word.start):
+            break
         if size > _LONGEST_NAME or (stops and not _is_within_name(clause, word, start)):
             break
         if word.text != " " and not stops:
@@ -179,7 +181,9 @@ def _end_of_model(clause: Clause, start: int, end: int) -> int:
     """比亚迪汉 is a model, but the 音质 of 雅马哈音质 is an everyday word."""
     listed = max((word.end for word in clause.each_word(start, end) if word.kinds & _MAKES), default=end)
     rest = clause.text[listed:end]
-    is_everyday = (len(rest) > 1 and rest[:2] in dictionary()) or (rest and clause.tags[listed] == "VV")
+    is_everyday = (len(rest) > 1 and rest[:2] in dictionary()) or (
+        rest and (clause.tags[listed] == "VV" or rest in LOCATIVES)
+    )
     return listed if is_everyday and rest[-1] not in "车机琴表" else end
 
 
@@ -228,6 +232,8 @@ def _is_plausible(scene: Scene, clause: Clause, start: int, end: int, sort: str)
     if not is_pet_name and all(word.kinds & _NOBODYS_NAME for word in clause.each_word(start, end)):
         return False
     if sort == "thing":
+        if "somebody" in clause.words[start].kinds:  # 讨厌别人迟到
+            return False
         return len(text) > 1 or bool(found & {"food", "animal"})
     if sort == "pet":
         called = start == 0 or clause.text[start - 1] in "叫名是和、"

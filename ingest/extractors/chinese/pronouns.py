@@ -27,7 +27,8 @@ def antecedent(scene: Scene, pronoun: str, but: Name | None = None) -> Name | No
     if pronoun == "它":
         return next(iter(others(named, "animal", "project", "organization")), None)
     if pronoun in _THEY:
-        return next(iter(others(named + scene.latest_names[:4], "organization", "person")), None)
+        them = others(named + scene.latest_names[:4], "organization", "person")
+        return next((name for name in them if not same(name, scene.employer())), next(iter(them), None))
     people = others(named, "person") or others(scene.latest_names[:24], "person")
     people = [name for name in people if scene.sexes.get(name.text, pronoun) == pronoun]
     likely = (

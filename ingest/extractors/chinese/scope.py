@@ -27,6 +27,13 @@ def is_passing(scene: Scene, clause: Clause) -> bool:
     return bool(clause.find("for_a_while")) or any(CUES["resuming"].search(other.text) for other in later)
 
 
+def is_a_short_stay(clause: Clause) -> bool:
+    """去长沙住一周 is no move, though 搬来一周了 is."""
+    lengths = [time.length for time in clause.times if time.length]
+    is_short = any(not length.years and length.months < 2 for length in lengths)
+    return is_short and not clause.text.endswith(("了", "啦")) and "搬" not in clause.text
+
+
 def only_describes(clause: Clause, name: Word) -> bool:
     """Whether a name only says which exam or which meeting is meant: 日语考试, 天枢这个需求."""
     at = name.end

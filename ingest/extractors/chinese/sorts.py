@@ -12,6 +12,7 @@ EVERYDAY_VERBS: str = data("nouns")["characters"]["verbs"]
 _EXCEPTIONS = {sort: tuple(words.split()) for sort, words in data("nouns")["exceptions"].items()}
 _WORKPLACES = frozenset(data("nouns")["shapes"]["workplaces"].split())
 _EMPLOYER_ENDINGS = data("nouns")["shapes"]["inside_no_job"].split()
+_WEAK_ENDINGS = tuple(data("nouns")["shapes"]["weak_endings"].split())
 _THINGS = frozenset({"vehicle", "device"})
 _COMMON = frozenset({"job", "purpose", "vague", "verb", "ending", "plain", "modifier"})
 _TYPES = frozenset({"place", "person", "project", "tool", "animal"})
@@ -47,6 +48,8 @@ def _sorts(scene: Scene, clause: Clause, text: str, words: list[Word]) -> set[st
         found.add("tool")
     if not found and not all(word.kinds & {"vague", "modifier"} for word in words):
         found = _sorts_by_shape(text, words) or ({"proper"} if _is_proper(clause, text, words) else set())
+    if "company" in found and _is_everyday_compound(clause, text, first):
+        found.remove("company")
     leads = first.kinds & _THINGS and (len(first.text) > 1 or first is last)
     is_thing = leads or (last.kinds & _THINGS and last.start - first.start != 1)
     if is_thing and found.isdisjoint({"job", "tool"}):
@@ -57,6 +60,14 @@ def _sorts(scene: Scene, clause: Clause, text: str, words: list[Word]) -> set[st
     if "animal" in last.kinds and len(text) <= 5:
         found.add("animal")
     return found
+
+
+def _is_everyday_compound(clause: Clause, text: str, first: Word) -> bool:
+    """提交信息 and 测试数据 end as the names of companies do."""
+    stem = text[:-2]
+    is_plain = stem in dictionary() or (stem.isascii() and clause.written(first.start, first.end).islower())
+    is_named = first.entity or first.kinds & (PLACES | {"company"}) or clause.tags[first.start] == "NR"
+    return text.endswith(_WEAK_ENDINGS) and is_plain and not is_named
 
 
 def _known_sorts(scene: Scene, name: Name) -> set[str]:

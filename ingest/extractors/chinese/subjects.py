@@ -2,11 +2,12 @@
 
 from graphmem.ingest.extractors.base import Name
 from graphmem.ingest.extractors.chinese.clauses import Clause
-from graphmem.ingest.extractors.chinese.lexicon import PURPOSES, data
+from graphmem.ingest.extractors.chinese.lexicon import PURPOSES, any_of, data
 from graphmem.ingest.extractors.chinese.pronouns import is_plural, subjects_at
 from graphmem.ingest.extractors.chinese.scene import Draft, Scene, same, text_of
 
 _OF_COMPANIES = frozenset({"located_in", "customer_of", "competitor_of", "business_partner_of"})
+_HAS_SOMEBODY = any_of(["有个", "有一个", "有位", "认识个", "认识一个"])
 _OFFICE_TOOLS = frozenset(data("nouns")["shapes"]["office_tools"].split())
 
 
@@ -16,6 +17,8 @@ def next_subject(scene: Scene, clause: Clause) -> Name | None:
     if not end:
         return clause.subject
     drafts = scene.drafts_of(clause)
+    if _HAS_SOMEBODY.search(clause.text) and "tie" in clause.words[-1].kinds and not drafts:
+        return None if same(name, scene.speaker) else name  # 我在上海有个朋友，做设计的
     if not any(same(name, side) for draft in drafts for side in (draft.subject, draft.object)):
         opening, last = clause.references[0], next(one for one in clause.references if one.end == end)
         if name and "的" in name.text and any(one.name == scene.speaker for one in clause.references[1:]):

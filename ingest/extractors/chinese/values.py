@@ -7,7 +7,7 @@ from graphmem.ingest.extractors.chinese.clauses import Clause
 from graphmem.ingest.extractors.chinese.lexicon import ATTRIBUTES, any_of, data
 from graphmem.ingest.extractors.chinese.moods import is_asserted
 from graphmem.ingest.extractors.chinese.pronouns import subjects_at
-from graphmem.ingest.extractors.chinese.scene import Draft, Scene, text_of
+from graphmem.ingest.extractors.chinese.scene import Draft, Scene, same, text_of
 
 _ATTRIBUTE = any_of(list(ATTRIBUTES))
 _IS = re.compile(
@@ -81,7 +81,12 @@ def _read_attribute(scene: Scene, clause: Clause, subject: Name) -> bool:
             if value := _value_after(scene, clause, found.end(), attribute):
                 owner = subjects_at(scene, clause, start)[0][0] or subject
                 if attribute.endswith(("_command", "_connection")):  # such a value is no tool's name
-                    scene.drafts[:] = [draft for draft in scene.drafts if draft.clause is not clause]
+                    scene.drafts[:] = [
+                        draft
+                        for draft in scene.drafts
+                        if draft.clause is not clause or (scene.category(value) and same(draft.object, value))
+                    ]
+                clause.taken.update(range(start, len(clause.text)))
                 scene.add(Draft(clause, _owner(scene, owner, attribute), attribute, value))
                 return True
     for reference in clause.references:

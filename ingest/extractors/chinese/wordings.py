@@ -174,6 +174,9 @@ _CONDITIONS: dict[str | None, Callable[[Scene, Clause], bool]] = {
     "period": _tells_of_a_period,
     "list": _continues_a_list,
     "pets_before": _lists_pets,
+    "left_a_job": lambda scene, _: any(
+        one.relation == "works_at" and one.kind == "ends" for one in scene.drafts
+    ),
     "time": lambda _, clause: bool(clause.times),
     "listing": lambda _, clause: (
         clause.index > 0 or "我" in clause.text or "本人" in clause.text
