@@ -53,7 +53,10 @@ def tied_claims(
     frontier = set(seeds)
     while fresh := {pattern for one in frontier for pattern in ties.patterns(*one)} - patterns:
         patterns |= fresh
-        found = reader.find(Claim, *(pattern.match() for pattern in fresh), history=history)
+        searches = set(map(ties.search, fresh))
+        found = reader.find(Claim, *(search.match() for search in searches), history=history)
+        if searches != fresh:
+            found = [claim for claim in found if ties.selects(patterns, claim)]
         claims |= {(claim.id, claim.recorded_from): claim for claim in found}
         frontier = set(map(ties.seed, found))
     return list(claims.values()), patterns

@@ -65,9 +65,17 @@ def inspect(
 
     With `trust_names`, the stored facts' names count as up to date, which saves reading entities.
     """
-    claims, patterns = tied_claims(reader, Ties(ontology), seeds)
-    matches = [pattern.match() for pattern in patterns]
-    rows, links = reader.find(FactRow, *matches), reader.find(Support, *matches)
+    ties, seeds = Ties(ontology), set(seeds)
+    while True:
+        claims, patterns = tied_claims(reader, ties, seeds)
+        matches = [pattern.match() for pattern in patterns]
+        rows = reader.find(FactRow, *matches)
+        # "I left Bo for Cy" is not found from Bo's side, but the fact that it gave rise to is.
+        undated = {(r.subject_id, r.relation, r.object_id, None) for r in rows if r.status == "past_undated"}
+        if all(patterns.issuperset(ties.patterns(*one)) for one in undated):
+            break
+        seeds |= undated
+    links = reader.find(Support, *matches)
     known = {}
     if trust_names:
         known = {row.object_id: row.object for row in rows if is_entity(row.object_id)}

@@ -95,7 +95,8 @@ class Linker:
             raise InputError("it has no object")
         subject_id = self._object_id(statement.subject, relation.subject)
         object_id = self._object_id(target, relation.object)
-        replaces = self._object_id(statement.replaces, relation.object) or None
+        # Nothing leads from an event to a claim that replaces it, so a later write would not find that.
+        replaces = None if relation.event else self._object_id(statement.replaces, relation.object) or None
         if subject_id == object_id:
             raise InputError("it relates an entity to itself")
         words = target.text if isinstance(target, Name) else target or ""

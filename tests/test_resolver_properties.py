@@ -150,3 +150,16 @@ def test_every_fact_has_evidence_and_every_end_a_cause(claims):
 def test_inferences_leave_the_stated_facts_as_they_were(claims):
     stated = [one for one in claims if one.origin != "inferred"]
     assert [pair for pair in resolved(claims) if not pair[0].inferred] == resolved(stated)
+
+
+@settings(max_examples=150)
+@given(
+    st.sampled_from(["customer_of", "friend_of", "partner_of"]).flatmap(
+        lambda name: st.lists(
+            some_claim([name], ("replaces",)), min_size=3, max_size=6, unique_by=lambda c: c.id
+        )
+    )
+)
+def test_a_write_to_a_replaced_pair_finds_the_claim_that_replaced_it(claims):
+    *_, (store, _) = write_in_batches(claims, [1] * 6)
+    assert comparable(stored(store)) == resolved(claims)

@@ -1,6 +1,6 @@
 """Which edges exclude each other, and so which claims must be resolved together."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Container, Hashable, Iterable
 from typing import NamedTuple
 
 from graphmem.names import is_entity
@@ -28,8 +28,8 @@ class Ties:
         self._ontology = ontology
         self._relations = ontology.relations
         self._symmetric = {name for name, relation in self._relations.items() if relation.symmetric}
-        events = {name for name, relation in self._relations.items() if relation.event}
-        self._tied_by_object = self._symmetric | events | set(ontology.alternatives)
+        self._events = {name for name, relation in self._relations.items() if relation.event}
+        self._tied_by_object = self._symmetric | self._events | set(ontology.alternatives)
         self._seated_by_object = (
             self._symmetric | {name for name, _ in ontology.exclusive} | set(ontology.opposites)
         )
@@ -84,7 +84,7 @@ class Ties:
             ends = [end for end in (subject, target, replaces) if end and is_entity(end)]
             return [p for end in ends for p in (Pattern(end, name, None), Pattern(None, name, end))]
         if relation and relation.event:
-            return [Pattern(subject, name, other) for other in {target, replaces or target}]
+            return [Pattern(subject, name, target)]
         family = self._ontology.alternatives.get(name)
         if family or name in self._symmetric:
             # Pair by pair, or one new friendship would pull in the whole social graph.
@@ -93,6 +93,17 @@ class Ties:
             ]
             return [Pattern(a, member, b) for member in family or (name,) for a, b in pairs]
         return [Pattern(subject, member, None) for member in self._ontology.opposites.get(name, (name,))]
+
+    def search(self, pattern: Pattern) -> Pattern:
+        """Where to look for a pattern's claims. One that replaces a pair is stored under another object."""
+        if pattern.subject_id is None or pattern.relation in self._events:
+            return pattern
+        return pattern._replace(object_id=None)
+
+    def selects(self, patterns: Container[Pattern], claim: Claim) -> bool:
+        subject, name = claim.subject_id, claim.relation
+        ends = (subject, None), (None, claim.object_id), (subject, claim.object_id), (subject, claim.replaces)
+        return any((source, name, target) in patterns for source, target in ends)
 
     def groups(self, claims: Iterable[Claim]) -> list[list[Claim]]:
         """Split claims into the smallest groups that do not affect each other, keeping their order."""
