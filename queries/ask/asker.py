@@ -85,7 +85,8 @@ def _with_closest(answer: Answer | None, question: Question, searcher: Searcher,
 def _understanding(question: Question, say: Phrasing, method: Method) -> Understanding:
     start, end = question.period or (EARLIEST, LATEST)
     names = [*question.names, *([question.anchor.named] if question.anchor else [])]
-    parts = [f"{n.words} = {n.name}" if n.pronoun and n.ids else n.name for n in question.names]
+    shown = [(n, question.language.names.get(n.name, n.name)) for n in question.names]
+    parts = [f"{n.words} = {name}" if n.pronoun and n.ids else name for n, name in shown]
     parts += [" / ".join(cue.wording.relations) for cue in question.cues]
     if question.anchor:
         parts.append(say(question.anchor.side, name=question.anchor.named.name))

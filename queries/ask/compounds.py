@@ -59,7 +59,8 @@ def count(case: Case, what: Answering) -> Answer | None:
 
 def _joined(case: Case, conjunction: str) -> list[Named]:
     """The first run of names with nothing but the conjunction, or commas, between them."""
-    question, run = case.question, []
+    question = case.question
+    run: list[Named] = []
     pattern = question.language.markers[conjunction]
     for before, after in zip(question.names, question.names[1:], strict=False):
         between = question.undated[before.place[1] : after.place[0]].strip(" ,，、")

@@ -22,9 +22,9 @@ LATELY_DAYS = 2
 ONLY_PLANNED = 0.15
 TELLS_OF_A_START = 0.3
 CHECKED = 5
-AS_GOOD = 0.15
+AS_GOOD = 0.3
 # What a date adds to a sentence's score, by where it stands.
-BONUS = {"sentence": 0.30, "message": 0.20, "neighbour": 0.08, "lately": 0.08, "day": 0.0}
+BONUS = {"sentence": 0.30, "message": 0.20, "neighbour": 0.08, "lately": 0.08, "day": -0.1}
 
 _LASTING = ("duration", "since")
 _CLAUSE_END = re.compile(r"[,;，]|\s[-–—]\s|\b(?:and|but)\b")
@@ -108,7 +108,8 @@ class _Dater:
 
     def bonus(self, dating: _Dating) -> float:
         """A report counts for more than a plan, and "for a year now" is just what tells of a start."""
-        starts = "starts" in self.question.flags and dating.lasting and dating.source == "sentence"
+        begun = dating.lasting or self.question.language.markers["starts"].search(dating.sentence)
+        starts = "starts" in self.question.flags and bool(begun) and dating.source == "sentence"
         planned = dating.is_plan and not self.event.ahead
         return BONUS[dating.source] + TELLS_OF_A_START * starts - ONLY_PLANNED * planned
 

@@ -1,5 +1,6 @@
 """Find the facts that a question is about. A fact fits only if it accounts for every word that is left."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -23,6 +24,7 @@ MAX_LISTED = 30
 MAX_QUOTES_READ = 300
 _DESCRIBED = ("owns", "partner_of")
 """Only a quote says that Miso is a cat, or that a couple is married."""
+_JOINT = re.compile(r"[,;，；。、和]|\b(?:and|but)\b")
 _WHERE = ("lives_in", "located_in")
 
 
@@ -84,7 +86,7 @@ def content(text: str) -> set[str]:
 
 
 def match_facts(case: Case, *, pair: bool, events: bool = False) -> Match | None:
-    """With `pair`, other names may be at the far end. Failing a relation, an attribute may have the answer."""
+    """With `pair`, other names may be at the far end. Failing a relation, an attribute may do."""
     question = case.question
     found = _match(case, pair=pair, events=events)
     if found or question.kind not in ("what", "whether") or not question.cues:
@@ -193,7 +195,8 @@ def _around(case: Case, focus: Named, relations: Sequence[str], *, backward: boo
     if not focus.ids and (focus.pronoun != "they" or (not relations and not case.question.names[1:])):
         return []
     subjects, objects = ((), focus.ids) if backward else (focus.ids, ())
-    found = [e for name in relations or [None] for e in case.rows(Selection(subjects, name, objects))]
+    names: Sequence[str | None] = relations or [None]
+    found = [e for name in names for e in case.rows(Selection(subjects, name, objects))]
     if (
         "uses" in relations
         and not backward
@@ -229,10 +232,9 @@ class _Fit:
         ]
 
     def _describing(self, row: FactRow, quotes: str) -> str:
-        """The quotes without the value. Of "a cat named Miso and a dog named Rex", only what is said of one."""
+        """The quotes without the value. Of "a cat named Miso and a dog named Rex", only its own half."""
         if not self.cues and row.relation in _DESCRIBED:
-            clauses = self.case.question.language.markers["and"].split(quotes.replace("，", ","))
-            parts = [part for clause in clauses for part in clause.split(",")]
+            parts = _JOINT.split(quotes)
             quotes = " ".join(part for part in parts if self.match.far_name(row) in part)
         return quotes.replace(row.object, " ")
 

@@ -11,8 +11,9 @@ from graphmem.queries.ask.roles import Phrase, is_definite, phrases_of
 
 SAME_THING = 0.7
 SAME_ACTION = 0.55
+RELATED = 0.45
 SAME_SORT = 0.3
-"""Cosines of two words: "sofa" and "couch", "buy" and "order", "jazz" and "rock"."""
+"""Cosines of two words: "sofa" and "couch", "tidy" and "clean", "cottage" and "cabin", "jazz" and "rock"."""
 MISSPELT = 0.86
 SHORTEST_ROOT = 4
 REACH = 4
@@ -42,6 +43,7 @@ class Comparison:
             (bool(subject) and not any(map(self._is_around, subject)))
             or self._has_other_verb()
             or self._has_other_object()
+            or self._has_unrelated_object()
             or any(map(self._has_other_adjunct, phrases[1:]))
             or any(self._has_other_part(words) for words in (subject, *(p.words for p in phrases)))
         )
@@ -68,8 +70,10 @@ class Comparison:
 
     def _has_other_verb(self) -> bool:
         verb, lexicon = self.event.roles.verb, self.event.lexicon
-        if verb is None or verb.key in lexicon.empty or self._is_around(verb):
+        if verb is None or verb.key in lexicon.empty or self._places(verb):
             return False
+        if self._is_around(verb):
+            return any(word.key not in lexicon.loose | lexicon.everyday for word in self._governing())
         if verb.key in lexicon.outcomes:
             return True
         if verb.key not in lexicon.everyday and self._places(verb, SAME_ACTION):
@@ -83,9 +87,9 @@ class Comparison:
 
     def _governing(self) -> Iterator[Word]:
         """The verbs that stand just before the question's object, or else just after it."""
-        phrases = self.event.roles.phrases
+        subject, _, phrases = self.event.roles
         for place in (
-            place for word in (phrases[0].words if phrases else ()) for place in self._places(word)
+            n for word in subject or (phrases[0].words if phrases else ()) for n in self._places(word)
         ):
             before = takewhile(lambda word: word.key.isalpha(), self.sentence[:place][::-1][:REACH])
             after = [word for word in self.sentence[place + 1 : place + 3] if word.key != "be"][:1]
@@ -109,6 +113,21 @@ class Comparison:
             for place in self._places(verb, SAME_ACTION)
             for found in self._phrases_after(place)[: 3 if wanted else 1]
             if not any(map(self._is_asked, found.words)) and (wanted or not found.preposition)
+        )
+
+    def _has_unrelated_object(self) -> bool:
+        """ "I bought a kettle" is no purchase of the car that the next sentence has. "A Ferrari" may be."""
+        _, verb, phrases = self.event.roles
+        if verb is None or verb.key in self.event.lexicon.empty or not phrases or phrases[0].preposition:
+            return False
+        asked = phrases[0].words
+        if any(self._places(word) or word.text.istitle() for word in asked):
+            return False
+        deeds = [place for place in self._places(verb) if self.sentence[place].past]
+        objects = [words[-1] for place in deeds if (words := self._named_after(place))]
+        return any(
+            not word.text.istitle() and (self.likeness(asked[-1].text, word.text) or 0) < RELATED
+            for word in objects
         )
 
     def _has_other_adjunct(self, phrase: Phrase) -> bool:
@@ -190,6 +209,8 @@ class Comparison:
             return True
         if enough is None or asked.text.istitle() or self._is_empty(told):
             return False
+        if asked is self.event.roles.verb and not (told.past or told.text.endswith("ing")):
+            return False  # "documentary" is close to "film", but is no filming
         return (self.likeness(asked.text, told.text) or 0) >= enough
 
 

@@ -22,6 +22,9 @@ class Roles(NamedTuple):
 def roles_of(words: list[Word], lexicon: Lexicon, *, by_actor: bool, inflected: bool) -> Roles:
     """`words` lack the actor and the auxiliary. After "was" the verb is `inflected`, and may be absent."""
     words = list(takewhile(lambda word: word.key not in lexicon.asides, words))
+    if words and words[0].key == "and":  # "Maya and her wife": the companion may go unnamed
+        together = roles_of(words[1:], lexicon, by_actor=False, inflected=inflected)
+        return together._replace(subject=[])
     if by_actor:
         start = next((n for n, w in enumerate(words) if _can_be_verb(w, lexicon)), len(words))
         place = start if start < len(words) and (not inflected or _is_participle(words[start])) else None

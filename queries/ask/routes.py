@@ -40,7 +40,7 @@ def _about(case: Case) -> Answer | None:
 
 
 def _how(case: Case) -> Answer | None:
-    """ "How do I run the tests?" may be an attribute of the project. Other open questions are not for facts."""
+    """ "How do I run the tests?" may ask for an attribute of the project. No other open question does."""
     question = case.question
     if "method" not in question.flags or not (question.words or question.synonyms):
         return None

@@ -26,7 +26,7 @@ WORDS_COMPARED = 60
 WEIGHTS = {"sentence": 0.4, "message": 0.3, "nearby": 0.3, "meaning": 1.0, "search": 0.6}
 INHERITED = 0.8
 """A reply seldom repeats the words of the turns that it follows."""
-ENOUGH = 0.7
+ENOUGH = 0.6
 """Of the question's words, in and around the message, plus the likeness in meaning."""
 ENOUGH_WORDS = 0.75
 """The same, where there is no embedder."""
@@ -146,9 +146,8 @@ def is_borne_out(event: Event, telling: Telling, searcher: Searcher) -> bool:
 def _support(event: Event, telling: Telling, searcher: Searcher) -> float:
     """The share of the question that is there, in its own words or in words of like meaning."""
     loose = event.lexicon.loose | event.lexicon.vague
-    missing = [
-        term for term in event.spellings if term not in telling.nearby and term not in loose - event.proper
-    ]
+    main = content(" ".join(word.text for word in event.main_words))
+    missing = [term for term in event.spellings if term in main - telling.nearby - (loose - event.proper)]
     written = re.findall(r"[^\W\d]{3,30}", f"{telling.sentence} {telling.message.text}".lower())
     words = [word for word in dict.fromkeys(written) if content(word) - event.shares.keys()][:WORDS_COMPARED]
     cosines = _cosines(searcher, [event.spellings[term] for term in missing], words)
