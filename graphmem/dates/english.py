@@ -210,7 +210,7 @@ def _past_unit(match: re.Match[str], moment: Moment) -> Piece | Amount:
 @rule(rf"(?P<lasting>\bfor (?:the (?:past |last )?)?|(?<=been )|(?<=here ))?{AMOUNT}(?P<now> now\b| already\b| so far\b)?")
 def _duration(match: re.Match[str], moment: Moment) -> Amount | None:
     other_sense = re.compile(r"[ -](?:old|later|earlier|before(?! that| then)|after(?! that)|hence|off|early|late|a \w+|per|each)\b")
-    if other_sense.match(match.string, match.end()) or match.string.endswith("within ", 0, match.start()):
+    if other_sense.match(match.string, match.end()) or match.string.endswith(("within ", "other "), 0, match.start()):
         return None
     lone = (
         match["one"]
@@ -273,7 +273,7 @@ def _month_and_day(match: re.Match[str], moment: Moment) -> Piece | None:
 
 @rule(
     r"\bthe (?P<day>\d\d?(?:st|nd|rd|th))\b"
-    r"(?= of (?:this|last|next) month|(?! [a-z])| (?:i|we|and|to|at|so)\b)"
+    r"(?= of (?:this|last|next) month|(?! [a-z])| (?:i|we|and|to|at|so|with|for|in|but|because|when|then|after|he|she|they|if)\b)"
 )
 @rule(rf"{OPEN}{DAY_NUMBER}(?= (?:of )?(?:this|last|next) month)(?<=[a-z]{{2}})(?<!first)(?<!second)")
 def _day_of_month(match: re.Match[str], moment: Moment) -> Piece:

@@ -139,6 +139,7 @@ def test_a_project_keeps_its_conventions_and_its_latest_version(memory):
     assert facts == {
         ("uses", "Rust"),
         ("uses", "SQLx"),
+        ("uses", "rustfmt"),
         ("rust_version", "1.78"),
         ("orm", "SQLx"),
         ("connection", "DATABASE_URL"),

@@ -111,6 +111,7 @@ def _join_appositions(words: list[Word]) -> list[Word]:
             at + 1 in animals
             or WORDS["tie"].has(word)
             or WORDS["project"].has(word)
+            or (at > 0 and words[at - 1].low in WORDS["possessive"] and word.low in WORDS["job"])
             or word.low in ("company", "startup", "firm", "employer")
         ):
             continue
@@ -257,6 +258,8 @@ def _clause(said: list[Word], link: str, sentence: int, timed: dict[Word, Span])
         and clause.words[0].low == "to"
     ):
         del clause.words[0]
+    if clause.times and len(clause.words) > 2 and clause.words[0].low == "of" and said[0] in timed:
+        del clause.words[0]  # "ten months of learning guitar"
     _uninvert_why(clause.words)
     _hoist_negation(clause.words)
     while clause.times and clause.words and clause.words[-1].low in WORDS["time_preposition"]:

@@ -102,7 +102,7 @@ def _is_return(use: Use) -> bool:
 
 
 def _is_complete(use: Use) -> bool:
-    return all(word.is_function for word in use.rest[:1])
+    return all(word.is_function and word.low not in WORDS["possessive"] for word in use.rest[:1])
 
 
 _CONDITIONS: dict[str, Callable[[Use], bool]] = {
@@ -122,6 +122,7 @@ _CONDITIONS: dict[str, Callable[[Use], bool]] = {
     "wheels": lambda use: any(draft.relation == "owns" for draft in use.scene.drafts),
     "dated": lambda use: bool(use.clause.times),
     "for_good": lambda use: use.clause.cued("for_good"),
+    "indefinite": lambda use: all(phrase.determiner in ("a", "an") for phrase in use.objects),
     "lasting": lambda use: use.lasting or bool(use.clause.asides & {"instead", "again"}),
     "lead": lambda use: use.clause.after is not None,
     "listed": lambda use: all(phrase.sorts - {"company"} for phrase in use.objects),
@@ -129,16 +130,24 @@ _CONDITIONS: dict[str, Callable[[Use], bool]] = {
     "mutual": _is_complete,
     "named": lambda use: all(phrase.name for phrase in use.objects),
     "nameless": lambda use: not any(word.named for word in use.words[use.match.start :]),
+    "negative": lambda use: "negation" in use.predicate.marks,
     "no_names": lambda use: not any(word.named for word in use.scene.words),
+    "no_place": lambda use: all(
+        phrase.sorts <= {"company", "organization"} and not (phrase.name and phrase.name.guess == "place")
+        for phrase in use.objects
+    ),
     "noun": lambda use: not any(phrase.body[0].low.endswith("ing") for phrase in use.objects),
     "ongoing": _is_ongoing,
     "ours": lambda use: not any(word.named for word in use.words[use.match.start : use.match.end]),
-    "pets": lambda use: use.scene.says(WORDS["animal"]),
+    "pets": lambda use: use.scene.says(WORDS["animal"]) or use.scene.just_heard(WORDS["animal"]),
     "progressive": _is_progressive,
     "reflexive": lambda use: any(word.low.endswith("self") for word in use.clause.said),
+    "replacing": lambda use: any(word.low == "out" for word in use.scene.sentence(use.clause)),
     "routine": _is_routine,
     "state": _is_complete,
     "steady": lambda use: use.predicate.progressive or use.lasting,
+    "studying": lambda use: any("learn" in word.forms for word in use.scene.sentence(use.clause)),
+    "successor": lambda use: all(phrase.pronoun or phrase.name for phrase in use.predicate.subjects),
     "taken": _is_taken_by_another,
     "then_hated": lambda use: _has_verdict(use, "hated_it"),
     "then_loved": lambda use: _has_verdict(use, "loved_it"),
@@ -186,6 +195,7 @@ def _is_other_sense(use: Use) -> bool:
     verb, chain = use.predicate.verb, use.predicate.chain
     return (
         (verb.low == "loving" and not chain)
+        or ("feeling" in use.predicate.marks and not WORDS["state_verb"].has(verb))
         or (
             verb.low in ("love", "like")
             and not use.predicate.subjects
@@ -219,6 +229,7 @@ def _cuts_phrase(use: Use) -> bool:
     compound = not following.is_function and following.tag.startswith(
         ("NN", "VBN", "VBD" if following.low in WORDS["same_in_past"] else "NN")
     )
+    compound |= following.tag == "VBZ" and not following.is_function and not use.objects[-1].sorts
     return last.end + 1 == following.start and (complement or compound or following.low in ("like", "of"))
 
 
@@ -245,6 +256,8 @@ def kind_of(draft: Draft, slot: Slot, predicate: Predicate) -> None:
     if draft.flags & {"then_hated", "then_loved"}:
         draft.tense = "present"
         draft.flags.add("undated")
+    if "again" in asides and draft.kind == "holds" and draft.tense == "present" and draft.clause.times:
+        draft.flags.add("returns")
     if slot.inverse:
         draft.flags.add("inverse")
     if ("ends" in marks and slot.change != "starts") or slot.change == "ends":

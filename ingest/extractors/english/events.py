@@ -54,7 +54,7 @@ def _event(scene: Scene, clause: Clause, calendar: Calendar) -> list[Draft]:
         ),
         None,
     )
-    text = _description(rest[:possessed][:_LONGEST_EVENT])
+    text = _description(_shortened(rest[:possessed]))
     doers = [name for name in doers if name.type in ("person", "animal", "organization", "project")]
     return [Draft(doer, "did", text, clause, start=window, end=window) for doer in doers]
 
@@ -76,6 +76,8 @@ def _says_what(rest: list[Word]) -> bool:
     """ "Made it" and "had a blast" tell a later reader nothing."""
     empty = WORDS["empty_object"]
     pointing = [word.low in ("it", "one", "that", "this", "them", "these") for word in rest[:1]]
+    if any(word.low in ("him", "her") and word.token.dep_ != "poss" for word in rest[:1]):
+        return False
     if pointing == [True] and not (
         rest[0].low in ("this", "these") and len(rest) > 1 and not rest[1].is_function
     ):
@@ -86,12 +88,26 @@ def _says_what(rest: list[Word]) -> bool:
     return any(not empty.has(word) for word in nouns) and rest[-1].low not in WORDS["auxiliary"]
 
 
+def _shortened(words: list[Word]) -> list[Word]:
+    """Cut a long description before a preposition, so that it does not stop in the middle of a phrase."""
+    if len(words) <= _LONGEST_EVENT:
+        return words
+    cuts = [
+        at
+        for at in range(2, _LONGEST_EVENT + 1)
+        if words[at].low in WORDS["preposition"] and words[at].low != "of"
+    ]
+    return words[: cuts[-1] if cuts else _LONGEST_EVENT]
+
+
 def _description(words: list[Word]) -> str:
+    particle = [words[-1]] if words[-1].low in ("off", "over") else []
     while (
         words[-1].low in WORDS["preposition"]
         or words[-1].low in WORDS["determiner"]
         or words[-1].low == "together"
     ):
         words = words[:-1]
+    words = words + particle
     text = "".join(word.text if word.text.startswith("'") else f" {word.text}" for word in words).strip()
     return text[0].lower() + text[1:]

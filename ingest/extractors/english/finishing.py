@@ -1,10 +1,11 @@
 """Make a message's drafts agree with each other and with what is known."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 from graphmem.ingest.extractors.base import Name
 from graphmem.ingest.extractors.english.lexicon import CUES, WORDS
-from graphmem.ingest.extractors.english.scene import Draft, Scene
+from graphmem.ingest.extractors.english.scene import OUR_COMPANY, Draft, Scene
 
 _LONGEST_REASON = 200
 _SWITCHED = ("uses", "customer_of", "business_partner_of", "follows_diet", "works_on", "member_of")
@@ -36,7 +37,9 @@ def name_the_unnamed(scene: Scene) -> None:
         ):
             draft.object = earlier[-1].object
         elif draft.object is None and draft.kind == "starts":  # "they took me back"
-            draft.object = next((f.object for f in scene.known(draft.subject, draft.relation)), None)
+            draft.object = next(
+                (f.object for f in scene.known(draft.subject, draft.relation) if not f.holds), None
+            )
     scene.drafts = [d for d in scene.drafts if d.object is not None or d.kind not in ("starts", "holds")]
 
 
@@ -51,14 +54,31 @@ def aim_endings(scene: Scene) -> None:
                 "studies_at",
             }:
                 draft.relation, draft.object = named[0].relation, named[0].object
+        if (
+            draft.kind == "ends"
+            and draft.object is None
+            and scene.ontology.relation(draft.relation).symmetric
+        ):
+            others = scene.current(draft.subject, draft.relation)
+            draft.object = others[0] if len(others) == 1 else None
+        if draft.kind == "ends" and OUR_COMPANY in (draft.subject, draft.object):
+            firms = [referent.name for referent in scene.referents]
+            among = (
+                f
+                for one, other in pairwise(firms)
+                for f in scene.known(one, draft.relation, other)
+                if f.holds
+            )
+            if fact := next(among, None):  # "Acme and Globex are partners now, and no longer competitors"
+                draft.subject, draft.object = fact.subject, fact.object
         if draft.kind != "ends" or not isinstance(draft.object, Name) or draft.relation not in _TIES:
             continue
         facts = [
             *scene.known(draft.subject, None, draft.object),
             *scene.known(draft.object, None, draft.subject),
         ]
-        others = [fact for fact in facts if fact.holds and fact.relation != draft.relation]
-        if len(facts) == len(others) == 1 and facts[0].relation in _TIES:
+        unlike = [fact for fact in facts if fact.holds and fact.relation != draft.relation]
+        if len(facts) == len(unlike) == 1 and facts[0].relation in _TIES:
             draft.subject, draft.relation, draft.object = (
                 facts[0].subject,
                 facts[0].relation,
@@ -173,9 +193,9 @@ def _place_beside(scene: Scene, draft: Draft) -> None:
         and (kept[0].clause.span < draft.clause.span or draft.kind == "starts")
     )
     first = not known and not others and not scene.known(draft.subject, draft.relation)
-    cued = ("beside" in draft.clause.asides and draft.relation != "reports_to") or (
-        scene.cued("beside") and draft.relation != "reports_to"
-    )
+    cued = (
+        "beside" in draft.clause.asides and (draft.relation != "reports_to" or bool(draft.clause.times))
+    ) or (scene.cued("beside") and draft.relation != "reports_to")
     leads = bool(others) and draft is scene.drafts[0] and not scene.known(draft.subject, draft.relation)
     if joint or (cued and not first and not known and not leads):
         draft.flags.add("beside")

@@ -29,7 +29,7 @@ def with_copula(scene: Scene, clause: Clause, wordings: Wordings) -> list[Draft]
         return []
     settled = bool(clause.times or clause.asides & _SETTLING)
     first = phrase_at(words, 0)
-    places = [0] + (
+    places = [int(words[0].low == "not" and len(words) > 1)] + (
         [first.end]
         if first
         and first.end < len(words)
@@ -204,6 +204,8 @@ def _relation_named(phrase: Phrase) -> tuple[str, bool] | None:
         "partner": ("business_partner_of", False),
         "job": ("works_at", False),
         "gig": ("works_at", False),
+        "workplace": ("works_at", False),
+        "employer": ("works_at", False),
     }
     listed = (relation for noun, relation in nouns.items() if phrase.has(noun))
     return next(listed, None) or next((others[form] for form in phrase.head.forms if form in others), None)

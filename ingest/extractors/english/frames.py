@@ -151,6 +151,8 @@ class Frame(Use):
         if "mutual" in self.flags and len(subjects) == 2:
             first, second = sorted(subjects, key=lambda name: not scene.same(name, scene.speaker))
             return [self._draft(first, relation, second, slot)]
+        if given and relation not in FIRM_RELATIONS:  # "they fired me"
+            return [self._draft(name, relation, None, slot) for name in holders(scene, given, relation)]
         if given or "ours" in self.flags:
             others = holders(scene, given, relation) if given else [group(scene, relation, 0)]
             firms = [name for name in subjects if scene.entity(name).type not in ("person", "place")]
@@ -339,6 +341,7 @@ def read_noun_phrases(scene: Scene, clause: Clause, wordings: Wordings, starts: 
                         if draft.kind != "holds"
                         else draft.tense
                     )
+                    draft.tense = "past" if "bygone" in draft.flags else draft.tense
                 drafts += [] if former else found + frame.tails(found[-1])
                 break
     return drafts

@@ -84,7 +84,7 @@ def candidates(scene: Scene, worded: bool) -> Iterator[Hint]:
 
 def _is_plain_news(scene: Scene, clause: Clause) -> bool:
     hedged = any(word.low in ("not", "never", "no") or word.low in WORDS["modal"] for word in clause.words)
-    hedged |= any(word.low in ("you", "your") for word in clause.words[:1])
+    hedged |= any(word.low in ("you", "your", "there") for word in clause.words[:1])
     return clause.asserts and clause not in scene.read and not hedged and not clause.cued("tentative")
 
 

@@ -37,7 +37,8 @@ def _mark_questions(clauses: list[Clause], asked: bool) -> None:
         reason = clause.link in WORDS["because"] and not any(word.low == "you" for word in words[:1])
         last = asked and at == len(clauses) - 1 and not (own or reason)
         last |= asked and (
-            (tag and at == len(clauses) - 2 and not clause.has_verb) or (verbless and ending == ["please"])
+            (tag and at == len(clauses) - 2 and not clause.has_verb)
+            or (verbless and (ending == ["please"] or "you" in ending))
         )
         last |= asked and at == 0 and clause.said[0].low in ("any", "anything", "anyone")
         tagged = clause.said[-1].low in ("right", "yeah") or (asked and at + 1 < len(clauses))
@@ -89,6 +90,7 @@ def _is_mock_conclusion(clause: Clause, earlier: list[Clause]) -> bool:
     """ "Ate one salad, so I guess I'm vegan now"."""
     lead = earlier[-1] if earlier and clause.link == "" and len(earlier[-1].said) < 4 else clause
     being = any(word.low in ("am", "are") for word in clause.words[:2]) and not clause.times
+    being |= "now" in clause.asides and any(word.low == "basically" for word in (*lead.said, *clause.said))
     return lead.link == "so" and being and CUES["mock_conclusion"].within([*lead.said, *clause.said])
 
 

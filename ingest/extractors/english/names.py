@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 
 _LONGEST_NAME = 4
+_GIVEN_NAMES = (NAMES["man"].entries | NAMES["woman"].entries) - {"will", "hope", "joy", "grace", "bill"}
 _NEVER_IN_A_NAME = frozenset(",!?\n").union(*(WORDS[kind].entries for kind in ("pronoun", "auxiliary")))
 
 
@@ -69,14 +70,13 @@ class Namer:
             if part[-1].is_mark or (end == at and part[-1].is_function and part[-1].low != "'s"):
                 continue
             alone = opening and first.text.istitle() and _stands_alone(words[at + 1 : at + 3])
+            acts = any(word.tag in ("VBD", "VBZ") for word in words[at + 1 : at + 2])
+            alone |= opening and first.text.istitle() and acts and first.low in _GIVEN_NAMES
             if (
                 listed := self._listed(part, capital=end > at or (alone and first.low not in WORDS["opener"]))
             ) is not None:
                 return listed, at + size
-        starred = (
-            opening and first.text.istitle() and any(word.text == "*" for word in words[at + 1 : at + 2])
-        )
-        if end > at or starred:
+        if end > at or (opening and _is_marked_out(first, words[at + 1 : at + 4])):
             end = max(end, at + 1)
             return _name(words[at:end]), end
         if _is_coined(first):
@@ -98,7 +98,7 @@ class Namer:
         if not capital and len(part) == 1 and not _may_be_name(part[0], sorts, known):
             part[0].known = known
             return None
-        if not capital and known and not sorts and known.type in (None, "thing"):
+        if not capital and known and not sorts and known.type in (None, "thing") and not _is_proper(known):
             return None
         if known and known.type not in (None, "thing"):
             sorts = {known.type} | (sorts - {"man", "woman"} if known.type != "person" else sorts - {"place"})
@@ -106,6 +106,17 @@ class Namer:
         word.sorts |= sorts
         word.known = known
         return word
+
+
+def _is_marked_out(word: Word, after: list[Word]) -> bool:
+    """ "Clorox*" and "Jodhpur 2008 to 2012" open with names, although the dictionary has the words."""
+    lows = [other.low for other in after]
+    ranged = len(lows) == 3 and lows[0].isdigit() and lows[2].isdigit() and word.tag.startswith("NN")
+    return word.text.istitle() and (lows[:1] == ["*"] or (ranged and not ANY_NOUN.has(word)))
+
+
+def _is_proper(name: Name) -> bool:
+    return " " in name.text and name.text.istitle()
 
 
 def _stands_alone(after: list[Word]) -> bool:
@@ -135,6 +146,8 @@ def _may_be_name(word: Word, sorts: set[str], known: Name | None) -> bool:
     """Whether a listed word is meant as a name although its case does not say so."""
     if not is_ordinary(word.low):
         return bool(sorts) or not word.careful or (known is not None and known.text[0].isupper())
+    if known and known.type == "tool" and word.token.i and word.token.nbor(-1).lower_ in ("on", "in", "with"):
+        return not word.careful and word.low not in WORDS["also_a_name"]
     if not word.tag.startswith("NN") and word.careful:
         return False
     if word.careful and word.text.islower() and "place" not in sorts and "tool" not in sorts:
@@ -164,7 +177,12 @@ def _is_capital(word: Word) -> bool:
     if word.is_mark or word.low == "i" or word.text.islower() or not any(map(str.isalpha, word.text)):
         return False
     if word.text.isupper() and is_ordinary(word.low):
-        return len(word.text) <= 3 and word.low not in WORDS["function"] and word.tag[0] in "NX"
+        return (
+            len(word.text) <= 3
+            and word.low not in WORDS["function"]
+            and word.tag[0] in "NX"
+            and word.low not in WORDS["never_a_name"]
+        )
     return word.low not in WORDS["never_a_name"] and word.low not in WORDS["interjection"]
 
 
@@ -205,7 +223,9 @@ def _capital_run(words: list[Word], at: int, opening: bool) -> int:
             return end
         if (end == at + 1 and (common or wordy)) or greeting or WORDS["tie"].has(first):
             return at
-        if wordy and (first.tag != "NNP" or first.low.endswith(("ed", "ing"))):
+        if wordy and (
+            first.tag != "NNP" or first.low.endswith(("ed", "ing")) or first.low in WORDS["after_has"]
+        ):
             return at
     return end
 
@@ -221,7 +241,10 @@ def _is_shop_name(words: list[Word], at: int, end: int) -> bool:
     after = words[end + 1 : end + 2]
     bare = not after or after[0].is_function or after[0].tag == "RB" or after[0].low in WORDS["day_word"]
     person = any(words[at].low in NAMES[sort] for sort in ("man", "woman", "first_name"))
-    return at > 0 and words[at - 1].low in WORDS["before_employer"] and bare and not person
+    employed = any(
+        word.forms & {"work", "job", "quit", "hire", "shift"} for word in words[max(0, at - 2) : at]
+    )
+    return at > 0 and words[at - 1].low in WORDS["before_employer"] and bare and (employed or not person)
 
 
 def _is_model_number(word: Word) -> bool:

@@ -8,6 +8,7 @@ from graphmem.ingest.extractors.english.lexicon import (
     PROFILES,
     WORDS,
     Profile,
+    Terms,
     is_ordinary,
     stems,
 )
@@ -49,18 +50,29 @@ def fit(scene: Scene, slot: Slot, phrase: Phrase, subject: Name, relation: str) 
         return None
     if phrase.pronoun and name.type == scene.ontology.relation(relation).object:
         evidence += SUGGESTED
-    evidence += _shape(phrase, subject, relation) if len(slot.relations) > 1 else 0
+    evidence += SUGGESTED * bool(phrase.pronoun and relation == "owns" and _is_called_mine(scene, name))
     unsorted = not phrase.sorts or (relation == "studies_at" and phrase.sorts == {"place"})
-    if slot.change == "starts" and len(slot.relations) > 1 and scene.known(subject, relation):
-        evidence += 0.75 * (evidence > 0 or unsorted)
-    if slot.relations[0] == relation == "studies_at" and "place" in phrase.sorts:  # "transferred to Leeds"
-        evidence += LISTED * bool(scene.current(subject, relation))
-    graduated = any(d.relation == "studies_at" and d.tense == "past" for d in scene.drafts)
-    if relation == "studies_at" and graduated and not phrase.sorts and len(slot.relations) > 1:
-        evidence -= LISTED
+    if len(slot.relations) > 1:
+        evidence += _shape(phrase, subject, relation)
+        if slot.change == "starts" and scene.known(subject, relation):
+            evidence += 0.75 * (evidence > 0 or unsorted)
+        evidence += _continuity(scene, slot, phrase, subject, relation)
     if scene.says(profile.topic) and (evidence or (phrase.name and unsorted)):
         evidence += SUGGESTED if relation not in ("lives_in", "has_role", "owns", "learning") else 0.5
     return None if slot.strict and evidence < SUGGESTED else Fit(relation, name, evidence)
+
+
+def _continuity(scene: Scene, slot: Slot, phrase: Phrase, subject: Name, relation: str) -> float:
+    """What the story so far says about a name that could be of several relations."""
+    told = [d for d in scene.drafts if d.relation == relation and "granted" not in d.flags]
+    if slot.relations[0] == relation == "studies_at" and "place" in phrase.sorts:  # "transferred to Leeds"
+        return LISTED * bool(scene.current(subject, relation))
+    if relation == "studies_at" and not phrase.sorts and any(draft.tense == "past" for draft in told):
+        return -LISTED  # work comes after study
+    own = [draft for draft in told if scene.same(draft.subject, subject)]
+    changes = slot.change == "starts" or any(draft.kind == "ends" for draft in own)
+    fitting = not phrase.sorts or relation == "located_in"
+    return SUGGESTED * bool(own and changes and phrase.name and fitting)
 
 
 def _shape(phrase: Phrase, subject: Name, relation: str) -> float:
@@ -127,6 +139,14 @@ def _referred(scene: Scene, slot: Slot, phrase: Phrase, subject: Name, relation:
 def _ending(scene: Scene, pronoun: Phrase, subject: Name, relation: str) -> Name | None:
     """The "that" of "came off that in April": what the other speaker has just brought up."""
     last = scene.context.recent[-1] if scene.context.recent else None
+    if (
+        pronoun.pronoun == "there"
+        and relation == "works_at"
+        and not antecedent(scene, pronoun.body[0], "lives_in")
+    ):
+        jobs = scene.current(subject, relation)
+        dated = any(pronoun.body[0] in clause.words and clause.cued("calendar") for clause in scene.clauses)
+        return jobs[0] if len(jobs) == 1 and dated else None
     if last is None or last.speaker == scene.message.speaker:
         return None
     if any(
@@ -138,8 +158,9 @@ def _ending(scene: Scene, pronoun: Phrase, subject: Name, relation: str) -> Name
     raised = [
         name for name in held if any(scene.same(name, other) for other in scene.context.mentioned(last))
     ]
+    raised = raised or [name for name in held if scene.just_heard(Terms(name.text.lower().split()[-1:]))]
     if pronoun.pronoun in ("him", "her"):
-        pets = not WORDS["animal"].entries.isdisjoint(last.text.lower().replace("?", " ").split())
+        pets = scene.just_heard(WORDS["animal"])
         raised = [name for name in raised or held * pets if name.type in ("animal", "person")]
     return raised[0] if len(raised) == 1 and pronoun.pronoun in ("it", "that", "them", "him", "her") else None
 
@@ -232,7 +253,13 @@ def _description(phrase: Phrase, relation: str, listed: bool) -> Name | None:
             phrase.head.low.endswith(("er", "or", "ist", "ant", "ian", "man"))
             and phrase.head.low != "reminder"
         )
-        if plural or not (listed or agent) or text.endswith("role model"):
+        compared = phrase.body[0].tag in ("JJR", "RBR") or phrase.determiner in (
+            "some",
+            "any",
+            "this",
+            "that",
+        )
+        if plural or compared or not (listed or agent) or text.endswith("role model"):
             return None
         return None if phrase.owner and phrase.owner.pronoun in ("my", "your") else Name(text, "thing")
     pointing = phrase.owner or phrase.determiner in ("this", "that", "these", "those", "a", "an", "another")
@@ -287,5 +314,5 @@ def _clashes(phrase: Phrase, profile: Profile) -> bool:
     sorts = phrase.sorts & {"job", "diet", "tongue", "first_name"} | (
         phrase.name.sorts - {"man", "woman"} if phrase.name else set()
     )
-    fitting = profile.sorts | profile.tolerates
+    fitting = profile.sorts | profile.tolerates | ({"job"} if "company" in profile.sorts else set())
     return bool(phrase.name is phrase.head and sorts and "any" not in fitting and not sorts & fitting)

@@ -48,6 +48,11 @@ def _note(scene: Scene, clause: Clause, phrase: Phrase) -> None:
         name = replace(name, type="person")
     name = replace(name, qualifier=name.qualifier or _qualifier(clause, phrase))
     scene.referents.append(Referent(name, sex or sex_of(name), start))
+    parted = any(word.low == "ex" or word.low.startswith("ex-") for word in phrase.body)
+    if parted and phrase.owner and not clause.unreal:
+        for owner in holders(scene, phrase.owner, ""):
+            if any(scene.same(name, partner) for partner in scene.current(owner, "partner_of")):
+                scene.add(Draft(owner, "partner_of", name, clause, "ends", flags={"granted", "undated"}))
     if not clause.unreal and not WORDS["former"].within(phrase.body):
         _read_description(scene, clause, phrase, name)
 
@@ -83,6 +88,17 @@ def _read_description(scene: Scene, clause: Clause, phrase: Phrase, name: Name) 
     owners = owners or ([scene.speaker] if household and phrase.start == 0 else [])
     if not owners or (phrase.owner and phrase.owner.pronoun == "your"):
         return
+    if named_after and phrase.tie and _is_endearment(scene, phrase, name):
+        return
+    if (
+        named_after
+        and phrase.owner
+        and phrase.head.low in WORDS["job"]
+        and not (phrase.tie and phrase.tie.relation)
+    ):
+        person = replace(name, type=name.type or "person")
+        if person.type == "person" and phrase.head.low not in WORDS["not_a_trade"]:
+            scene.add(Draft(person, "has_role", Name(phrase.head.low, "thing"), clause, flags={"granted"}))
     if named_after and phrase.tie:
         tie_up(scene, clause, owners[0], phrase.tie, name, "new" in [word.low for word in phrase.body])
     elif named_after and "animal" in phrase.sorts and (phrase.owner or household):
@@ -95,11 +111,18 @@ def _read_description(scene: Scene, clause: Clause, phrase: Phrase, name: Name) 
         scene.add(Draft(owners[0], "owns", Name(phrase.name.text, "thing"), clause, flags={"granted"}))
 
 
+def _is_endearment(scene: Scene, phrase: Phrase, name: Name) -> bool:
+    """ "My girl Deb" is a friend, and "my buddy Toby" may be the dog."""
+    loose = phrase.head.low in ("girl", "boy", "bro") and len(phrase.body) == 2
+    return loose or scene.entity(name).type == "animal"
+
+
 def _is_a_model(scene: Scene, phrase: Phrase) -> bool:
     """ "My Corolla", and also "my Hilux", which no list has."""
     name = phrase.name
     if name is None or name.sorts:
-        return name is not None and bool(name.sorts & {"vehicle", "gadget"})
+        modifier = name is not None and name is not phrase.body[-1] and name.text.islower()
+        return name is not None and bool(name.sorts & {"vehicle", "gadget"}) and not modifier
     mine = phrase.owner is not None and phrase.owner.pronoun == "my" and len(phrase.body) == 1
     odd = name.text.istitle() and name.low not in WORDS["not_a_belonging"] and not name.known
     return (
@@ -157,6 +180,8 @@ def _read_identity(scene: Scene, clause: Clause, found: list[Phrase]) -> None:
             if (role.tie and role.tie.relation != "reports_to") or (role.tie and not clause.has_verb):
                 tie_up(scene, clause, owner, role.tie, people[0], "new" in [word.low for word in role.body])
                 scene.read.add(clause)
+            elif role.head.low == "employer":
+                scene.add(Draft(owner, "works_at", replace(people[0], type="organization"), clause))
             elif "animal" in role.sorts:
                 scene.add(Draft(owner, "owns", replace(people[0], type="animal"), clause))
                 scene.read.add(clause)
@@ -168,7 +193,12 @@ _COPULAS = (["is"], ["is", "called"], ["is", "named"], ["are"])
 def _read_naming(scene: Scene, clause: Clause, found: list[Phrase]) -> None:
     """ "My name is Maya", "her name's Miso", "everyone calls him Baz"."""
     words = clause.words
-    if len(words) > 1 and words[0].named and WORDS["nickname"].ends(words, 1) and len(scene.referents) > 1:
+    if (
+        words
+        and words[0].named
+        and len(scene.referents) > 1
+        and _is_nickname(clause, scene.referents[-2].name)
+    ):
         del scene.referents[-1]
         scene.aliases.append(Alias(scene.referents[-1].name, words[0].text))
         scene.read.add(clause)
@@ -182,6 +212,16 @@ def _read_naming(scene: Scene, clause: Clause, found: list[Phrase]) -> None:
         subject = next(iter(inside or found))
         _give_name(scene, clause, subject, given.text, any(word.low == "name" for word in words[start:end]))
         return
+
+
+def _is_nickname(clause: Clause, last: Name) -> bool:
+    """ "Gus to his friends", "Katarzyna (Kasia)"."""
+    first = clause.words[0]
+    bracketed = (
+        clause.link == "(" and len(clause.words) == 1 and not first.sorts & {"place", "company", "tool"}
+    )
+    alike = last.type == "person" and last.text[0].lower() == first.low[0] and not first.known
+    return (bracketed and alike) or bool(WORDS["nickname"].ends(clause.words, 1))
 
 
 def _give_name(scene: Scene, clause: Clause, subject: Phrase, text: str, preferred: bool) -> None:
@@ -233,10 +273,13 @@ def _note_subject(scene: Scene, clause: Clause, found: list[Phrase]) -> None:
     if not found or found[0].start > 0:
         return
     first = found[0]
+    if first.name and first.name.low in WORDS["not_an_entity"]:
+        return
     if not clause.has_verb:  # "Monique Tran, procurement manager at Ironbark"
         alone = (
             first.name
             and not clause.times
+            and not any(word.low in WORDS["opener"] for word in clause.said)
             and first.end == len(clause.words)
             and clause.link in (".", ":", "-")
         )

@@ -112,7 +112,11 @@ def _lend(scene: Scene, clause: Clause, calendar: Calendar) -> None:
     drafts = _stated(scene, target) if target and "same_time" not in target.asides else []
     verb = next((word for word in clause.words if word.is_verb), None)
     near = after is not None or before is clause.before
+    names = {word.text for word in clause.words if word.named}
     for draft in drafts:
+        elsewhere = names and isinstance(draft.object, Name) and draft.object.text not in names
+        if elsewhere and draft.kind == "holds" and draft.tense == "present" and clause.cued("starting"):
+            continue  # what starts is the other thing
         bygone = any(word.is_verb and (is_past(word) or word.low == "been") for word in clause.words)
         ahead = draft.tense == "future" or (
             verb is not None and (clause.cued("starting") or verb.low == "will")
@@ -140,6 +144,14 @@ def _lend_one(draft: Draft, clause: Clause, phrase: TimePhrase, near: bool, now:
     elif starts and draft.kind != "ends" and draft.start is None:
         draft.start, draft.end = phrase.start, phrase.end if phrase.role == "between" else draft.end
         draft.flags.add("open" if draft.tense != "past" else "begun")
+    elif (
+        near
+        and phrase.role == "since"
+        and draft.start is None
+        and phrase.span[0] == clause.span[0]
+        and not clause.has_verb
+    ):
+        draft.start = phrase.start
     elif (brief and near and not (draft.start or draft.end)) or (
         draft.kind != "holds" and draft.tense == "future" and not (draft.start or draft.end) and near
     ):
@@ -256,6 +268,8 @@ def _settle(scene: Scene, draft: Draft) -> list[Draft]:
         return [replace(draft, kind="holds", end=None, tense="present", flags=set()), draft]  # not gone yet
     if draft.kind == "ends" and draft.end and draft.length and draft.object:  # "left after six years"
         return [replace(draft, kind="holds", start=_shifted(draft.end, -draft.length), flags=set()), draft]
+    if "returns" in draft.flags and draft.start and draft.kind == "holds":
+        draft.kind = "starts"
     if draft.kind == "starts" and draft.end:
         draft.kind = "holds"
     if draft.kind == "holds" and draft.end is None and draft.tense == "past":
@@ -318,6 +332,10 @@ def _is_whereabouts(scene: Scene, draft: Draft) -> bool:
         )
     if draft.tense == "past":
         return False
+    if draft.start and draft.start.start > scene.message.time and not draft.end:  # "I'm in Boston next month"
+        onward = any(word.low in ("from", "starting", "of", "come") for word in draft.clause.said)
+        if not (onward or scene.cued("for_good") or scene.says(PROFILES["lives_in"].topic)):
+            return True
     homes = [fact for fact in scene.known(draft.subject, "lives_in") if fact.holds]
     lasting = scene.says(PROFILES["lives_in"].topic) or scene.cued("for_good") or "perfect" in draft.flags
     return bool(homes) and not lasting and not any(scene.same(fact.object, draft.object) for fact in homes)
@@ -336,7 +354,15 @@ def _bygone(scene: Scene, draft: Draft) -> list[Draft]:
         return [draft] if lasting and ("weak" not in draft.flags or draft.start.precision == "year") else []
     draft.flags.add("over")
     if "used_to" in draft.flags:
-        return [draft]
+        held = any(
+            f.holds and scene.same(f.object, draft.object) for f in scene.known(draft.subject, draft.relation)
+        )
+        stays = any(
+            d is not draft and _same_slot(scene, d, draft) and scene.same(d.object, draft.object)
+            for d in scene.drafts
+        )
+        goes = held and not stays and any(word.low == "used" for word in draft.clause.words)
+        return [replace(draft, kind="ends") if goes else draft]
     holds = any(scene.same(fact.object, draft.object) for fact in scene.known(draft.subject, draft.relation))
     lasting = draft.relation in (
         "lives_in",

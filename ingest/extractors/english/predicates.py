@@ -75,6 +75,8 @@ def predicate_at(words: Sequence[Word], at: int) -> Predicate | None:
     while found := _lead_in(words, start):
         start = found[0]
         marks.add(found[1])
+    if "future" in marks and any(word.low in ("was", "were") for word in words[start:at]):
+        return None  # "was going to"
     if "feeling" in marks and not words[at].low.endswith("ing"):
         return None
     subjects = _subjects(words, start, words[at])

@@ -72,7 +72,21 @@ class Questions:
 
     def _understand(self, clause: Clause, message: Message) -> Iterator[Asked]:
         scene = self._scene
-        words = [_seen_from_here(word, message, scene) for word in clause.words]
+        words = [
+            _seen_from_here(word, message, scene)
+            for word in clause.words
+            if word.low not in ("folks", "guys")
+        ]
+        if not words and "earlier" in clause.asides:  # "And before that?"
+            told = [
+                f
+                for f in scene.known(scene.speaker)
+                if f.message_id in {m.id for m in scene.context.recent[-2:]}
+            ]
+            yield from (
+                Asked(f.subject, f.relation, clause, tense="past") for f in told if f.relation in PROFILES
+            )
+            return
         if ends := WORDS["asking_when"].ends(words, 0):
             for draft in self._proposed(clause, words[ends[0] :]):
                 yield Asked(draft.subject, draft.relation, clause, draft, draft.tense, granted=True)

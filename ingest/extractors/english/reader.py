@@ -82,7 +82,7 @@ class English:
         correcting = revisions.is_correction(scene)
         revisions.settle_denials(scene, correcting)
         revisions.read_changed_plans(scene, calendar)
-        if correcting:
+        if correcting or any(d.kind == "never" and "never" in d.flags for d in scene.drafts):
             revisions.read_corrections(scene)
         revisions.read_substitutions(scene)
         revisions.read_returns(scene)
@@ -148,8 +148,8 @@ class English:
             replies.stopped(clause)
             or read_clause(scene, clause, clause.words, self._wordings)
             or bare_role(scene, clause)
-            or continue_list(scene, clause)
             or (read_noun_phrases(scene, clause, self._headlines, [0]) if clause.words else [])
+            or continue_list(scene, clause)
             or read_on(scene, clause, self._wordings)
             or relative_clause(scene, clause, self._wordings)
             or resumed(scene, clause, self._wordings)

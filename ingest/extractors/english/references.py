@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import replace
 
 from graphmem.ingest.extractors.base import PROJECT, Known, Name
-from graphmem.ingest.extractors.english.lexicon import ANY_NOUN, NAMES, NOUNS, PROFILES, WORDS
+from graphmem.ingest.extractors.english.lexicon import ANY_NOUN, NAMES, NOUNS, PROFILES, WORDS, is_ordinary
 from graphmem.ingest.extractors.english.phrases import Phrase, could_be_name, phrases
 from graphmem.ingest.extractors.english.scene import OUR_COMPANY, Scene, sex_of
 from graphmem.ingest.extractors.english.words import Word
@@ -24,6 +24,8 @@ TYPES = {
 }
 FIRM_RELATIONS = ("customer_of", "competitor_of", "business_partner_of", "located_in")
 _SEXES = {"he": "male", "him": "male", "his": "male", "she": "female", "her": "female", "hers": "female"}
+_FEMININE = ("a", "lle", "ine", "ette", "lyn", "een", "ene", "ise", "eth", "ia")
+_GIVEN_NAMES = {"man", "woman", "first_name"}
 _BODIES = ("organization", "project")
 
 
@@ -34,7 +36,7 @@ def name_of(scene: Scene, phrase: Phrase, type: str | None = None) -> Name:
     for referent in scene.referents:
         if referent.name.text == text and referent.name.qualifier:
             return referent.name
-    if word.known is None and phrase.name and (whole := _longer_name(scene, word)):
+    if word.known is None and phrase.name and not phrase.tie and (whole := _longer_name(scene, word)):
         return whole
     tie = phrase.tie if phrase.name else None
     known = word.known.type if word.known and word.known.type != "thing" else None
@@ -43,7 +45,7 @@ def name_of(scene: Scene, phrase: Phrase, type: str | None = None) -> Name:
 
 
 def _longer_name(scene: Scene, word: Word) -> Name | None:
-    """Marlowe, where Marlowe Hotels is known. First names are left to entity resolution."""
+    """Marlowe, where Marlowe Hotels is known. Whole first names are left to entity resolution."""
     names = [*(referent.name for referent in scene.referents), *scene.remembered()]
     found = {name.text: name for name in names if _shortens(scene, word, name)}
     return next(iter(found.values())) if len(found) == 1 and "place" not in word.sorts else None
@@ -51,6 +53,10 @@ def _longer_name(scene: Scene, word: Word) -> Name | None:
 
 def _shortens(scene: Scene, word: Word, name: Name) -> bool:
     whole = name.text.lower()
+    if name.type == "person":  # Jas and Jasmine, but not Paul and Paula
+        first = whole.split()[0]
+        clipped = len(word.low) > 2 and len(first) > len(word.low) + 2 and first.startswith(word.low)
+        return clipped and "'s " not in whole and word.text.istitle() and not word.sorts - _GIVEN_NAMES
     if name.type == "tool":  # Mongo and MongoDB, but not Java and JavaScript
         alike = scene.ontology.category(whole) == scene.ontology.category(word.low) != "language"
         return (
@@ -59,10 +65,10 @@ def _shortens(scene: Scene, word: Word, name: Name) -> bool:
             and whole != word.low
             and (whole.startswith(word.low) or whole.endswith(f" {word.low}"))
         )
-    return name.type not in ("person", "place") and (
+    return name.type != "place" and (
         whole.startswith(f"{word.low} ")
         or whole == f"project {word.low}"
-        or (name.type == "organization" and whole.endswith(f" {word.low}") and word.low.endswith("s"))
+        or (name.type == "organization" and whole.endswith(f" {word.low}") and is_ordinary(word.low))
     )
 
 
@@ -184,11 +190,17 @@ def addressee(scene: Scene) -> list[Name]:
 def _person(scene: Scene, sex: str, before: int) -> list[Name]:
     near = [r for r in scene.salient(before) if r.name.type in ("person", "animal", None)]
     near = [r for r in near if not scene.is_present(r.name)]
+    nameless = (word for word in scene.words if word.start < before <= len(scene.text) and not word.named)
+    if all(r.offset < 0 for r in near) and any(
+        WORDS["animal"].has(w) or WORDS["somebody"].has(w) for w in nameless
+    ):
+        return []  # "I got a puppy and she loves carrots" is not about whoever was named before
+    near = [r for r in near if r.sex or not (r.name.text.isupper() and len(r.name.text) > 3)]
     near = [r for r in near if r.name.type or r.sex] or [r for r in near[:1] if r.offset >= 0]
     other = [referent.name for referent in near if referent.sex not in (sex, None)]
     fitting = [referent.name for referent in near if referent.name not in other]
     certain = [referent.name for referent in near[:3] if referent.sex == sex]
-    likely = [name for name in fitting[:2] if name.text.endswith("a") == (sex == "female")]
+    likely = [name for name in fitting[:2] if name.text.split()[0].endswith(_FEMININE) == (sex == "female")]
     fitting = certain or (likely if len(likely) == 1 else fitting)
     if not fitting and not any(referent.sex for referent in near):
         people = (name for name in scene.remembered() if name.type == "person" and not scene.is_present(name))
@@ -333,6 +345,14 @@ def _just_named(scene: Scene, word: Word) -> Name | None:
         else []
     )
     first = found[0] if found and (found[0].start == 0 or len(found) == 1) else None
+    if (
+        before
+        and before.after
+        and before.after.link == "and"
+        and found
+        and found[-1].end == len(before.words)
+    ):
+        first = found[-1] if found[-1].sorts & {"skill", "food"} else first
     labelled = before is not None and before.link == ":" and len(before.words) == 1
     bare = first and not (first.determiner or first.owner) and (labelled or first.sorts & {"skill", "food"})
     return Name(first.text, "thing") if first and bare else None

@@ -135,7 +135,10 @@ class Replies:
                     and asked.clause.cued("taste")
                 )
             echo = (
-                any(d.relation == asked.relation and d.clause is not clause for d in scene.drafts)
+                any(
+                    d.relation == asked.relation and d.clause is not clause and "denied" not in d.flags
+                    for d in scene.drafts
+                )
                 and scene.ontology.relation(asked.relation).one
             )
             taken = echo or (asked.answered and scene.ontology.relation(asked.relation).one)

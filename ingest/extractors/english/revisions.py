@@ -20,12 +20,15 @@ _SHORT = 45
 def is_correction(scene: Scene) -> bool:
     if _is_outright(scene):
         return True
+    if scene.cued("late_news") and any(clause.times for clause in scene.clauses):
+        return False
     likely = scene.cued("likely_correction") or scene.cued("weak_correction")
     contrasts = [c for c in scene.clauses if _is_contrast(c)]
     if not (likely or contrasts) or any("now" in clause.asides for clause in scene.clauses):
         return False
     if any(_known_in(scene, clause) for clause in contrasts):
-        changed = scene.cued("change") or (not likely and any(clause.times for clause in scene.clauses))
+        dated = any(clause.times for clause in scene.clauses)
+        changed = scene.cued("change") if likely and dated else not likely and (dated or scene.cued("change"))
         return not changed or any(word.low == "never" for word in scene.words)
     recent = [message.id for message in scene.context.recent[-3:] if message.speaker == scene.message.speaker]
     fresh = any(fact.message_id in recent for fact in scene.known()[:1])
@@ -303,6 +306,7 @@ def read_changed_plans(scene: Scene, calendar: Calendar) -> None:
                     plan.subject, plan.relation, plan.object, replace(clause, times=[]), "starts", "future"
                 )
                 draft.start = ahead[-1].start
+                draft.flags |= {"switch"} if plan.relation == "uses" and scene.cued("cutover") else set()
                 scene.add(draft)
             return
     if cancelled:

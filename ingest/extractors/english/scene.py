@@ -1,5 +1,6 @@
 """What is known while a message is read: the memory so far, and what the message has already said."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -102,6 +103,13 @@ class Scene:
         if terms not in self._found:
             self._found[terms] = terms.within(self.words)
         return self._found[terms]
+
+    def just_heard(self, terms: Terms) -> bool:
+        """Whether the message before this one is short and has one of these words."""
+        words = (
+            re.findall(r"[a-z]+", self.context.recent[-1].text[:200].lower()) if self.context.recent else []
+        )
+        return len(words) < 15 and not terms.entries.isdisjoint(words)
 
     def cued(self, cue: str) -> bool:
         return self.says(CUES[cue])

@@ -79,7 +79,14 @@ def _attribute(scene: Scene, clause: Clause) -> list[Draft]:
         subject.owner and subject.owner.pronoun == "my"
     )
     personal = WORDS["attribute"].has(subject.body[-1]) or subject.body[0].low == "favorite"
-    if not ends or not (technical or personal) or WORDS["former"].within(subject.body):
+    if (
+        not ends
+        or not (technical or personal)
+        or (subject.tie and len(subject.body) == 1)
+        or WORDS["former"].within(subject.body)
+    ):
+        return []
+    if subject.body[0].low == "favorite" and WORDS["no_kind"].has(subject.head):
         return []
     value = words[ends[0] :]
     owners = _owners(scene, clause, subject, technical)

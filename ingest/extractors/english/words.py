@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -74,8 +74,26 @@ def _forms(low: str) -> frozenset[str]:
 def plain_words(doc: "Doc") -> list[Word]:
     words = list(_joined_tokens(doc))
     _settle_apostrophes(words)
-    _mend_nouns(words)
-    return words
+    _mend_tags(words)
+    return [part for at in range(len(words)) for part in _as_meant(words, at)]
+
+
+def _as_meant(words: list[Word], at: int) -> list[Word]:
+    """ "Were moving in June" is "we're moving in June"."""
+    word, after = words[at], words[at + 1 : at + 2]
+    opens = at == 0 or words[at - 1].is_mark or words[at - 1].low in ("and", "but", "so", "says", "now")
+    if word.low == "who" and at and words[at - 1].low == "guess":  # it is always the speaker
+        return [replace(word, low="i", forms=_forms("i"), tag="PRP")]
+    if (
+        word.low == "were"
+        and opens
+        and after
+        and (after[0].tag == "VBG" or after[0].low in ("on", "in", "at"))
+    ):
+        return [
+            replace(word, low=low, forms=_forms(low), tag=tag) for low, tag in (("we", "PRP"), ("are", "VBP"))
+        ]
+    return [word]
 
 
 def _joined_tokens(doc: "Doc") -> Iterator[Word]:
@@ -143,7 +161,7 @@ def _settle_apostrophes(words: list[Word]) -> None:
             continue
         verbal = after.is_function and not after.is_mark
         verbal |= before.is_function or after.tag in ("RB", "VBN") or before.low == "name"
-        verbal |= after.low in WORDS["ongoing_verb"]
+        verbal |= after.low in WORDS["ongoing_verb"] or after.low in ("allergic", "mad", "keen")
         verbal |= after.low.endswith("ing") and any(
             w.low in WORDS["preposition"] or w.named for w in words[at + 2 : at + 3]
         )
@@ -156,10 +174,12 @@ def _settle_apostrophes(words: list[Word]) -> None:
         word.forms = _forms(word.low)
 
 
-def _mend_nouns(words: list[Word]) -> None:
-    """The tagger takes the first word of "sign language" or "claims handler" for a verb."""
+def _mend_tags(words: list[Word]) -> None:
+    """The tagger takes the first word of "sign language" for a verb, and "like" for a preposition."""
     for at, word in enumerate(words[:-1]):
-        if word.tag in ("VB", "VBZ", "VBP") and not word.is_function:
+        if word.low == "like" and at and words[at - 1].low in ("i", "you", "we", "they"):
+            word.tag = "VBP"
+        elif word.tag in ("VB", "VBZ", "VBP") and not word.is_function:
             opens = at == 0 or words[at - 1].is_mark or words[at - 1].low in ("a", "an")
             titled = opens and words[at + 1].low in WORDS["job"] and bool(stems(word.low, "noun"))
             if titled or any(end > at + 1 for end in ANY_NOUN.ends(words, at)):
