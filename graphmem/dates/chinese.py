@@ -68,7 +68,7 @@ LASTING_VERBS = (
 STARTS_WITH_ONE = "一[起直定般些下样共次个切点边]"
 
 NUMERAL = "零〇一二两三四五六七八九十"
-FREE = rf"(?<![\d{NUMERAL}百千万第.a-z])"
+FREE = rf"(?<![\d{NUMERAL}百千万第.])(?!(?<=[a-z])\d)"
 SMALL = rf"(?:\d\d?|[{NUMERAL}]{{1,3}})"
 WEEK = "(?:周|星期|礼拜)"
 PART = rf"(?:份?(?P<part>{any_of(PARTS)})(?![国文午心学奖级步始秋]))?"

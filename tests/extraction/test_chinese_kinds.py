@@ -39,10 +39,19 @@ STATEMENTS = {
     "they are not we": ("恒远科技是我们的客户，他们用的是金蝶", "恒远科技", "uses", {"金蝶"}),
     "a branch is no seat": ("星辰教育的总部在北京，在上海有分公司", "星辰教育", "located_in", {"北京"}),
     "a project in apposition": ("我们的项目灯塔用的是Vue", "灯塔", "uses", {"Vue"}),
+    "a project after its sort": ("我们的订单系统Orion用的是MySQL", "Orion", "uses", {"MySQL"}),
+    "a relative named afterwards": ("我妈对海鲜过敏，她叫王桂兰", "王桂兰", "allergic_to", {"海鲜"}),
+    "where a relative is": ("我哥林松在成都", "林松", "lives_in", {"成都"}),
+    "a small word in a name": (
+        "我在云帆软件上班，光年科技是我们的竞品",
+        "光年科技",
+        "competitor_of",
+        {"云帆软件"},
+    ),
     "a label and a colon": ("技术栈：Next.js、Prisma", PROJECT, "uses", {"Next.js", "Prisma"}),
     "a tool by its ending": ("我打字用讯飞输入法", ME, "uses", {"讯飞输入法"}),
     "a test runner is a tool": ("这个项目测试用pytest", PROJECT, "uses", {"pytest"}),
-    "a model ends before a plain word": ("我那台雅马哈音质是真行", ME, "owns", {"雅马哈"}),
+    "a model ends before a plain word": ("我那台雅马哈声音真不错", ME, "owns", {"雅马哈"}),
     "pets in a run-on": ("我家两只龟，大的叫将军小的叫丞相", ME, "owns", {"将军", "丞相"}),
     "not allergic is not however": ("我对虾过敏，对鸡蛋不过敏", ME, "allergic_to", {"虾"}),
     "it turns out": ("原来我对尘螨也过敏", ME, "allergic_to", {"尘螨"}),
@@ -71,6 +80,7 @@ PERIODS = {
         "has_role",
         {"2019": {"装配工"}, "2023": {"车间主任"}},
     ),
+    "now, and until when": ("我现在在一汽上班，做到7月底", "works_at", {"2024": {"一汽"}, "2025": set()}),
     "a change to come with 了": ("十月起我就进宏图项目了", "works_on", {"2024": set(), "2025": {"宏图"}}),
     "what will be left holds now": (
         "明年1月从宁波搬到杭州",
@@ -121,6 +131,12 @@ def test_a_change_is_read(memory, first, then, relation, after):
     assert values(memory, relation) == after
 
 
+def test_giving_notice_ends_a_job_only_on_its_last_day(memory):
+    say(memory, "我在腾讯上班", day=EARLIER)
+    say(memory, "已经提离职了，7月15号最后一天")
+    assert [values(memory, "works_at", at=at) for at in ("2024-07-01", LATER)] == [{"腾讯"}, set()]
+
+
 def test_late_news_is_no_correction(memory):
     say(memory, "我哥林松在广汽上班", day=EARLIER)
     say(memory, "今天才知道，我哥三月份就跳到小鹏了")
@@ -155,6 +171,10 @@ NO_FACTS = {
     "a friend with no name": "我在上海有个朋友，做设计的",
     "a short stay": "我下个月要去长沙住一周",
     "a meal together": "我和小王在一起吃饭呢",
+    "a dream": "昨晚做了个梦，我成了宇航员，住在上海",
+    "a tutorial": "网上的教程都是用Django写的",
+    "tests that pass": "函数删了，测试也过了",
+    "a word that holds 别": "写一个快速排序，分别用Java和Rust实现",
     "a shopping trolley": "我加入了购物车，还没付款",
 }
 
@@ -177,6 +197,7 @@ NO_CHANGES = {
     "a pet is found again": "年糕昨天走丢了，后来在床底找到了",
     "a thing runs out": "咖啡没了",
     "a tool stops locally": "我把本地的Redis停了",
+    "a field is renamed": "这个字段后来改成了title",
     "a friend moves": "这周末搬了一天东西，帮朋友搬家",
     "a trip": "上个月去了杭州，西湖真美",
 }

@@ -69,6 +69,7 @@ def _draft(scene: Scene, draft: Draft, fit: Fit, slot: Slot, phrase: Phrase) -> 
         draft.category = scene.category(phrase.name.text) or purpose_before(clause, phrase.start)
     stated = any(reference.end <= fit.start for reference in clause.references)
     if _is_beside_the_point(scene, draft, fit, phrase, stated):
+        clause.taken.update(range(phrase.start, phrase.end))  # nor may a looser wording or a hint claim it
         return None
     subject = true_subject(scene, draft, stated)
     if subject is None or same(subject, phrase.name):
@@ -84,33 +85,43 @@ def _draft(scene: Scene, draft: Draft, fit: Fit, slot: Slot, phrase: Phrase) -> 
 
 def _is_beside_the_point(scene: Scene, draft: Draft, fit: Fit, phrase: Phrase, stated: bool) -> bool:
     """Whether the words are about the task in hand, a short stay, or people in general."""
-    clause, name = draft.clause, phrase.name
+    clause, relation = draft.clause, draft.relation
     if not stated and clause.text.startswith(_THOSE_WHO, fit.end) and draft.kind == "holds":
         return True
-    if draft.relation == "lives_in":
+    if relation == "lives_in":
         return is_a_short_stay(clause)
-    if draft.relation == "owns":
+    if relation == "works_on":
+        return draft.switches and _is_code(phrase.name) and not phrase.name.id and "项目" not in scene.text
+    replaces_known = isinstance(draft.replaces, Name) and bool(draft.replaces.id)
+    if relation == "owns":
+        is_edit = (
+            draft.kind == "starts" and "换" in clause.text and not replaces_known and _is_code(phrase.name)
+        )
+        is_listed = "model" in sorts(scene, clause, phrase.start, phrase.end)
         return (
-            (clause.requests and draft.switches)
+            (is_edit and not is_listed)
             or draft.subject.type == "project"
             or (stated and draft.subject.type == "animal")
         )
-    if draft.relation not in ("uses", "has_role"):
+    if relation in ("uses", "has_role") and clause.requests and not stated and not clause.times:
+        return not replaces_known or bool(clause.find("requesting"))
+    if relation != "uses" or replaces_known:
         return False
-    if clause.requests and not stated and not clause.times:
-        return not (isinstance(draft.replaces, Name) and draft.replaces.id and not clause.find("requesting"))
-    if draft.relation == "has_role" or name.id or draft.category or not name.text.isascii():
+    return bool(clause.find("reading", 0, fit.start)) or _is_a_stray_word(scene, draft, phrase, stated)
+
+
+def _is_code(name: Name) -> bool:
+    return name.text.isascii() and (name.text.islower() or name.text.isupper() or "_" in name.text)
+
+
+def _is_a_stray_word(scene: Scene, draft: Draft, phrase: Phrase, stated: bool) -> bool:
+    """An unknown word in small letters is more often a variable or a folder than a tool."""
+    clause = draft.clause
+    if phrase.name.id or draft.category or not _is_code(phrase.name):
         return False
-    # An unknown word in small letters is more often a variable or a folder than a tool.
-    is_code = name.text.islower() or name.text.isupper() or "_" in name.text
-    follows_a_tool = isinstance(draft.replaces, Name) and draft.replaces.id
     in_use = "用" in clause.text[: phrase.start] and (stated or clause.find("reporting"))
-    continues = (scene.drafts or draft.switches) and scene.current(_likely_user(scene, draft), "uses")
-    return is_code and not (follows_a_tool or in_use or continues)
-
-
-def _likely_user(scene: Scene, draft: Draft) -> Name:
-    return true_subject(scene, draft, False) or draft.subject
+    among_tools = any(other.relation == "uses" for other in scene.drafts)
+    return not (in_use or among_tools or any(name.id and name.type == "tool" for name in scene.named))
 
 
 def _adjust_relation(scene: Scene, draft: Draft, fit: Fit, phrase: Phrase) -> None:

@@ -41,7 +41,7 @@ _SINCE_THEN = re.compile(r"(?:从|自|打)[\u3400-\u9fff]{1,6}?(?:起|开始|以
 _NAME_RUN = re.compile("[ -~]{2,30}[^的了是在我你他她]{0,4}|[^的了是在我你他她吗呢啊吧呀啦不没]{2,8}")
 _EXPERIENCED = re.compile("(?<=[干做待呆住学用当读养练教开谈])过")  # 干过两年 is not 过两年
 _IN_NO_NAME = frozenset("的了是我你他她吗呢啊吧呀啦不没别")
-_UNBROKEN = NAMED | {"plain", "time", "latin", "known", "tie"}
+_UNBROKEN = NAMED | {"plain", "namelike", "time", "latin", "known", "tie"}
 _NONE: frozenset[str] = frozenset()
 _PREFIXES = frozenset(word[:size] for word in KINDS for size in range(1, len(word) + 1))
 

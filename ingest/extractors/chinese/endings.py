@@ -16,6 +16,7 @@ from graphmem.ingest.extractors.chinese.script import fold
 _ALONE = tuple(data("cues")["endings_alone"])
 _RELATIONS = tuple(relation for relation in data("cues")["endings"] if relation != "any")
 _ANY_CUE = any_of([word for name, words in LISTS.items() if name.startswith("endings") for word in words])
+_UP_TO = re.compile("(?<!目前)(?<!现在)(?<!迄今)为止$")  # it is part of a date, and so no cue
 _OLD_ONE = re.compile(
     "(?:原来|之前|以前|原先|旧|老)的?(?:那[个套台辆家]|的)|[旧老原](?:系统|库|平台|方案|工具|框架|车|机器|手机)"
 )
@@ -36,7 +37,9 @@ _GENERAL = {
 
 def ending_cue(scene: Scene, clause: Clause, relation: str, table: str = "endings") -> re.Match[str] | None:
     general = table == "endings" and relation not in _TASTES  # 咖啡没了 ends no liking
-    cue = clause.find(f"{table}.{relation}") or (clause.find("endings.any") if general else None)
+    cue = clause.find(f"{table}.{relation}") or (
+        clause.find("endings.any") or _UP_TO.search(clause.text) if general else None
+    )
     if (
         not cue
         or clause.find("still", 0, cue.start())
@@ -74,7 +77,7 @@ def read_endings(scene: Scene, clause: Clause) -> None:
             for time in clause.times
         ):
             draft.kind = "ends"
-    if not _ANY_CUE.search(clause.text):
+    if not _ANY_CUE.search(clause.text) and not _UP_TO.search(clause.text):
         return
     cued = [relation for relation in _RELATIONS if ending_cue(scene, clause, relation)]
     if not cued and not any(clause.find(f"endings_alone.{relation}") for relation in _ALONE):

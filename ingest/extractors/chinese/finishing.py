@@ -42,6 +42,8 @@ def _siblings(scene: Scene, draft: Draft) -> list[Draft]:
 def _is_idle(scene: Scene, draft: Draft) -> bool:
     """Whether a claim says less than another one, or than what was known."""
     one = scene.ontology.relation(draft.relation).one
+    if draft.kind == "ends" and not draft.end and _only_gives_notice(scene, draft):
+        return True
     if draft.loose and one:
         firm = (other for other in _siblings(scene, draft) if not other.loose and not other.past)
         return any(not other.end and not scene.is_future(other.start) for other in firm)
@@ -50,6 +52,15 @@ def _is_idle(scene: Scene, draft: Draft) -> bool:
     fact = scene.fact_of(draft) if draft.past and not one else None
     # 我之前用Rust写过一个工具 does not say that Rust is over.
     return bool(fact and fact.holds and not scene.says("present") and not scene.says("later"))
+
+
+def _only_gives_notice(scene: Scene, draft: Draft) -> bool:
+    """提离职了，7月15号最后一天: the job lasts until the date that follows."""
+    others = _siblings(scene, draft)
+    dated = any(scene.is_future(other.end) and same(other.object, draft.object) for other in others)
+    return dated or bool(
+        draft.clause.find("notice") and any(scene.is_future(other.start) for other in others)
+    )
 
 
 def _settle_ending(scene: Scene, draft: Draft) -> None:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
-from graphmem.ingest.extractors.base import Known
+from graphmem.ingest.extractors.base import Known, Name
 from graphmem.ingest.extractors.chinese import features
 from graphmem.ingest.extractors.chinese.clauses import Clause, Phrase
 from graphmem.ingest.extractors.chinese.endings import ending_cue, named_facts, names_nothing
@@ -90,7 +90,7 @@ def _beginnings(scene: Scene, clause: Clause, start: int, worded: bool) -> Itera
         subject = true_subject(scene, draft, bool(subject_end))
         if not subject or same(subject, phrase.name) or draft.generic or ending_cue(scene, clause, relation):
             continue
-        if sort == "person" and not subject.id:  # two guessed names are one guess too many
+        if _is_too_doubtful(scene, draft, subject):
             continue
         held, read = scene.held(subject, relation), _is_read(scene, clause, phrase)
         if any(same(value, phrase.name) for value in held) or (read and not worded):
@@ -98,6 +98,16 @@ def _beginnings(scene: Scene, clause: Clause, start: int, worded: bool) -> Itera
         changes = held and not any(time.role == "between" for time in clause.times)
         draft.subject, draft.kind = subject, "starts" if changes else "holds"
         yield Hint(draft, features.of_beginning(scene, draft, phrase, stated=bool(subject_end)), read)
+
+
+def _is_too_doubtful(scene: Scene, draft: Draft, subject: Name) -> bool:
+    """Whoever is on a trip or in a shop neither lives nor works there; and two guessed names are too many."""
+    clause = draft.clause
+    if draft.relation == "lives_in":
+        return scene.near(clause, "trip")
+    if draft.relation == "works_at":
+        return scene.near(clause, "visit") or (clause.has("venue") and not scene.says("work"))
+    return _SORTS[draft.relation] == "person" and not subject.id
 
 
 def _may_be_an_object(scene: Scene, phrase: Phrase) -> bool:

@@ -100,9 +100,7 @@ def _is_only_a_date(clause: Clause) -> bool:
 def _apply(scene: Scene, draft: Draft, time: TimePhrase) -> None:
     if draft.counted and time.role in ("at", "since", "between"):
         draft.start, draft.counted = None, False
-    if time.role in ("between", "until") and CUES["present"].search(
-        draft.clause.text, *time.span
-    ):  # 到现在 is no end
+    if time.role in ("between", "until") and _reaches_now(draft.clause, time):
         time = replace(time, role="since", start=time.start or draft.start, end=None)
     if time.role == "duration":
         _apply_length(draft, time)
@@ -121,6 +119,11 @@ def _apply(scene: Scene, draft: Draft, time: TimePhrase) -> None:
         draft.start = draft.start or time.start
     elif time.start:
         _apply_moment(scene, draft, time.start)
+
+
+def _reaches_now(clause: Clause, time: TimePhrase) -> bool:
+    """到现在 is no end."""
+    return any(own.end == time.end and CUES["present"].search(clause.text, *own.span) for own in clause.times)
 
 
 def _apply_length(draft: Draft, time: TimePhrase) -> None:
@@ -176,7 +179,7 @@ def _date_previous(scene: Scene, clause: Clause) -> bool:
         return False
     for draft in scene.drafts_of(last):
         for time in times if draft.relation not in _TIMELESS else ():
-            if time.role == "until" and CUES["present"].search(clause.text, *time.span):  # 一直干到现在
+            if time.role == "until" and _reaches_now(clause, time):  # 一直干到现在
                 draft.kind = "holds" if draft.kind == "starts" else draft.kind
                 continue
             if time.role == "at" and scene.is_future(time.start) and last.find("present"):

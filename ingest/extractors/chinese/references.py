@@ -4,11 +4,11 @@ import re
 
 from graphmem.ingest.extractors.base import PROJECT, Alias, Name
 from graphmem.ingest.extractors.chinese.clauses import Clause, Phrase, Reference
-from graphmem.ingest.extractors.chinese.lexicon import TIES, any_of, data, dictionary
+from graphmem.ingest.extractors.chinese.lexicon import ENDINGS, TIES, any_of, data, dictionary
 from graphmem.ingest.extractors.chinese.persons import SURNAMES, person_at
 from graphmem.ingest.extractors.chinese.phrases import first_phrase, phrases
 from graphmem.ingest.extractors.chinese.pronouns import WE, antecedent
-from graphmem.ingest.extractors.chinese.relatives import read_ties_after_names, relative_at
+from graphmem.ingest.extractors.chinese.relatives import name_relative, read_ties_after_names, relative_at
 from graphmem.ingest.extractors.chinese.scene import Draft, Scene, same
 
 _FRAMES = {
@@ -122,7 +122,16 @@ def _name_at(scene: Scene, clause: Clause, start: int) -> Phrase | None:
         return _opening_name(scene, clause, start)
     if before.text in WE:
         return first_phrase(scene, clause, start, "project")
-    if "latin" in clause.words[start].kinds or _OTHER_NAME.search(clause.text, 0, start):
+    word = clause.words[start]
+    if (
+        word.kinds == {"latin"}
+        and before.text in ENDINGS["project"]
+        and _follows(clause, "software", word.end)
+    ):
+        name = clause.written(start, word.end)  # 订单系统Orion
+        is_a_name = name.istitle() and not scene.category(name)
+        return Phrase(start, word.end, Name(name, "project")) if is_a_name else None
+    if "latin" in word.kinds or _OTHER_NAME.search(clause.text, 0, start):
         return None
     if before.text == "的" or "vague" in before.kinds:  # 村头的牛大力在温州住
         phrase = _opening_name(scene, clause, start)
@@ -137,7 +146,10 @@ def _described_person(scene: Scene, clause: Clause, start: int) -> Phrase | None
     """The name after a description: 咱班学委栾杰, 新来的那个卫子琪."""
     before = clause.words[start - 1]
     introduced = clause.text.endswith(_INTRODUCING, 0, start)
-    if clause.text[start] not in SURNAMES or (before.stops and not introduced):
+    is_familiar = (
+        introduced and clause.text[start] in "小老阿" and clause.text[start + 1 : start + 2] in SURNAMES
+    )
+    if (clause.text[start] not in SURNAMES and not is_familiar) or (before.stops and not introduced):
         return None
     person = person_at(scene, clause, start, expected=False)
     if introduced and not person:
@@ -212,7 +224,7 @@ def _unlisted_group(scene: Scene, clause: Clause, start: int) -> Phrase | None:
         return None
     for phrase in phrases(scene, clause, start, "company", guess=True):
         kinds = {kind for word in clause.each_word(start, phrase.end) for kind in word.kinds}
-        is_unlisted = 4 <= phrase.end - start <= 6 and kinds <= {"ending"}
+        is_unlisted = 4 <= phrase.end - start <= 6 and kinds <= {"ending", "namelike"}
         trades = _follows(clause, "business", phrase.end)
         elsewhere = clause.text.startswith("在", phrase.end) and not clause.has("city", phrase.end)
         if _follows(clause, "company", phrase.end) or (is_unlisted and trades and not elsewhere):
@@ -277,6 +289,8 @@ def _read_other_names(scene: Scene, clause: Clause) -> None:
         if name and clause.skip(name.end) == len(clause.text):
             scene.aliases.append(Alias(scene.speaker, name.name.text, preferred=True))
             scene.call(scene.speaker, name.name.text)
+    elif clause.text.startswith(("他叫", "她叫")):
+        name_relative(scene, clause)
     elif found := _OTHER_NAME.search(clause.text):
         owner = scene.speaker if "我" in found[0] else scene.last_named("person", "organization", "project")
         start = found.end() + clause.text.startswith(("叫", "是", "为"), found.end())

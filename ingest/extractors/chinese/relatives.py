@@ -179,3 +179,15 @@ def read_ties_after_names(scene: Scene, clause: Clause) -> None:
         owner = scene.speaker if "tie" in word.kinds else owner
         if owner and clause.skip(second.end) == len(clause.text):
             second.name = _introduce(scene, clause, owner, TIES[ties[0].text], first.name)
+
+
+def name_relative(scene: Scene, clause: Clause) -> None:
+    """她叫王桂兰, after 我妈."""
+    relative, named = clause.references[0].name, person_at(scene, clause, 2, expected=True)
+    owner, _, title = relative.text.partition("的") if relative else ("", "", "")
+    if relative and named and named.end == len(clause.text) and title in TIES:
+        scene.aliases.append(Alias(relative, named.name.text, preferred=True))
+        scene.call(relative, named.name.text)
+        clause.references[1:] = []
+        clause.taken.update(range(named.start, named.end))
+        _claim_tie(scene, clause, scene.person(owner), TIES[title], relative)

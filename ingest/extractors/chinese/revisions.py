@@ -20,7 +20,7 @@ _AFFIRMATION = re.compile(r"(?<!不)(?:是|叫|应为|改成|改为)[在对]?|^\
 def read_corrections(scene: Scene) -> None:
     starred = scene.text.startswith("*") or scene.text.endswith("*")
     admitted = starred or any(clause.find("correcting") for clause in scene.clauses)
-    admitted |= scene.says("quoting_oneself") and scene.says("actually")
+    admitted |= scene.says("quoting_oneself") and (scene.says("actually") or "不对" in scene.text)
     denied = _denied(scene)
     if not (admitted or denied or scene.says("all_along")):
         return

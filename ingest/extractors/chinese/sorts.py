@@ -117,7 +117,7 @@ def _is_more_than_a_job(text: str, first: Word) -> bool:
 def _is_proper(clause: Clause, text: str, words: list[Word]) -> bool:
     """Whether characters that no list explains look like the name of something."""
     start, end = words[0].start, words[-1].end
-    if not 2 <= len(text) <= 6 or any(word.kinds - {"ending", "modifier"} for word in words):
+    if not 2 <= len(text) <= 6 or any(word.kinds - {"ending", "modifier", "namelike"} for word in words):
         return False
     if text[-1] in LOCATIVES or text[0] in EVERYDAY_VERBS:
         return False

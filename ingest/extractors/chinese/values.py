@@ -154,9 +154,9 @@ def _read_version(scene: Scene, clause: Clause, subject: Name) -> None:
 def _read_rule(scene: Scene, clause: Clause, subject: Name) -> bool:
     earlier = scene.before(clause)
     announced = earlier and len(earlier.text) <= 6 and earlier.find("standing")
-    forbids = clause.find("forbidding", 0, clause.skip(0) + 2) and re.search(
-        "提交|推送|push|commit|分支|使用|用", clause.text
-    )
+    ban = clause.find("forbidding", 0, clause.skip(0) + 2)
+    is_a_word = ban and clause.words[ban.start()].start == ban.start()  # not 分别
+    forbids = is_a_word and re.search("提交|推送|push|commit|分支|使用|用", clause.text)
     if not (clause.find("standing") or announced or forbids) or clause.find("once") or len(clause.text) < 6:
         return False
     if (not clause.find("software") and not (forbids and clause.has("latin"))) or re.search(

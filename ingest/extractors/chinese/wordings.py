@@ -163,6 +163,12 @@ def _continues_a_list(scene: Scene, clause: Clause) -> bool:
     return in_a_list and bool(in_turn)
 
 
+def _lists_attributes(scene: Scene, clause: Clause) -> bool:
+    """三十岁，护士; but neither 老师，… nor 测试过了."""
+    is_event = clause.text.endswith("了") and not clause.find("present")
+    return (clause.index > 0 or "我" in clause.text or "本人" in clause.text) and not is_event
+
+
 def _lists_pets(scene: Scene, clause: Clause) -> bool:
     """两只狗，豆豆和球球."""
     before = scene.before(clause)
@@ -177,10 +183,9 @@ _CONDITIONS: dict[str | None, Callable[[Scene, Clause], bool]] = {
     "left_a_job": lambda scene, _: any(
         one.relation == "works_at" and one.kind == "ends" for one in scene.drafts
     ),
+    "of_a_relative": lambda _, clause: clause.has("tie") and not clause.has("particle") and not clause.times,
     "time": lambda _, clause: bool(clause.times),
-    "listing": lambda _, clause: (
-        clause.index > 0 or "我" in clause.text or "本人" in clause.text
-    ),  # not 老师，…
+    "listing": _lists_attributes,
     "value": lambda *_: True,  # a current value to replace, which only the subject can show
 }
 
