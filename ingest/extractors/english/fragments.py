@@ -6,7 +6,7 @@ from dataclasses import replace
 from graphmem.ingest.extractors.base import Name
 from graphmem.ingest.extractors.english.clauses import Clause
 from graphmem.ingest.extractors.english.frames import read_clause
-from graphmem.ingest.extractors.english.lexicon import WORDS
+from graphmem.ingest.extractors.english.lexicon import ANY_NOUN, WORDS
 from graphmem.ingest.extractors.english.lists import item
 from graphmem.ingest.extractors.english.objects import fit
 from graphmem.ingest.extractors.english.phrases import Phrase, phrase_at, phrases
@@ -23,6 +23,8 @@ def with_copula(scene: Scene, clause: Clause, wordings: Wordings) -> list[Draft]
     words: Sequence[Word] = clause.words
     if (
         not words
+        or words[0].low in WORDS["subject"]
+        or not any(map(_may_be_telling, words))
         or any(word.low in WORDS["auxiliary"] or word.tag == "VBZ" for word in words)
         or any(word.tag == "VBD" and word.low not in WORDS["participle"] for word in words)
     ):
@@ -51,6 +53,18 @@ def with_copula(scene: Scene, clause: Clause, wordings: Wordings) -> list[Draft]
         if drafts and (settled or continues or not leans or len(drafts) > 1 or words[-1].low == "here"):
             return drafts
     return []
+
+
+def _may_be_telling(word: Word) -> bool:
+    """Most verbless clauses, such as "so much fun", have no such word and need not be tried."""
+    listed = not ANY_NOUN.firsts.isdisjoint(word.forms) or word.low in WORDS["predicative"]
+    return (
+        word.named
+        or listed
+        or word.known is not None
+        or word.low.endswith(("ing", "ed", "ist", "ian", "er", "ere"))
+        or word.tag == "IN"
+    )
 
 
 def _describes_subject(scene: Scene, clause: Clause) -> bool:

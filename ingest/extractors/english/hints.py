@@ -15,7 +15,7 @@ from graphmem.ingest.extractors.base import Known, Name
 from graphmem.ingest.extractors.english import features
 from graphmem.ingest.extractors.english.clauses import Clause
 from graphmem.ingest.extractors.english.frames import dropped_subject
-from graphmem.ingest.extractors.english.lexicon import CUES, PROFILES, WORDS
+from graphmem.ingest.extractors.english.lexicon import CUES, PROFILES, WORDS, Terms
 from graphmem.ingest.extractors.english.objects import LISTED, fit
 from graphmem.ingest.extractors.english.phrases import Phrase, phrases
 from graphmem.ingest.extractors.english.predicates import tense_around
@@ -26,6 +26,9 @@ from graphmem.ingest.extractors.english.wordings import Slot
 _UNHINTED = ("sibling_of", "parent_of", "friend_of", "likes", "dislikes")
 _DESCRIBED = ("has_role", "follows_diet", "learning", "allergic_to")
 _MOST_CLAUSES = 40
+_ANY_ENDING = Terms(
+    CUES["ending"].entries.union(CUES["parting"].entries, *(p.endings.entries for p in PROFILES.values()))
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +79,7 @@ def _competes(scene: Scene, one: Draft, other: Draft) -> bool:
 
 def candidates(scene: Scene, worded: bool) -> Iterator[Hint]:
     if len(scene.clauses) <= _MOST_CLAUSES:
-        yield from _endings(scene, worded)
+        yield from _endings(scene, worded) if scene.drafts or scene.says(_ANY_ENDING) else ()
         for clause in scene.clauses:
             for phrase in _mentions(clause) if _is_plain_news(scene, clause) else ():
                 yield from _beginnings(scene, clause, phrase, worded)

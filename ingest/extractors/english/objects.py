@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from graphmem.ingest.extractors.base import Name
+from graphmem.ingest.extractors.english.antecedents import antecedent
 from graphmem.ingest.extractors.english.lexicon import (
     OPEN_PROFILE,
     PROFILES,
@@ -13,7 +14,7 @@ from graphmem.ingest.extractors.english.lexicon import (
     stems,
 )
 from graphmem.ingest.extractors.english.phrases import Phrase, could_be_name, phrases
-from graphmem.ingest.extractors.english.references import antecedent, described, name_of, relative
+from graphmem.ingest.extractors.english.references import described, name_of, relative
 from graphmem.ingest.extractors.english.scene import Scene
 from graphmem.ingest.extractors.english.wordings import Slot
 
@@ -272,7 +273,7 @@ def _description(phrase: Phrase, relation: str, listed: bool) -> Name | None:
         return None
     if relation == "learning" and gerund:
         return Name(phrase.head.text, "thing")
-    nominal = listed or phrase.name or phrase.head.tag.startswith(("NN", "VBG")) or phrase.head.known
+    nominal = bool(listed or phrase.name or phrase.head.tag.startswith(("NN", "VBG")) or phrase.head.known)
     nominal = nominal or (phrase.head.tag in ("JJ", "FW") and not stems(phrase.head.low, "adj"))
     return Name(text, None if phrase.name else "thing") if nominal or relation == "allergic_to" else None
 

@@ -123,6 +123,8 @@ class Replies:
         scene = self._scene
         if scene.clauses.index(clause) >= 4 or len(scene.words) >= 40:
             return []
+        if not (phrase.name or phrase.sorts or phrase.head.known or len(scene.words) < 8):
+            return []
         options = []
         for order, asked in enumerate(self.asked):
             found = fit(scene, Slot((asked.relation,)), phrase, asked.subject, asked.relation)
