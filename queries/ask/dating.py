@@ -134,6 +134,9 @@ class _Dater:
         involved = not self.event.actor or self.event.actor.owner or not patterns["remark"].search(plain)
         if not involved or not self.event.coverage(self.event.terms(sentence)):
             return None
+        unsaid = self.event.spellings.keys() - telling.nearby
+        if len(unsaid) > 1 and 2 * len(unsaid) > len(self.event.spellings):
+            return None  # with neither a date nor most of the words, it is a guess twice over
         lately = patterns["lately"].search(plain)
         if lately:
             dating = _Dating(day_of(message.time, LATELY_DAYS), "lately", lately.group(), message, sentence)
