@@ -175,6 +175,10 @@ NO_FACTS = {
     "a tutorial": "网上的教程都是用Django写的",
     "tests that pass": "函数删了，测试也过了",
     "a word that holds 别": "写一个快速排序，分别用Java和Rust实现",
+    "some people": "昨天同学聚会，有的当了律师",
+    "after is not from now on": "家里的网换了个路由器以后好多了",
+    "under a folder": "脚本写好了放在scripts下面",
+    "a car wash": "每次洗完车第二天准下雨",
     "a shopping trolley": "我加入了购物车，还没付款",
 }
 

@@ -51,7 +51,10 @@ def _sorts(scene: Scene, clause: Clause, text: str, words: list[Word]) -> set[st
     if "company" in found and _is_everyday_compound(clause, text, first):
         found.remove("company")
     leads = first.kinds & _THINGS and (len(first.text) > 1 or first is last)
-    is_thing = leads or (last.kinds & _THINGS and last.start - first.start != 1)
+    acts = any(
+        word.kinds & {"vague", "verb"} and "modifier" not in word.kinds for word in words[:-1]
+    )  # 洗完车
+    is_thing = leads or (last.kinds & _THINGS and last.start - first.start != 1 and not acts)
     if is_thing and found.isdisjoint({"job", "tool"}):
         found.add("model")
     is_employer = "company" in found and not scene.says("gadgets")  # 华为 is both

@@ -157,7 +157,10 @@ def _read_rule(scene: Scene, clause: Clause, subject: Name) -> bool:
     ban = clause.find("forbidding", 0, clause.skip(0) + 2)
     is_a_word = ban and clause.words[ban.start()].start == ban.start()  # not 分别
     forbids = is_a_word and re.search("提交|推送|push|commit|分支|使用|用", clause.text)
-    if not (clause.find("standing") or announced or forbids) or clause.find("once") or len(clause.text) < 6:
+    standing = clause.find("standing")
+    if standing and standing[0] == "以后" and "了" in clause.text[: standing.start()]:  # 换了路由器以后
+        return False
+    if not (standing or announced or forbids) or clause.find("once") or len(clause.text) < 6:
         return False
     if (not clause.find("software") and not (forbids and clause.has("latin"))) or re.search(
         "总是.*[错败挂]|每次.*(?:[错败挂慢]|重新)", clause.text
