@@ -134,6 +134,18 @@ CHANGES = cases(
         ["Leeds"],
         ["Munich"],
     ),
+    outing=(
+        "I live in Leeds || I went to Paris in May. I could live there.",
+        "lives_in",
+        ["Leeds"],
+        ["Leeds"],
+    ),
+    talk_of_a_city=(
+        "I live in Leeds || Got back from Tokyo yesterday. The city was great.",
+        "lives_in",
+        ["Leeds"],
+        ["Leeds"],
+    ),
     anothers_move=("I live in Leeds || My friend moved to Austin in May", "lives_in", ["Leeds"], ["Leeds"]),
     others_laid_off=(
         "I work at Boots || Boots laid off the sales floor last week",
@@ -189,6 +201,7 @@ NO_FACTS = cases(
     a_stranger=["recruiter from Palantir in my inbox again"],
     praise=["It made me a stronger writer"],
     object_outside_the_clause=["Here's a pic I got from my walk last week"],
+    riddle_answered=["Guess who is moving to Rome in June? My sister!"],
     endearment=["My girl Deb says hi"],
 )
 

@@ -77,7 +77,8 @@ def antecedent(scene: Scene, word: Word, relation: str) -> Name | None:
 
 def _just_named(scene: Scene, word: Word) -> Name | None:
     """The fishing of "Fishing, he loves it"."""
-    before = next((clause.before for clause in scene.clauses if word in clause.words), None)
+    own = next((clause for clause in scene.clauses if word in clause.words), None)
+    before = None if own is None or (own.after and own.after.link in ("when", "if", "that")) else own.before
     found = (
         [phrase for phrase in phrases(before.words) if not phrase.pronoun]
         if before and before.asserts

@@ -20,6 +20,11 @@ def is_grounded(features: Sequence[str]) -> bool:
     return any(feature.startswith(_GROUND) for feature in features)
 
 
+def is_only_topical(features: Sequence[str]) -> bool:
+    """Talk of a "city" or a "campus" is as much a visitor's as a resident's."""
+    return [feature for feature in features if feature.startswith(_GROUND)] == [f"{_GROUND}topic"]
+
+
 def of_beginning(scene: Scene, draft: Draft, phrase: Phrase) -> list[str]:
     clause, relation, profile = draft.clause, draft.relation, PROFILES[draft.relation]
     words, name = clause.words, phrase.name

@@ -54,7 +54,12 @@ class Frame(Use):
         if isinstance(subject, Slot):
             return [(subject, phrase) for phrase in subjects] + fillings if subjects else None
         fits = subjects and any(end == len(subjects[0].body) for _, end in subject.spans(subjects[0].body))
-        fits = fits or (subjects and subjects[0].body[0].low == "favorite" and "favorite" in subject)
+        fits = fits or (
+            subjects
+            and subjects[0].body[0].low == "favorite"
+            and "favorite" in subject
+            and not subjects[0].body[-1].named
+        )
         return fillings if fits else None
 
     def _holders(self, relation: str) -> list[Name]:

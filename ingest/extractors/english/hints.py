@@ -129,6 +129,8 @@ def _beginnings(scene: Scene, clause: Clause, phrase: Phrase, worded: bool) -> I
             continue
         if not phrase.name and found.evidence < LISTED:
             continue
+        if relation == "lives_in" and clause.cued("outing") and not scene.says(PROFILES[relation].beginnings):
+            continue
         if relation == "lives_in" and phrase.determiner in ("a", "an") and "place" not in phrase.sorts:
             continue
         if (relation == "located_in" and subject.id is None) or (
@@ -176,7 +178,8 @@ def _beginnings(scene: Scene, clause: Clause, phrase: Phrase, worded: bool) -> I
         )
         draft.tense = tense if changes or clause.times else "present"
         described_as = features.of_beginning(scene, draft, phrase)
-        if features.is_grounded(described_as) or used:
+        idle = relation in ("lives_in", "studies_at") and features.is_only_topical(described_as)
+        if (features.is_grounded(described_as) and (not idle or scene.cued("settling"))) or used:
             yield Hint(draft, described_as, bool(used))
 
 

@@ -52,7 +52,9 @@ def fit(scene: Scene, slot: Slot, phrase: Phrase, subject: Name, relation: str) 
     if phrase.pronoun and name.type == scene.ontology.relation(relation).object:
         evidence += SUGGESTED
     evidence += SUGGESTED * bool(phrase.pronoun and relation == "owns" and _is_called_mine(scene, name))
-    unsorted = not phrase.sorts or (relation == "studies_at" and phrase.sorts == {"place"})
+    unsorted = not phrase.sorts or (
+        relation == "studies_at" and phrase.sorts == {"place"} and not slot.strict
+    )
     if len(slot.relations) > 1:
         evidence += _shape(phrase, subject, relation)
         if slot.change == "starts" and scene.known(subject, relation):

@@ -78,11 +78,16 @@ def plain_words(doc: "Doc") -> list[Word]:
     return [part for at in range(len(words)) for part in _as_meant(words, at)]
 
 
+def _is_answered(riddle: list[Word]) -> bool:
+    """ "Guess who's moving" is about the speaker, unless an answer follows."""
+    return any(word.low == "?" for word in riddle[:-1])
+
+
 def _as_meant(words: list[Word], at: int) -> list[Word]:
     """ "Were moving in June" is "we're moving in June"."""
     word, after = words[at], words[at + 1 : at + 2]
     opens = at == 0 or words[at - 1].is_mark or words[at - 1].low in ("and", "but", "so", "says", "now")
-    if word.low == "who" and at and words[at - 1].low == "guess":  # it is always the speaker
+    if word.low == "who" and at and words[at - 1].low == "guess" and not _is_answered(words[at:]):
         return [replace(word, low="i", forms=_forms("i"), tag="PRP")]
     if (
         word.low == "were"
@@ -160,7 +165,7 @@ def _settle_apostrophes(words: list[Word]) -> None:
         ):
             continue
         verbal = after.is_function and not after.is_mark
-        verbal |= before.is_function or after.tag in ("RB", "VBN") or before.low == "name"
+        verbal |= before.is_function or after.tag in ("RB", "VBN") or before.low in ("name", "home")
         verbal |= after.low in WORDS["ongoing_verb"] or after.low in ("allergic", "mad", "keen")
         verbal |= after.low.endswith("ing") and any(
             w.low in WORDS["preposition"] or w.named for w in words[at + 2 : at + 3]
