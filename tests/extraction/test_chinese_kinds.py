@@ -3,7 +3,6 @@
 import pytest
 
 from graphmem import Memory
-from graphmem.ingest.extractors.chinese import hints
 from tests.extraction.test_chinese import LATER, ME, say, values
 
 PROJECT = "the project"
@@ -48,6 +47,7 @@ STATEMENTS = {
         "competitor_of",
         {"云帆软件"},
     ),
+    "a birthday is no start": ("我的生日是12月3日", ME, "birthday", {"12月3日"}),
     "a label and a colon": ("技术栈：Next.js、Prisma", PROJECT, "uses", {"Next.js", "Prisma"}),
     "a tool by its ending": ("我打字用讯飞输入法", ME, "uses", {"讯飞输入法"}),
     "a test runner is a tool": ("这个项目测试用pytest", PROJECT, "uses", {"pytest"}),
@@ -107,6 +107,8 @@ CHANGES = {
         "partner_of",
         set(),
     ),
+    "changed for me": ("我打字用搜狗输入法", ["儿子昨天给我换成讯飞输入法了"], "uses", {"讯飞输入法"}),
+    "a move at the weekend": ("我家在石家庄", ["周末已经举家迁到太原"], "lives_in", {"太原"}),
     "up to today": ("我在做轻断食", ["轻断食到今天为止"], "follows_diet", set()),
     "a migration in two clauses": (
         "我数据库用MySQL",
@@ -178,6 +180,8 @@ NO_FACTS = {
     "some people": "昨天同学聚会，有的当了律师",
     "after is not from now on": "家里的网换了个路由器以后好多了",
     "under a folder": "脚本写好了放在scripts下面",
+    "once the bonus comes": "等发了奖金提辆保时捷接你",
+    "a concert": "我参加了一场演唱会",
     "a car wash": "每次洗完车第二天准下雨",
     "a shopping trolley": "我加入了购物车，还没付款",
 }
@@ -202,6 +206,7 @@ NO_CHANGES = {
     "a thing runs out": "咖啡没了",
     "a tool stops locally": "我把本地的Redis停了",
     "a field is renamed": "这个字段后来改成了title",
+    "one night away": "今晚住佛山，看个厂",
     "a friend moves": "这周末搬了一天东西，帮朋友搬家",
     "a trip": "上个月去了杭州，西湖真美",
 }
@@ -217,11 +222,3 @@ def test_talk_ends_no_fact(memory, text):
     say(memory, text)
     held = {fact.object for fact in memory.facts(ME, at=LATER)}
     assert held == {"腾讯", "深圳", "苏晴", "年糕", "日语", "咖啡", "Redis"}
-
-
-@pytest.mark.parametrize(("model", "expected"), [(True, {"哔哩哔哩"}), (False, set())])
-def test_the_model_reads_what_no_wording_does(memory, monkeypatch, model, expected):
-    if not model:
-        monkeypatch.setattr(hints, "believed", lambda scene: [])
-    say(memory, "20年一开年就来了哔哩哔哩")
-    assert values(memory, "works_at") == expected

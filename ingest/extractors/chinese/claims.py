@@ -69,15 +69,15 @@ def _draft(scene: Scene, draft: Draft, fit: Fit, slot: Slot, phrase: Phrase) -> 
         draft.category = scene.category(phrase.name.text) or purpose_before(clause, phrase.start)
     stated = any(reference.end <= fit.start for reference in clause.references)
     if _is_beside_the_point(scene, draft, fit, phrase, stated):
-        clause.taken.update(range(phrase.start, phrase.end))  # nor may a looser wording or a hint claim it
+        clause.taken.update(range(phrase.start, phrase.end))  # nor may a looser wording claim it
         return None
     subject = true_subject(scene, draft, stated)
     if subject is None or same(subject, phrase.name):
         return None
     draft.subject, draft.object = (phrase.name, subject) if slot.reversed else (subject, phrase.name)
-    draft.alongside = (
-        draft.kind != "ends" and draft.relation in _ONE_OF_TWO and bool(clause.find("alongside"))
-    )
+    beside = clause.find("alongside") if draft.kind != "ends" and draft.relation in _ONE_OF_TWO else None
+    is_a_move = draft.relation == "lives_in" and draft.kind == "starts"  # 周末搬到太原了 says only when
+    draft.alongside = beside is not None and not (is_a_move and beside[0] == "周末")
     if draft.loose and draft.kind == "holds" and clause.times and clause.find("arriving"):
         draft.kind = "starts"
     return None if draft.loose and not _may_infer(scene, draft) else draft
@@ -130,7 +130,7 @@ def _adjust_relation(scene: Scene, draft: Draft, fit: Fit, phrase: Phrase) -> No
     found = sorts(scene, clause, phrase.start, phrase.end)
     if draft.relation == "reports_to" and "我" in clause.text[phrase.end : max(fit.end, phrase.end + 3)]:
         draft.subject = scene.speaker  # 李娟带我们
-    elif draft.relation == "works_on" and "给我" in clause.text:
+    elif draft.relation in ("works_on", "uses") and "给我" in clause.text and not clause.requests:
         draft.subject = scene.speaker  # 领导把青鸟项目塞给我了
     elif draft.relation == "uses" and "company" in found and _buys_from_firms(scene, subject, found):
         draft.relation = "customer_of"

@@ -83,7 +83,7 @@ def read_endings(scene: Scene, clause: Clause) -> None:
     if not cued and not any(clause.find(f"endings_alone.{relation}") for relation in _ALONE):
         return
     ended = _end_named(scene, clause, clause, cued) or _end_alone(scene, clause)
-    if not ended and not scene.drafts_of(clause) and names_nothing(clause):
+    if not ended and not scene.drafts_of(clause) and _names_nothing(clause):
         _end_topic(scene, clause, cued)
 
 
@@ -186,7 +186,7 @@ def _has_one(scene: Scene, subject: Name, relation: str) -> bool:
     )
 
 
-def names_nothing(clause: Clause) -> bool:
+def _names_nothing(clause: Clause) -> bool:
     """Whether the clause is only a predicate, like 上周卖掉了, which must be about something said before."""
     nouns = [
         w for w in clause.each_word() if not w.stops and (w.kinds or clause.tags[w.start] in ("NN", "NR"))

@@ -10,7 +10,7 @@ from graphmem.times import Window
 
 _CAREER = ("works_at", "has_role")
 # A date beside one of these says when something else happened: 我儿子小宇下周过生日.
-_TIMELESS = frozenset({"sibling_of", "parent_of", "friend_of", "did", "has_rule"})
+_TIMELESS = frozenset({"sibling_of", "parent_of", "friend_of", "did", "has_rule", "birthday"})
 _FROM_THEN_ON = tuple(LISTS["from_then_on"])
 _REACH = 3
 """How many clauses a date may be from the claim that it is for."""

@@ -7,7 +7,6 @@ from graphmem.ingest.extractors.base import Context, Name, Reading
 from graphmem.ingest.extractors.chinese import (
     changes,
     endings,
-    hints,
     periods,
     revisions,
     script,
@@ -54,7 +53,6 @@ class Chinese:
         read_reply(scene, reread)
         read_topics(scene, reread)
         changes.read_scattered_changes(scene)
-        hints.read_hints(scene)
         periods.date_claims(scene)
         stories.join_periods(scene)
         revisions.read_corrections(scene)

@@ -90,7 +90,7 @@ def _pronoun_at(scene: Scene, clause: Clause, start: int) -> Reference:
     )  # 鲁宁和他妻子
     but = clause.references[-1].name if clause.references and clause.text[start - 1] in joints else None
     reference = Reference(start, word.end, antecedent(scene, word.text, but))
-    if word.text not in WE or clause.text.startswith("的", word.end):
+    if word.text not in (*WE, "咱") or clause.text.startswith("的", word.end):
         return reference
     firm = first_phrase(scene, clause, word.end, "firm") if clause.skip(word.end) == word.end else None
     is_whole = firm and (clause.text.startswith(("的", "各", "这边"), firm.end) or firm.end - firm.start >= 4)
@@ -119,6 +119,8 @@ def _name_at(scene: Scene, clause: Clause, start: int) -> Phrase | None:
         return _opening_name(scene, clause, start)
     last = clause.references[-1] if clause.references else None
     if last and last.end == before.start and before.text in "和跟与、" and last.name != scene.speaker:
+        return _opening_name(scene, clause, start)
+    if before.text == "说" and clause.words[start].entity:  # 门卫说百川印务搬了
         return _opening_name(scene, clause, start)
     if before.text in WE:
         return first_phrase(scene, clause, start, "project")

@@ -122,6 +122,8 @@ def short_forms(name: Name) -> list[str]:
     if name.type in ("organization", "tool") and is_coined:
         forms.append(text[:2])
     forms += [text.removesuffix(end) for end in _TOOL_ENDINGS if text.endswith(end) and name.type == "tool"]
+    if name.type == "organization" and len(text) >= 5 and text[-1] in "队团社":  # 夕阳红舞蹈队
+        forms.append(text[-3:])
     forms += _MODEL_NUMBER.findall(text)
     parts = [part for size in range(2, min(len(text), 6)) for part in (text[:size], text[-size:])]
     forms += [part for part in parts if not _DISTINCTIVE.isdisjoint(KINDS.get(part, ()))]

@@ -31,6 +31,7 @@ def is_a_short_stay(clause: Clause) -> bool:
     """去长沙住一周 is no move, though 搬来一周了 is."""
     lengths = [time.length for time in clause.times if time.length]
     is_short = any(not length.years and length.months < 2 for length in lengths)
+    is_short |= bool(CUES["overnight"].search(clause.text))
     return is_short and not clause.text.endswith(("了", "啦")) and "搬" not in clause.text
 
 
