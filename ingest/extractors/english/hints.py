@@ -297,7 +297,7 @@ def _facts_in_view(scene: Scene) -> Iterator[tuple[Known, Clause, str]]:
         for fact in _concerned(scene, clause, raised) if vague and (general or relations) else ():
             yield fact, clause, "raised"
         subject = (scene.subjects.get(clause) or dropped_subject(scene, clause, "works_at", None))[0]
-        for relation in relations:
+        for relation in () if _is_about_a_part(clause) else relations:
             firms = [referent.name for referent in scene.referents] if relation in FIRM_RELATIONS else []
             facts = next(filter(None, (scene.known(name, relation) for name in (subject, *firms))), [])
             if len(facts := [fact for fact in facts if fact.holds]) == 1:
@@ -314,6 +314,15 @@ def _facts_in_view(scene: Scene) -> Iterator[tuple[Known, Clause, str]]:
             "follows_diet",
         ):
             yield from ((fact, draft.clause, "rival") for fact in scene.known(draft.subject, draft.relation))
+
+
+def _is_about_a_part(clause: Clause) -> bool:
+    """ "The Corolla battery died" is not the end of the Corolla."""
+    subject = next(phrases(clause.words), None)
+    if subject is None or subject.start or not (subject.name and subject.name.known):
+        return False
+    last = subject.body[-1]
+    return not last.named and last.tag.startswith("NN") and not WORDS["belongs_with"].has(last)
 
 
 def _concerned(scene: Scene, clause: Clause, facts: list[Known]) -> list[Known]:

@@ -148,6 +148,8 @@ def _may_be_name(word: Word, sorts: set[str], known: Name | None) -> bool:
         return bool(sorts) or not word.careful or (known is not None and known.text[0].isupper())
     if known and known.type == "tool" and word.token.i and word.token.nbor(-1).lower_ in ("on", "in", "with"):
         return not word.careful and word.low not in WORDS["also_a_name"]
+    if known and known.type == "organization" and word.token.i and word.token.nbor(-1).lower_ == "with":
+        return known.text.istitle() and word.tag in ("NN", "NNP") and word.token.dep_ == "pobj"
     if not word.tag.startswith("NN") and word.careful:
         return False
     if word.careful and word.text.islower() and "place" not in sorts and "tool" not in sorts:
