@@ -80,9 +80,9 @@ def test_customers_with_their_links_and_timeline(team):
     assert "competitor" in links
     assert "business partner" in links
     assert "Began 2024-03: Umbrella is a customer of Acme." in timeline
-    assert not any(
-        decoy in answer.text for decoy in ("Datadog", "Dell", "Vandelay", "Wayne", "Hooli", "Soylent")
-    )
+    assert not any(decoy in answer.text for decoy in ("Datadog", "Dell", "Vandelay", "Wayne", "Hooli"))
+    # Priya's customer is Globex's, so it belongs on Globex's timeline and nowhere else.
+    assert all("customer of Globex" in line for line in answer.text.splitlines() if "Soylent" in line)
     assert "Initech asked for a discount." in {evidence.quote for evidence in answer.evidence}
 
 
