@@ -6,7 +6,7 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from graphmem.ingest import inferences
+from graphmem.ingest import appending, inferences
 from graphmem.names import is_entity
 from graphmem.ontology import Ontology
 from graphmem.records import Claim, FactRow, Record, Support, Versioned
@@ -51,7 +51,8 @@ def record(
     about = [{end: entity} for entity in renamed for end in ("subject_id", "object_id")]
     seeds = {seed(claim) for claim in (*claims, *withdrawn)}
     seeds |= {(row.subject_id, row.relation, row.object_id, None) for row in writer.find(FactRow, *about)}
-    difference = inspect(writer, ontology, seeds, writer.now, trust_names=not about)
+    news = () if withdrawn or about else claims
+    difference = inspect(writer, ontology, seeds, writer.now, trust_names=not about, news=news)
     retire(writer, difference.outdated, difference.new)
     if lapsed := inferences.lapsed(writer, ontology, difference.outdated):
         record(writer, ontology, withdrawn=lapsed)
@@ -59,11 +60,18 @@ def record(
 
 
 def inspect(
-    reader: Reader, ontology: Ontology, seeds: Iterable[Seed], now: datetime, *, trust_names: bool = False
+    reader: Reader,
+    ontology: Ontology,
+    seeds: Iterable[Seed],
+    now: datetime,
+    *,
+    trust_names: bool = False,
+    news: Sequence[Claim] = (),
 ) -> Difference:
     """Resolve the seeds' claims afresh, and compare the result with the stored facts.
 
     With `trust_names`, the stored facts' names count as up to date, which saves reading entities.
+    `news` are the only claims that the stored facts do not yet reflect, if that is known.
     """
     ties, seeds = Ties(ontology), set(seeds)
     while True:
@@ -75,16 +83,23 @@ def inspect(
         if all(patterns.issuperset(ties.patterns(*one)) for one in undated):
             break
         seeds |= undated
-    links = reader.find(Support, *matches)
     known = {}
     if trust_names:
         known = {row.object_id: row.object for row in rows if is_entity(row.object_id)}
         known |= {row.subject_id: row.subject for row in rows}
-    resolution = resolve(claims, ontology)
-    resolved = entries(resolution.periods, display_names(reader, claims, known), lambda _: now)
-    difference = compare(resolved, rows, links)
-    difference.doubts = resolution.doubts
-    return difference
+    names = display_names(reader, claims, known)
+
+    def against(some: Sequence[Claim], facts: list[FactRow], links: list[Support]) -> Difference:
+        resolution = resolve(some, ontology)
+        difference = compare(entries(resolution.periods, names, lambda _: now), facts, links)
+        difference.doubts = resolution.doubts
+        return difference
+
+    if front := appending.frontier(reader, ties, news, claims, rows):
+        unchanged = against(front.claims, front.rows, front.links)
+        if not unchanged.new and not unchanged.outdated:  # else their claims alone do not explain them
+            return against([*front.claims, *news], front.rows, front.links)
+    return against(claims, rows, reader.find(Support, *matches))
 
 
 def compare(resolved: Iterable[Entry], rows: Iterable[FactRow], links: Iterable[Support]) -> Difference:

@@ -1,12 +1,13 @@
 """What must hold for any claims at all."""
 
 from itertools import combinations
+from unittest.mock import patch
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from graphmem.ingest import ledger
+from graphmem.ingest import appending, ledger
 from graphmem.ontology import load_ontology
 from graphmem.queries.facts import Clocks, Selection, select
 from graphmem.records import EntityRow
@@ -163,3 +164,32 @@ def test_inferences_leave_the_stated_facts_as_they_were(claims):
 def test_a_write_to_a_replaced_pair_finds_the_claim_that_replaced_it(claims):
     *_, (store, _) = write_in_batches(claims, [1] * 6)
     assert comparable(stored(store)) == resolved(claims)
+
+
+def test_the_short_cut_for_later_news_equals_a_full_rebuild():
+    taken = []
+
+    def spy(*arguments):
+        taken.append(frontier(*arguments))
+        return taken[-1]
+
+    @settings(max_examples=200)
+    @given(claim_lists().filter(bool), st.data())
+    def check(claims, data):
+        news = [
+            claim(
+                data.draw(st.sampled_from(["holds", "starts"])),
+                f"a {claims[0].relation} {data.draw(st.sampled_from(NAMES[1:]))}",
+                said=said,
+                start=data.draw(st.sampled_from([None, None, "2023-07", "2024-02", "2025", "2025-03"])),
+                alongside=data.draw(st.sampled_from([False, False, True])),
+            )
+            for said in ("2025-01-20", "2025-02-10", "2026")
+        ]
+        *_, (store, _) = write_in_batches(claims + news, [len(claims), data.draw(st.integers(1, 2))])
+        assert comparable(stored(store)) == resolved(claims + news)
+
+    frontier = appending.frontier
+    with patch.multiple(appending, FEWEST_FACTS=0, frontier=spy):
+        check()
+    assert sum(bool(one and one.rows) for one in taken) > 50

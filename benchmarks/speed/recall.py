@@ -22,7 +22,7 @@ from graphmem.stores import Writer
 
 WORDS = " ".join(SMALL_TALK["en"]).split()
 MESSAGES_A_FACT = 10
-STANDING_FACTS = 60
+STANDING_FACTS = 300
 
 
 @cache
