@@ -236,3 +236,9 @@ def test_a_known_name_is_found_in_lower_case():
 def test_a_day_is_read(text, day):
     (phrase,) = find_times(text, now=datetime(2024, 6, 10, tzinfo=UTC), tense="past")
     assert phrase.start.start <= datetime.fromisoformat(day).replace(tzinfo=UTC) < phrase.start.end
+
+
+def test_a_quantity_stays_in_an_event_and_a_mishap_is_no_taste():
+    with Memory("memory://", embedder="none") as memory:
+        converse(memory, "I took a lot of shots yesterday. | We got into a little scrape on the way back.")
+        assert [fact.object for fact in memory.timeline()] == ["took a lot of shots"]

@@ -289,6 +289,8 @@ def _aside(words: list[Word], at: int, opening: bool) -> tuple[int, set[str]]:
             ends.pop("opening", None)
         if word.low == "instead" and at + 1 < len(words) and words[at + 1].low == "of":
             ends = {}
+        if any(end > min(ends.values(), default=end) for end in WORDS["quantity"].ends(words, at)):
+            ends = {}  # "a lot of shots" is no aside
         if ends:
             end = max(ends.values())
             return end, {group for group in ends if ends[group] == end}
