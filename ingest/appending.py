@@ -9,26 +9,39 @@ from typing import NamedTuple
 
 from graphmem.records import Claim, FactRow, Support
 from graphmem.resolver import Pattern, Ties
+from graphmem.resolver.model import Edge
 from graphmem.stores import Reader
 from graphmem.times import EARLIEST
 
-FEWEST_FACTS = 50
+FEWEST_CLAIMS = 50
 """Below this, resolving everything is as quick."""
 
 
 class Frontier(NamedTuple):
-    """The open facts that the news can touch, and their evidence."""
+    """The open facts that the news can touch."""
 
-    rows: list[FactRow]
-    links: list[Support]
-    claims: list[Claim]
+    rows: dict[Edge, FactRow]
+    earlier: list[Claim]
+
+    def restated(self, ties: Ties, news: Sequence[Claim], now: datetime) -> list[Support]:
+        """The links that the news add, if all of them say again what already holds."""
+        edges = [ties.edge(claim) for claim in news]
+        if not self.rows.keys() >= set(edges):
+            return []
+        return [Support(self.rows[e].id, claim.id, *e, now) for e, claim in zip(edges, news, strict=True)]
+
+    def evidence(self, reader: Reader) -> tuple[list[Claim], list[Support]]:
+        matches = (Pattern(*edge).match() | {"fact_id": row.id} for edge, row in self.rows.items())
+        links = reader.find(Support, *matches)
+        backing = {link.claim_id for link in links}
+        return [claim for claim in self.earlier if claim.id in backing], links
 
 
 def frontier(
-    reader: Reader, ties: Ties, news: Sequence[Claim], claims: Sequence[Claim], rows: Sequence[FactRow]
+    ties: Ties, news: Sequence[Claim], claims: Sequence[Claim], rows: Sequence[FactRow]
 ) -> Frontier | None:
     """`claims` and `rows` are all that are tied to the news. None if the short cut does not apply."""
-    if len(rows) < FEWEST_FACTS or not news or not all(map(_is_plain, news)):
+    if len(claims) < FEWEST_CLAIMS or not news or not all(map(_is_plain, news)):
         return None
     fresh = {claim.id for claim in news}
     earlier = [claim for claim in claims if claim.id not in fresh]
@@ -46,9 +59,7 @@ def frontier(
         if (edge := (row.subject_id, row.relation, row.object_id)) in edges
         or not seats.isdisjoint(ties.seats(edge))
     }
-    links = reader.find(Support, *(Pattern(*edge).match() | {"fact_id": r.id} for edge, r in touched.items()))
-    backing = {link.claim_id for link in links}
-    return Frontier(list(touched.values()), links, [claim for claim in earlier if claim.id in backing])
+    return Frontier(touched, earlier)
 
 
 def _is_plain(claim: Claim) -> bool:

@@ -83,6 +83,9 @@ def inspect(
         if all(patterns.issuperset(ties.patterns(*one)) for one in undated):
             break
         seeds |= undated
+    front = appending.frontier(ties, news, claims, rows)
+    if front and (restated := front.restated(ties, news, now)):
+        return Difference(new=[*restated])
     known = {}
     if trust_names:
         known = {row.object_id: row.object for row in rows if is_entity(row.object_id)}
@@ -95,10 +98,11 @@ def inspect(
         difference.doubts = resolution.doubts
         return difference
 
-    if front := appending.frontier(reader, ties, news, claims, rows):
-        unchanged = against(front.claims, front.rows, front.links)
+    if front:
+        touched, (evidence, links) = list(front.rows.values()), front.evidence(reader)
+        unchanged = against(evidence, touched, links)
         if not unchanged.new and not unchanged.outdated:  # else their claims alone do not explain them
-            return against([*front.claims, *news], front.rows, front.links)
+            return against([*evidence, *news], touched, links)
     return against(claims, rows, reader.find(Support, *matches))
 
 

@@ -190,6 +190,6 @@ def test_the_short_cut_for_later_news_equals_a_full_rebuild():
         assert comparable(stored(store)) == resolved(claims + news)
 
     frontier = appending.frontier
-    with patch.multiple(appending, FEWEST_FACTS=0, frontier=spy):
+    with patch.multiple(appending, FEWEST_CLAIMS=0, frontier=spy):
         check()
     assert sum(bool(one and one.rows) for one in taken) > 50

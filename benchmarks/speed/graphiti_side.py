@@ -52,6 +52,8 @@ class Side:
         )
         await self.graphiti.build_indices_and_constraints()
         await self.graphiti.driver.execute_query("CALL db.awaitIndexes(300)")
+        # Else each search is slowed by the server's warning that no edge has this property.
+        await self.graphiti.driver.execute_query("CALL db.createProperty('reference_time')")
         return version("graphiti-core")
 
     async def load(self, facts):

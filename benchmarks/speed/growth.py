@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 
 from benchmarks.speed.bench import Bench, DataSet
 from benchmarks.speed.figures import Figure, required, side_by_side
@@ -49,10 +50,21 @@ def measure(bench: Bench) -> Iterator[Figure]:
             Memory(small_url, embedder="none") as few,
             Memory(large_url, embedder="none") as many,
         ):
+            for data in (small, large):
+                _read_through(bench.folder(data))
             yield from _compare(bench, store, {bench.built(small): few, bench.built(large): many})
             command = partial(_command, large_url)
             took = side_by_side({"": command}, rounds=bench.scaled(9), warm_up=1)[""].median
             yield Figure("`graphmem facts`, as a whole process", store, took / 1000, "s", at_most=0.5)
+
+
+def _read_through(folder: Path) -> None:
+    """Into the system's cache, or the larger store would be timed against the disk and the smaller not."""
+    for file in folder.rglob("*"):
+        if file.is_file() and "transactions" not in file.parts:
+            with file.open("rb") as stream:
+                while stream.read(2**24):
+                    pass
 
 
 def _compare(bench: Bench, store: str, memories: dict[int, Memory]) -> Iterator[Figure]:

@@ -14,15 +14,16 @@ from graphmem.embedding import get_embedder
 from graphmem.ingest.extractors.pipelines import load_pipeline
 
 PART = 512
-PARTS = 4
-"""The first warms up the models and the server, and is not counted."""
+PARTS = 5
+WARM_UP = 2
+"""So many parts are not counted: a new Neo4j is still compiling itself, on the embedder's core."""
 
 
 def measure(bench: Bench) -> Iterator[Figure]:
     part = bench.scaled(PART)
     messages = list(_locomo(bench.locomo) if bench.locomo else map(message, range(part * PARTS)))
     parts = [some for n in range(PARTS) if (some := messages[n * part : (n + 1) * part])]
-    counted = sum(map(len, parts[1:]))
+    counted = sum(map(len, parts[WARM_UP:]))
     for store in bench.stores:
         alone, whole = [], []
         with empty(store) as url, Memory(url) as memory, tempfile.TemporaryDirectory() as folder:
@@ -31,7 +32,7 @@ def measure(bench: Bench) -> Iterator[Figure]:
                 alone.append(milliseconds(_models, [one["text"] for one in some]))
                 whole.append(milliseconds(memory.ingest, file))
             required(memory.facts(), "extraction")
-        models_rate, rate = (1000 * counted / sum(times[1:]) for times in (alone, whole))
+        models_rate, rate = (1000 * counted / sum(times[WARM_UP:]) for times in (alone, whole))
         yield Figure("spaCy and the embedder alone", store, models_rate, "messages/s")
         yield Figure("ingest", store, rate, "messages/s")
         yield Figure("ingest's share of their rate", store, rate / models_rate, "", at_least=0.7)
