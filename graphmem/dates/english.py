@@ -54,7 +54,9 @@ ENGLISH = Language(
     range_link=re.compile(
         rf" ?[-~到至] ?|,? (?:to|until|till|til|through|thru|up to|up until|(?P<paired>and)) {THE}"
     ),
-    range_opener=re.compile(rf"(?:\b(?:from|in|during|(?P<paired>between|all of|whole of|throughout)) {THE}|从)$", re.ASCII),
+    range_opener=re.compile(
+        rf"(?:\b(?:from|in|during|(?P<paired>between|all of|whole of|throughout)) {THE}|从)$", re.ASCII
+    ),
     range_closer=re.compile(r"(?P<paired>期间|之间)"),
     prefixes=(
         Marker(rf"\b(?:ever )?since {ROUGHLY}(?:back in )?{THE}", "since", "past"),
@@ -207,10 +209,18 @@ def _past_unit(match: re.Match[str], moment: Moment) -> Piece | Amount:
     return amount if match["lasting"] else Piece(days=amount.stretch(moment.now, -1))
 
 
-@rule(rf"(?P<lasting>\bfor (?:the (?:past |last )?)?|(?<=been )|(?<=here ))?{AMOUNT}(?P<now> now\b| already\b| so far\b)?")
+@rule(
+    r"(?P<lasting>\bfor (?:the (?:past |last )?)?|(?<=been )|(?<=here ))?"
+    rf"{AMOUNT}(?P<now> now\b| already\b| so far\b)?"
+)
 def _duration(match: re.Match[str], moment: Moment) -> Amount | None:
-    other_sense = re.compile(r"[ -](?:old|later|earlier|before(?! that| then)|after(?! that)|hence|off|early|late|a \w+|per|each)\b")
-    if other_sense.match(match.string, match.end()) or match.string.endswith(("within ", "other "), 0, match.start()):
+    other_sense = re.compile(
+        r"[ -](?:old|later|earlier|before(?! that| then)|after(?! that)"
+        r"|hence|off|early|late|a \w+|per|each)\b"
+    )
+    if other_sense.match(match.string, match.end()) or match.string.endswith(
+        ("within ", "other "), 0, match.start()
+    ):
         return None
     lone = (
         match["one"]
@@ -273,7 +283,8 @@ def _month_and_day(match: re.Match[str], moment: Moment) -> Piece | None:
 
 @rule(
     r"\bthe (?P<day>\d\d?(?:st|nd|rd|th))\b"
-    r"(?= of (?:this|last|next) month|(?! [a-z])| (?:i|we|and|to|at|so|with|for|in|but|because|when|then|after|he|she|they|if)\b)"
+    r"(?= of (?:this|last|next) month|(?! [a-z])"
+    r"| (?:i|we|and|to|at|so|with|for|in|but|because|when|then|after|he|she|they|if)\b)"
 )
 @rule(rf"{OPEN}{DAY_NUMBER}(?= (?:of )?(?:this|last|next) month)(?<=[a-z]{{2}})(?<!first)(?<!second)")
 def _day_of_month(match: re.Match[str], moment: Moment) -> Piece:
