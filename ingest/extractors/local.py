@@ -18,7 +18,7 @@ Language = Literal["en", "zh"]
 
 MAX_PARSED = 20_000
 """Claims are taken from this many characters of a message. The rest is stored and searchable."""
-_PARSED_AT_ONCE = 30_000  # the parser's memory grows with the characters in a batch
+_PARSED_AT_ONCE = 6_000  # the parser's memory grows with the characters in a batch
 _HAN = re.compile(r"[\u3400-\u9fff]")
 _LATIN_WORD = re.compile(r"[A-Za-z']+")
 _CODE = re.compile(r"`[^`]*`")
