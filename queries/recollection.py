@@ -142,13 +142,7 @@ def _replaced(reader: Reader, ontology: Ontology, rows: list[FactRow]) -> dict[s
 
 def _latest_evidence(reader: Reader, rows: list[FactRow]) -> list[Ranked]:
     edges = (
-        {
-            "subject_id": row.subject_id,
-            "relation": row.relation,
-            "object_id": row.object_id,
-            "fact_id": row.id,
-        }
-        for row in rows
+        Pattern(row.subject_id, row.relation, row.object_id).match() | {"fact_id": row.id} for row in rows
     )
     links = sorted(reader.find(Support, *edges), key=lambda link: (link.recorded_from, link.claim_id))
     latest = {link.fact_id: link.claim_id for link in links}

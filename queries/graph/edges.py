@@ -11,6 +11,7 @@ from graphmem.queries.facts import Clocks, Selection, in_time_order, select, sup
 from graphmem.queries.graph.values import Node
 from graphmem.records import EntityRow, FactRow, recorded_by
 from graphmem.replay import Entry
+from graphmem.resolver import Pattern
 from graphmem.stores import Reader
 from graphmem.stores.base import Range
 from graphmem.values import Fact
@@ -27,7 +28,7 @@ class _Listed(Selection):
     edges: frozenset[Edge] = frozenset()
 
     def matches(self, ontology: Ontology) -> list[dict[str, str]]:
-        return [dict(zip(("subject_id", "relation", "object_id"), edge, strict=True)) for edge in self.edges]
+        return [Pattern(*edge).match() for edge in self.edges]
 
 
 class Edges:

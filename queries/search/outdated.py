@@ -7,6 +7,7 @@ from datetime import datetime
 from graphmem.ontology import Ontology
 from graphmem.queries.search.hits import fact_text
 from graphmem.records import Claim, FactRow, Support
+from graphmem.resolver import Pattern
 from graphmem.sentences import fact_sentence
 from graphmem.stores.base import Reader
 
@@ -54,13 +55,14 @@ def _facts_over(
             by_edge[claim.object_id, claim.relation, claim.subject_id].append(claim)
     pairs = {
         (row.id, claim.id): (claim, row)
-        for row in reader.find(FactRow, *map(_edge, by_edge))
+        for row in reader.find(FactRow, *(Pattern(*edge).match() for edge in by_edge))
         if is_over(row, ontology, moment)
         for claim in by_edge[row.subject_id, row.relation, row.object_id]
     }
     # The same edge can hold twice, so only the link tells which period a claim spoke of.
     links = (
-        _edge((row.subject_id, row.relation, row.object_id)) | {"fact_id": row.id, "claim_id": claim.id}
+        Pattern(row.subject_id, row.relation, row.object_id).match()
+        | {"fact_id": row.id, "claim_id": claim.id}
         for claim, row in pairs.values()
     )
     return [pairs[link.fact_id, link.claim_id] for link in reader.find(Support, *links)]
@@ -80,7 +82,3 @@ def _successors(
         if not is_over(row, ontology, moment) and (row.valid_from or moment) <= moment
     ]
     return {(row.subject_id, row.relation): row.object for row in sorted(current, key=lambda row: row.id)}
-
-
-def _edge(edge: tuple[str, str, str]) -> dict[str, str]:
-    return dict(zip(("subject_id", "relation", "object_id"), edge, strict=True))
