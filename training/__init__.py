@@ -1,0 +1,1 @@
+"""Trains the local extractor's models. See README.md in this folder."""
