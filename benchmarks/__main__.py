@@ -14,7 +14,7 @@ from importlib import import_module
 from pathlib import Path
 
 from benchmarks.speed.bench import STORES, Bench, say
-from graphmem.folders import cache_folder
+from graphmem.providers.folders import cache_folder
 
 NAMES = ["versus", "ingest", "growth", "restating", "recall", "neighbours", "serving", "footprint"]
 

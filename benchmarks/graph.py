@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 
 from graphmem import Memory
-from graphmem.names import entity_id, fold
-from graphmem.records import AliasRow, EntityRow, FactRow, Record
+from graphmem.model.names import entity_id, fold
+from graphmem.model.records import AliasRow, EntityRow, FactRow, Record
 
 PEOPLE = 5000
 THEN = datetime(2020, 1, 1, tzinfo=UTC)

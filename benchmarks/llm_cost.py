@@ -18,7 +18,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from benchmarks.locomo import sessions
 from graphmem import Memory
-from graphmem.llm import load_litellm
+from graphmem.providers.llm import load_litellm
 from tests.support.llm_batches import claim, numbered
 from tests.support.llm_server import Answer, LLMServer, Request
 

@@ -15,13 +15,13 @@ from typing import NamedTuple
 import numpy as np
 from locomo import sessions
 
-from graphmem.ingest.indexing import Indexer
-from graphmem.ontology import load_ontology
+from graphmem.ingest.pipeline.indexing import Indexer
+from graphmem.model.ontology import load_ontology
+from graphmem.model.records import MessageRow
 from graphmem.queries.search.indexes import MessageIndex
 from graphmem.queries.search.messages import WEIGHTS, message_candidates
 from graphmem.queries.search.query import parse
 from graphmem.queries.search.searcher import Searcher
-from graphmem.records import MessageRow
 from graphmem.stores.networkx import NetworkXStore
 
 FITTED = [name for name in WEIGHTS if name != "identifier"]

@@ -1,5 +1,6 @@
 """A temporal knowledge-graph memory for AI agents."""
 
+from graphmem.async_memory import AsyncMemory
 from graphmem.errors import (
     AmbiguousNameError,
     GraphmemError,
@@ -11,20 +12,19 @@ from graphmem.errors import (
     StoreUnavailableError,
     StoreVersionError,
 )
-from graphmem.ingest.archive import Restored
-from graphmem.ingest.consolidation import Conflict, Consolidation, Duplicate
-from graphmem.ingest.forgetting import Erasure
+from graphmem.ingest.maintenance.archive import Restored
+from graphmem.ingest.maintenance.consolidation import Conflict, Consolidation, Duplicate
+from graphmem.ingest.maintenance.forgetting import Erasure
 from graphmem.ingest.readers.report import FileReport, IngestReport, Problem
 from graphmem.memory import Memory
-from graphmem.memory.asynchronous import AsyncMemory
-from graphmem.notebook import Note
+from graphmem.model.notes import Note
+from graphmem.model.values import Backlog, Evidence, Explanation, Fact, Failure, Message, Report, Usage
 from graphmem.queries.ask import Answer, Understanding
-from graphmem.queries.context import Context
-from graphmem.queries.digest import Digest, DigestLine
+from graphmem.queries.context.block import Context
+from graphmem.queries.context.digest import Digest, DigestLine
+from graphmem.queries.context.profile import Profile
 from graphmem.queries.graph import Change, Connection, Entity, Node, Results, Subgraph
-from graphmem.queries.profile import Profile
 from graphmem.queries.search import Hit
-from graphmem.values import Backlog, Evidence, Explanation, Fact, Failure, Message, Report, Usage
 
 __all__ = [
     "AmbiguousNameError",

@@ -5,12 +5,12 @@ from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
 
-from graphmem.names import digest, is_entity
-from graphmem.records import Claim, EntityRow, FactRow
+from graphmem.model.names import digest, is_entity
+from graphmem.model.records import Claim, EntityRow, FactRow
+from graphmem.model.values import Evidence, Fact
 from graphmem.resolver import Pattern, Period, Ties, said
 from graphmem.resolver import Seed as Seed
 from graphmem.stores import Reader
-from graphmem.values import Evidence, Fact
 
 
 class Entry(NamedTuple):

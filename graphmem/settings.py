@@ -7,11 +7,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from graphmem.errors import InputError
-from graphmem.names import fold
-from graphmem.ontology import Ontology, load_ontology
+from graphmem.model.names import fold
+from graphmem.model.ontology import Ontology, load_ontology
 
 if TYPE_CHECKING:
-    from graphmem.llm import LLM
+    from graphmem.providers.llm import LLM
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,6 @@ class Settings:
     def llm(self) -> "LLM | None":
         if self.model is None:
             return None
-        from graphmem.llm import LLM
+        from graphmem.providers.llm import LLM
 
         return LLM(self.model)

@@ -2,14 +2,14 @@
 
 from msgspec.structs import replace
 
-from graphmem.arguments import checked_count
 from graphmem.errors import InputError, LimitError, NotFoundError
-from graphmem.fence import strip_recall
-from graphmem.names import checked_name, fold
-from graphmem.notebook import DEFAULT_NOTE_LIMIT, NOTE, PAST_NOTE, Note, note_item, pin_of, read_note
-from graphmem.records import FactRow, Item
+from graphmem.model.arguments import checked_count
+from graphmem.model.fence import strip_recall
+from graphmem.model.names import checked_name, fold
+from graphmem.model.notes import DEFAULT_NOTE_LIMIT, NOTE, PAST_NOTE, Note, note_item, pin_of, read_note
+from graphmem.model.records import FactRow, Item
+from graphmem.model.values import Fact
 from graphmem.stores import Writer
-from graphmem.values import Fact
 
 MAX_NOTE_LIMIT = 100_000
 MAX_NOTES = 100

@@ -8,17 +8,17 @@ from typing import Self, TypeVar
 
 from msgspec.structs import replace
 
-from graphmem import times
 from graphmem.errors import InputError, NotFoundError
-from graphmem.lookup import find_entity
-from graphmem.names import MAX_NAME, MAX_VALUE, checked_name, is_entity, relation_name, value_id
-from graphmem.ontology import Ontology
-from graphmem.records import Claim, FactRow, Support, Versioned, recorded_by
+from graphmem.model import times
+from graphmem.model.names import MAX_NAME, MAX_VALUE, checked_name, is_entity, relation_name, value_id
+from graphmem.model.ontology import Ontology
+from graphmem.model.records import Claim, FactRow, Support, Versioned, recorded_by
+from graphmem.model.times import EARLIEST, LATEST, Time, optional_time
+from graphmem.model.values import Evidence, Explanation, Fact
 from graphmem.replay import Entry, display_names, entries, seed, tied_claims
 from graphmem.resolver import RULES, Ties, resolve
 from graphmem.stores import Reader
-from graphmem.times import EARLIEST, LATEST, Time, optional_time
-from graphmem.values import Evidence, Explanation, Fact
+from graphmem.stores.lookup import find_entity
 
 R = TypeVar("R", bound=Versioned)
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from graphmem.notebook import Note
-from graphmem.ontology import Ontology
+from graphmem.model.notes import Note
+from graphmem.model.ontology import Ontology
+from graphmem.model.records import AliasRow, EntityRow, FactRow, MessageRow
 from graphmem.queries.facts import Clocks, Selection, select
 from graphmem.queries.notes import notes
 from graphmem.queries.search.hits import fact_text
-from graphmem.records import AliasRow, EntityRow, FactRow, MessageRow
 from graphmem.replay import Entry
 from graphmem.resolver import said
 from graphmem.stores import Reader

@@ -3,12 +3,12 @@
 from datetime import datetime
 
 from graphmem.errors import InputError, NotFoundError
-from graphmem.names import checked_name, fold
-from graphmem.records import Job, MessageRow
+from graphmem.model.names import checked_name, fold
+from graphmem.model.records import Job, MessageRow
+from graphmem.model.times import EARLIEST, LATEST, Time, optional_time
+from graphmem.model.values import Backlog, Failure, Message
 from graphmem.stores import Reader
 from graphmem.stores.base import Range
-from graphmem.times import EARLIEST, LATEST, Time, optional_time
-from graphmem.values import Backlog, Failure, Message
 
 _LISTED_FAILURES = 100
 

@@ -1,10 +1,10 @@
 """Notes, as they are or as they were."""
 
-from graphmem.names import checked_name, fold
-from graphmem.notebook import NOTE, PAST_NOTE, Note, read_note
-from graphmem.records import Item
+from graphmem.model.names import checked_name, fold
+from graphmem.model.notes import NOTE, PAST_NOTE, Note, read_note
+from graphmem.model.records import Item
+from graphmem.model.times import Time, optional_time
 from graphmem.stores import Reader
-from graphmem.times import Time, optional_time
 
 
 def notes(reader: Reader, name: str | None = None, at: Time | None = None) -> list[Note]:

@@ -2,8 +2,10 @@ import os
 import uuid
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
+from graphmem.cli import main
 from tests.support.llm_server import LLMServer
 from tests.support.neo4j_server import PrivateNeo4j, any_neo4j
 
@@ -77,3 +79,16 @@ def llm_server(monkeypatch):
         for name, value in server.environment.items():
             monkeypatch.setenv(name, value)
         yield server
+
+
+@pytest.fixture
+def no_embedder(monkeypatch):
+    """Tests that are about vectors name an embedder themselves."""
+    monkeypatch.setenv("GRAPHMEM_EMBEDDER", "none")
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch):
+    """Runs a command on a SQLite file, which `Memory()` opens too."""
+    monkeypatch.setenv("GRAPHMEM_URL", str(tmp_path / "cli.db"))
+    return lambda *words, typed=None: CliRunner().invoke(main, list(map(str, words)), input=typed)

@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from graphmem import Memory
-from graphmem.ingest import ledger
-from graphmem.names import digest, entity_id, fold
-from graphmem.records import AliasRow, Claim, EntityRow, FactRow
+from graphmem.ingest.facts import storing
+from graphmem.model.names import digest, entity_id, fold
+from graphmem.model.records import AliasRow, Claim, EntityRow, FactRow
+from graphmem.model.times import exact_window
 from graphmem.stores import Writer
-from graphmem.times import exact_window
 
 SAID_AT = datetime(2024, 1, 1, tzinfo=UTC)
 
@@ -45,6 +45,6 @@ def load(memory: Memory, facts: Sequence[Stated]) -> list[FactRow]:
             for fact in facts
             if ids[fact.subject] not in known
         ]
-        return [entry.row for entry in ledger.record(writer, ontology, claims).added]
+        return [entry.row for entry in storing.record(writer, ontology, claims).added]
 
     return memory._write(write)

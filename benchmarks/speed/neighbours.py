@@ -9,7 +9,7 @@ from benchmarks.speed.bench import Bench, DataSet
 from benchmarks.speed.chat import QUERIES, message
 from benchmarks.speed.figures import Figure, required, side_by_side
 from graphmem import Memory
-from graphmem.records import Record
+from graphmem.model.records import Record
 from graphmem.stores import Writer
 from graphmem.stores.tables import TABLES
 

@@ -15,9 +15,9 @@ from benchmarks.speed.chat import QUERIES, SESSION, SMALL_TALK, START, name
 from benchmarks.speed.figures import Figure, Times, milliseconds, required
 from benchmarks.speed.loading import load
 from graphmem import Memory
-from graphmem.embedding import get_embedder, pack
-from graphmem.ingest.indexing import Indexer
-from graphmem.records import MessageRow, Vector
+from graphmem.ingest.pipeline.indexing import Indexer
+from graphmem.model.records import MessageRow, Vector
+from graphmem.providers.embedding import get_embedder, pack
 from graphmem.stores import Writer
 
 WORDS = " ".join(SMALL_TALK["en"]).split()

@@ -10,7 +10,7 @@ from benchmarks.speed.bench import Bench, empty
 from benchmarks.speed.chat import START
 from benchmarks.speed.figures import Figure, side_by_side
 from graphmem import Memory
-from graphmem.ingest import exact
+from graphmem.ingest.facts import exact
 from graphmem.stores.tables import TABLES
 
 CLAIMS = 2000

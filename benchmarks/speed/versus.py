@@ -17,10 +17,10 @@ from benchmarks.speed.chat import name
 from benchmarks.speed.figures import Figure, Times, milliseconds
 from benchmarks.speed.loading import Stated, load
 from graphmem import Memory
-from graphmem.embedding import get_embedder, pack
-from graphmem.ingest.indexing import Indexer
-from graphmem.records import Vector
-from graphmem.sentences import fact_sentence
+from graphmem.ingest.pipeline.indexing import Indexer
+from graphmem.model.records import Vector
+from graphmem.model.sentences import fact_sentence
+from graphmem.providers.embedding import get_embedder, pack
 from tests.support.neo4j_server import PASSWORD
 
 GRAPHITI = ["graphiti-core==0.31.2", "httpx"]  # it imports httpx without requiring it

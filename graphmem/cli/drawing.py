@@ -8,9 +8,10 @@ from itertools import groupby
 
 import click
 
-from graphmem import Fact, periods, times
+from graphmem import Fact
 from graphmem.cli.common import safe
-from graphmem.periods import period
+from graphmem.model import periods, times
+from graphmem.model.periods import period
 
 _LABEL_WIDTH = 26
 _STYLES = {

@@ -12,6 +12,6 @@ from graphmem.cli.common import llm_option, with_memory
 @with_memory
 def mcp(memory: Memory, me: str) -> None:
     """Serve one scope as MCP tools, over standard input and output."""
-    from graphmem.mcp import create_server
+    from graphmem.server.mcp import create_server
 
     create_server(memory, speaker=me).run("stdio")

@@ -17,7 +17,7 @@ from graphmem.cli.common import (
     safe,
     with_memory,
 )
-from graphmem.periods import period
+from graphmem.model.periods import period
 
 
 def _selecting(command: Command) -> Command:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from dateutil.relativedelta import relativedelta
 
-from graphmem.times import Precision
+from graphmem.model.times import Precision
 
 Tense = Literal["past", "future"]
 Unit = Literal["minute", "hour", "day", "weekend", "week", "month", "quarter", "year", "decade"]

@@ -14,7 +14,7 @@ from graphmem.dates.chinese import CHINESE
 from graphmem.dates.english import ENGLISH
 from graphmem.dates.language import Language, Marker, Moment, Role
 from graphmem.dates.pieces import Amount, Doubt, Piece
-from graphmem.times import EARLIEST, LATEST, Window
+from graphmem.model.times import EARLIEST, LATEST, Window
 
 LANGUAGES = (CHINESE, ENGLISH)
 LOOK_BEHIND = 40

@@ -4,13 +4,13 @@ import os
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Self, TypeVar
 
-from graphmem.names import checked_name
-from graphmem.ontology import Ontology
+from graphmem.model.names import checked_name
+from graphmem.model.ontology import Ontology
 from graphmem.settings import Settings
 from graphmem.stores import Reader, Store, Writer, open_store
 
 if TYPE_CHECKING:
-    from graphmem.ingest.pipeline import Pipeline
+    from graphmem.ingest.pipeline.runner import Pipeline
 
 T = TypeVar("T")
 
@@ -80,7 +80,7 @@ class Core:
 
     @property
     def _pipeline(self) -> "Pipeline":
-        from graphmem.ingest.pipeline import Pipeline
+        from graphmem.ingest.pipeline.runner import Pipeline
 
         return Pipeline(self._store, self._scope, self._settings)
 

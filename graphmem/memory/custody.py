@@ -6,8 +6,8 @@ from functools import partial
 from typing import IO, Literal
 
 from graphmem.errors import InputError
-from graphmem.ingest.archive import Restored
-from graphmem.ingest.forgetting import Erasure
+from graphmem.ingest.maintenance.archive import Restored
+from graphmem.ingest.maintenance.forgetting import Erasure
 from graphmem.memory.core import Core
 
 
@@ -29,7 +29,7 @@ class Custody(Core):
         Text-free tombstones keep a later import from bringing messages back; only `everything` can go
         without them. A dry run changes nothing, and has samples of what would go.
         """
-        from graphmem.ingest.forgetting.forget import finder, forget, forget_scope
+        from graphmem.ingest.maintenance.forgetting.forget import finder, forget, forget_scope
 
         find = finder(message, session, entity, note, everything=everything, tombstones=tombstones)
         if find is None:
@@ -40,9 +40,9 @@ class Custody(Core):
         self, target: str | os.PathLike[str] | IO[bytes], *, format: Literal["jsonl", "markdown"] = "jsonl"
     ) -> None:
         """Write the scope to a path or a binary stream: as an archive for `restore`, or as Markdown."""
-        from graphmem.ingest.archive.layout import lines
+        from graphmem.ingest.maintenance.archive.layout import lines
         from graphmem.queries.markdown import markdown
-        from graphmem.snapshots import Render, write_snapshot
+        from graphmem.stores.snapshots import Render, write_snapshot
 
         renderers: dict[str, Render] = {
             "jsonl": partial(lines, scope=self._scope),
@@ -54,6 +54,6 @@ class Custody(Core):
 
     def restore(self, source: str | os.PathLike[str] | IO[bytes]) -> Restored:
         """Fill this empty scope from an archive's path or a binary stream, wholly or not at all."""
-        from graphmem.ingest.archive.restoring import restore
+        from graphmem.ingest.maintenance.archive.restoring import restore
 
         return restore(self._store, self._scope, source)

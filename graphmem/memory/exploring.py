@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from graphmem.errors import InputError
 from graphmem.memory.recall import Recall
+from graphmem.model.times import Time
 from graphmem.queries.ask import Answer
 from graphmem.queries.facts import Clocks
 from graphmem.queries.graph import Change, Connection, Entity, Results, Subgraph
@@ -11,10 +12,9 @@ from graphmem.queries.graph.changes import changes
 from graphmem.queries.graph.entities import Filters, entities
 from graphmem.queries.graph.subgraphs import subgraph
 from graphmem.queries.graph.walks import During, asked_span, path, related
-from graphmem.times import Time
 
 if TYPE_CHECKING:
-    from graphmem.llm import LLM, Meter
+    from graphmem.providers.llm import LLM, Meter
 
 
 class Exploring(Recall):
@@ -128,7 +128,7 @@ class Exploring(Recall):
         )
 
     def _metered_llm(self) -> "tuple[LLM, Meter]":
-        from graphmem.ingest.budget import DailyBudget
+        from graphmem.ingest.pipeline.budget import DailyBudget
 
         if self._settings.llm is None:
             raise InputError("no LLM is configured: pass llm=, or set GRAPHMEM_LLM, as provider/model")

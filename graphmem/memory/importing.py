@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import IO, TYPE_CHECKING
 
 from graphmem.memory.core import Core
-from graphmem.times import Time
+from graphmem.model.times import Time
 
 if TYPE_CHECKING:
     from graphmem.ingest.readers.report import IngestReport
@@ -35,7 +35,7 @@ class Importing(Core):
 
         Broken records are listed in the report's `problems`. If nothing can be read, this raises InputError.
         """
-        from graphmem.ingest.importing import Import
+        from graphmem.ingest.pipeline.importing import Import
 
         run = Import(source, time=time, tz=tz, format=format, me=me, date_order=date_order, name=name)
         if estimate:

@@ -1,10 +1,10 @@
 """Asking what was true when."""
 
 from graphmem.memory.core import Core
+from graphmem.model.times import Time
+from graphmem.model.values import Backlog, Explanation, Fact, Message
 from graphmem.queries import facts, messages
 from graphmem.queries.facts import Clocks
-from graphmem.times import Time
-from graphmem.values import Backlog, Explanation, Fact, Message
 
 
 class Reading(Core):

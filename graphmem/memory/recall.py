@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from graphmem.embedding import get_embedder
-from graphmem.ingest.indexing import Indexer
+from graphmem.ingest.pipeline.indexing import Indexer
 from graphmem.memory.core import Core
-from graphmem.queries.context import Context, build_context
+from graphmem.model.times import Time
+from graphmem.providers.embedding import get_embedder
+from graphmem.queries.context.block import Context, build_context
 from graphmem.queries.search import Hit, Kind
-from graphmem.times import Time
 
 if TYPE_CHECKING:
     from graphmem.queries.search.searcher import Searcher

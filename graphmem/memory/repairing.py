@@ -1,9 +1,9 @@
 """Checking and mending a scope."""
 
-from graphmem.ingest import repair
-from graphmem.ingest.indexing import Indexer
+from graphmem.ingest.maintenance import repair
+from graphmem.ingest.pipeline.indexing import Indexer
 from graphmem.memory.core import Core
-from graphmem.values import Report
+from graphmem.model.values import Report
 
 
 class Repairing(Core):

@@ -2,12 +2,12 @@
 
 from graphmem.ingest import notes as editing
 from graphmem.memory.core import Core
-from graphmem.notebook import DEFAULT_NOTE, Note
-from graphmem.queries.digest import Digest, drafts, fit
+from graphmem.model.notes import DEFAULT_NOTE, Note
+from graphmem.model.times import Time
+from graphmem.model.values import Fact
+from graphmem.queries.context.digest import Digest, drafts, fit
+from graphmem.queries.context.profile import Profile, profile
 from graphmem.queries.notes import notes
-from graphmem.queries.profile import Profile, profile
-from graphmem.times import Time
-from graphmem.values import Fact
 
 
 class Standing(Core):
@@ -54,8 +54,8 @@ class Standing(Core):
         lines = self._read(lambda reader: drafts(reader, self._ontology, session, since, until))
         if self._settings.llm is None:
             return fit(lines, budget)
-        from graphmem.ingest.budget import DailyBudget
-        from graphmem.queries.rewording import reworded
+        from graphmem.ingest.pipeline.budget import DailyBudget
+        from graphmem.queries.context.llm_digest import reworded
 
         daily = DailyBudget(self._store, self._scope, self._settings.daily_tokens)
         return reworded(lines, budget, self._settings.llm, daily)

@@ -3,17 +3,17 @@
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
-from graphmem.arguments import message_ids
-from graphmem.ingest import merging, splitting
-from graphmem.ingest.consolidation import Consolidation
-from graphmem.ingest.indexing import Indexer
-from graphmem.ingest.ledger import Difference
+from graphmem.ingest.entities import merging, splitting
+from graphmem.ingest.facts.storing import Difference
+from graphmem.ingest.maintenance.consolidation import Consolidation
+from graphmem.ingest.pipeline.indexing import Indexer
 from graphmem.memory.core import Core
+from graphmem.model.arguments import message_ids
+from graphmem.model.values import Report
 from graphmem.stores import Writer
-from graphmem.values import Report
 
 if TYPE_CHECKING:
-    from graphmem.ingest.consolidation.running import Consolidator
+    from graphmem.ingest.maintenance.consolidation.running import Consolidator
 
 
 class Upkeep(Core):
@@ -44,7 +44,7 @@ class Upkeep(Core):
         return self._consolidator().undo()
 
     def _consolidator(self) -> "Consolidator":
-        from graphmem.ingest.consolidation.running import Consolidator
+        from graphmem.ingest.maintenance.consolidation.running import Consolidator
 
         return Consolidator(self._store, self._scope, self._settings)
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from graphmem.ingest import exact
+from graphmem.ingest.facts import exact
 from graphmem.memory.core import Core
-from graphmem.records import JobState
-from graphmem.times import Time
-from graphmem.values import Message, Report
+from graphmem.model.records import JobState
+from graphmem.model.times import Time
+from graphmem.model.values import Message, Report
 
 
 class Writing(Core):
@@ -23,7 +23,7 @@ class Writing(Core):
         A message has `text` (or `content`), and may have `speaker`, `role`, `time`, `id` and `session`.
         With `wait=False` it returns once they are durable; `process` or a server extracts them.
         """
-        from graphmem.ingest.intake import new_messages
+        from graphmem.ingest.pipeline.intake import new_messages
 
         return self._pipeline.add_at_once(new_messages(messages, session), wait=wait)
 

@@ -7,8 +7,8 @@ along it, opening and closing periods. `ties` says which claims can affect each 
 
 from collections.abc import Iterable
 
-from graphmem.ontology import Ontology
-from graphmem.records import Claim
+from graphmem.model.ontology import Ontology
+from graphmem.model.records import Claim
 from graphmem.resolver.amendments import amend
 from graphmem.resolver.model import RULES, Doubt, Period, Resolution, said
 from graphmem.resolver.sweep import sweep

@@ -4,11 +4,11 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
-from graphmem.records import Claim, Status
+from graphmem.model.records import Claim, Status
+from graphmem.model.times import EARLIEST, LATEST, Window
 from graphmem.resolver.model import Doubt, Edge, Period, Resolution, same_message
 from graphmem.resolver.sweep import STALE, sweep
 from graphmem.resolver.ties import Ties
-from graphmem.times import EARLIEST, LATEST, Window
 
 _JUST_SAID = timedelta(days=1)
 

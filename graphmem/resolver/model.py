@@ -6,8 +6,8 @@ from datetime import datetime
 from operator import attrgetter
 from typing import NamedTuple
 
-from graphmem.records import Claim, Status
-from graphmem.times import EARLIEST, LATEST, Precision
+from graphmem.model.records import Claim, Status
+from graphmem.model.times import EARLIEST, LATEST, Precision
 
 Edge = tuple[str, str, str]
 """Subject id, relation and object id. A symmetric relation has the lesser id first."""

@@ -6,10 +6,10 @@ from collections.abc import Hashable, Iterator
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
-from graphmem.records import Claim
+from graphmem.model.records import Claim
+from graphmem.model.times import Precision, Window
 from graphmem.resolver.model import Edge
 from graphmem.resolver.ties import Ties
-from graphmem.times import Precision, Window
 
 _JUST_AFTER = timedelta(seconds=1)
 _DAY = timedelta(days=1)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable
 from datetime import timedelta
 
-from graphmem.records import Claim
+from graphmem.model.records import Claim
 from graphmem.resolver.model import Doubt, Edge, Period, Resolution, said, same_message
 from graphmem.resolver.moments import Moment, moments
 from graphmem.resolver.ties import Ties

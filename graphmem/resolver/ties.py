@@ -3,9 +3,9 @@
 from collections.abc import Container, Hashable, Iterable
 from typing import NamedTuple
 
-from graphmem.names import is_entity
-from graphmem.ontology import Ontology
-from graphmem.records import Claim
+from graphmem.model.names import is_entity
+from graphmem.model.ontology import Ontology
+from graphmem.model.records import Claim
 from graphmem.resolver.model import Edge
 
 Seed = tuple[str, str, str, str | None]

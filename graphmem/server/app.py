@@ -15,7 +15,7 @@ from graphmem.server.guard import Guard, Limits
 from graphmem.server.keys import Keys
 from graphmem.server.monitoring import Monitor
 from graphmem.server.reference import reference_page
-from graphmem.server.routes import exploring, operations, reading, recall, standing, upkeep, writing
+from graphmem.server.routes import graph, maintenance, operations, profile, reading, search, writing
 from graphmem.server.service import Service
 
 _STATIC = Path(__file__).with_name("static")
@@ -53,7 +53,7 @@ def create_app(
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service
-    for family in (writing, reading, recall, exploring, standing, upkeep, operations):
+    for family in (writing, reading, search, graph, profile, maintenance, operations):
         app.include_router(family.router)
     app.include_router(operations.probes)
     _add_pages(app)

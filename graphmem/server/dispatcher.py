@@ -14,12 +14,12 @@ from anyio import CapacityLimiter, to_thread
 
 from graphmem.errors import GraphmemError, ModelError, StoreError, StoreUnavailableError
 from graphmem.memory import Memory
-from graphmem.records import Job
+from graphmem.model.records import Job
+from graphmem.model.values import Report
 from graphmem.server.monitoring import Metrics, log, log_fault
 from graphmem.server.threads import Threads
-from graphmem.server.workshop import ChildWorkshop, Task, Workshop
+from graphmem.server.workers import ChildWorkshop, Task, Workshop
 from graphmem.stores import Store
-from graphmem.values import Report
 
 T = TypeVar("T")
 

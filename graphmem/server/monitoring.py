@@ -8,8 +8,8 @@ from typing import TypeVar
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from graphmem.model.values import Report
 from graphmem.server.errors import error_response
-from graphmem.values import Report
 
 T = TypeVar("T")
 

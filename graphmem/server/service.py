@@ -10,14 +10,14 @@ from fastapi import Depends, HTTPException, Path, Request
 
 from graphmem.errors import LimitError
 from graphmem.memory import Memory
+from graphmem.model.values import Report
 from graphmem.server.dispatcher import LLM_PACE, Dispatcher, Pace, pending_messages
 from graphmem.server.guard import Limits, require_access
 from graphmem.server.monitoring import Metrics
 from graphmem.server.threads import Threads
-from graphmem.server.workshop import ChildWorkshop, Task, Workshop
+from graphmem.server.workers import ChildWorkshop, Task, Workshop
 from graphmem.settings import Settings
 from graphmem.stores import open_store
-from graphmem.values import Report
 
 T = TypeVar("T")
 

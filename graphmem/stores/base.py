@@ -8,9 +8,9 @@ from typing import Any, NamedTuple, TypeVar
 
 from msgspec import Struct
 
-from graphmem import times
 from graphmem.errors import StoreVersionError
-from graphmem.records import Record
+from graphmem.model import times
+from graphmem.model.records import Record
 from graphmem.stores.tables import FORMAT, TABLES, Index, Match, R, Table, by_table
 
 T = TypeVar("T")

@@ -13,7 +13,7 @@ import neo4j
 from neo4j import ManagedTransaction, exceptions
 
 from graphmem.errors import InputError, StoreError, StoreUnavailableError
-from graphmem.records import Record
+from graphmem.model.records import Record
 from graphmem.stores import neo4j_graph as graph
 from graphmem.stores.base import Head, Range, Reader, Store, T, Writer
 from graphmem.stores.tables import FORMAT, TABLES, Index, R, Table

@@ -10,8 +10,8 @@ from datetime import UTC, datetime
 from functools import cache
 from typing import Any, get_args, get_type_hints
 
-from graphmem.names import is_entity
-from graphmem.records import Claim, FactRow, Mention, Record
+from graphmem.model.names import is_entity
+from graphmem.model.records import Claim, FactRow, Mention, Record
 from graphmem.stores.tables import TABLES, Index, Table, encode
 
 _EDGE_TIMES = ("valid_from", "valid_to", "recorded_from", "recorded_to")

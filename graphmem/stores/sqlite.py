@@ -12,10 +12,10 @@ from typing import Any
 import msgspec
 
 from graphmem.errors import StoreError, StoreUnavailableError
-from graphmem.records import Record
+from graphmem.model.records import Record
+from graphmem.model.times import EARLIEST
 from graphmem.stores.base import Head, Range, Reader, Store, T, Writer
 from graphmem.stores.tables import FORMAT, TABLES, Index, R, Table, encode
-from graphmem.times import EARLIEST
 
 _APPLICATION_ID = int.from_bytes(b"gmem")
 _BUSY_SECONDS = 120

@@ -9,8 +9,8 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
-from graphmem import records
-from graphmem.records import Record
+from graphmem.model import records
+from graphmem.model.records import Record
 
 FORMAT = 1
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from graphmem.records import ClaimKind, Status
-from graphmem.times import Window
-from graphmem.values import Message
+from graphmem.model.records import ClaimKind, Status
+from graphmem.model.times import Window
+from graphmem.model.values import Message
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +27,7 @@ PROJECT = Name("the project", "project")
 
 @dataclass(frozen=True, slots=True)
 class Statement:
-    """A claim whose entities are still names. `graphmem.records.Claim` explains the shared fields."""
+    """A claim whose entities are still names. `graphmem.model.records.Claim` explains the shared fields."""
 
     subject: Name
     relation: str

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Literal, Protocol
 
 from graphmem.ingest.extractors.base import Context, Reading
 from graphmem.ingest.extractors.pipelines import load_pipeline
-from graphmem.ontology import Ontology
-from graphmem.values import Message
+from graphmem.model.ontology import Ontology
+from graphmem.model.values import Message
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from graphmem.errors import ModelError
-from graphmem.folders import cache_folder
+from graphmem.providers.folders import cache_folder
 
 if TYPE_CHECKING:
     from spacy.language import Language

@@ -11,7 +11,7 @@ from graphmem.ingest.readers.events import Assumption
 from graphmem.ingest.readers.path_dates import date_in_folder, date_in_name
 from graphmem.ingest.readers.sources import Source
 from graphmem.ingest.readers.stamps import DateOrder, Stamp
-from graphmem.times import local_time, now
+from graphmem.model.times import local_time, now
 
 _OFFSET = re.compile(r"(?:UTC|GMT)?([+-])(0?\d|1[0-4])(?::?([0-5]\d))?", re.IGNORECASE)
 

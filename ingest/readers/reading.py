@@ -9,7 +9,7 @@ from datetime import datetime, tzinfo
 from itertools import chain, pairwise
 
 from graphmem.errors import InputError
-from graphmem.ingest.intake import NewMessage, new_message
+from graphmem.ingest.pipeline.intake import NewMessage, new_message
 from graphmem.ingest.readers.clock import Clock
 from graphmem.ingest.readers.decoding import Encoding
 from graphmem.ingest.readers.events import EMPTY, HEADING, NO_SPEAKER, Assumption, Broken, Skip, Turn
@@ -20,7 +20,7 @@ from graphmem.ingest.readers.sources import READ_ERRORS, Source
 from graphmem.ingest.readers.speakers import ANONYMOUS, ASSISTANTS, clean_name
 from graphmem.ingest.readers.stamps import DateOrder, Stamp, stamp_of
 from graphmem.ingest.readers.transcript import COLOUR_CODE, Transcript
-from graphmem.values import Message
+from graphmem.model.values import Message
 
 _FIRST_MESSAGES = 3
 _LISTED_PROBLEMS = 100

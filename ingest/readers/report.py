@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from graphmem.values import Message, Report
+from graphmem.model.values import Message, Report
 
 
 @dataclass(frozen=True, slots=True)

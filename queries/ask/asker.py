@@ -4,24 +4,24 @@ from dataclasses import replace
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from graphmem import times
-from graphmem.names import checked_name
-from graphmem.queries.ask.dating import dated_by_messages
+from graphmem.model import times
+from graphmem.model.names import checked_name
+from graphmem.model.records import MessageRow
+from graphmem.model.times import EARLIEST, LATEST, Time, Window, format_end, format_time
+from graphmem.queries.ask.dispatch import from_the_graph
+from graphmem.queries.ask.event_dates import dated_by_messages
 from graphmem.queries.ask.matching import Case
 from graphmem.queries.ask.naming import People
 from graphmem.queries.ask.phrasing import Phrasing
 from graphmem.queries.ask.question import Question, parse
-from graphmem.queries.ask.routes import from_the_graph
 from graphmem.queries.ask.values import Answer, Method, Understanding
 from graphmem.queries.graph.changes import WITHDRAWN
 from graphmem.queries.search.searcher import DORMANT, Searcher
-from graphmem.records import MessageRow
 from graphmem.stores import Reader
 from graphmem.stores.base import Range
-from graphmem.times import EARLIEST, LATEST, Time, Window, format_end, format_time
 
 if TYPE_CHECKING:
-    from graphmem.llm import LLM, Meter
+    from graphmem.providers.llm import LLM, Meter
 
 MAX_QUESTION = 1000
 CLOSEST = 3

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
+from graphmem.model.records import FactRow
+from graphmem.model.times import EARLIEST, LATEST
 from graphmem.queries.ask.matching import MAX_LISTED, Case, answered, content
 from graphmem.queries.ask.values import Answer
 from graphmem.queries.facts import Selection, holds
-from graphmem.records import FactRow
 from graphmem.replay import Entry
-from graphmem.times import EARLIEST, LATEST
 
 
 def colleagues(case: Case) -> Answer | None:

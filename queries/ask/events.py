@@ -5,7 +5,8 @@ import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from graphmem.names import fold
+from graphmem.model.names import fold
+from graphmem.model.records import AliasRow, MessageRow
 from graphmem.queries.ask.language import Language
 from graphmem.queries.ask.lexicon import Lexicon, Word, lexicon_of
 from graphmem.queries.ask.matching import content
@@ -13,7 +14,6 @@ from graphmem.queries.ask.naming import Named
 from graphmem.queries.ask.question import Question, blank, without
 from graphmem.queries.ask.roles import Roles, is_definite, roles_of
 from graphmem.queries.search.searcher import Searcher
-from graphmem.records import AliasRow, MessageRow
 from graphmem.stores import Reader
 
 LIGHT_WEIGHT = 0.25

@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from graphmem.llm import LLM, LLMError, Meter
-from graphmem.llm_replies import find_json
+from graphmem.model.records import FactRow, MessageRow
+from graphmem.model.values import Evidence, Fact, Usage
+from graphmem.providers.llm import LLM, LLMError, Meter
+from graphmem.providers.llm_replies import find_json
 from graphmem.queries.ask.passages import told
 from graphmem.queries.ask.phrasing import Phrasing
 from graphmem.queries.ask.question import Question
@@ -17,10 +19,8 @@ from graphmem.queries.facts import Clocks, Selection, holds, select
 from graphmem.queries.graph.edges import with_evidence
 from graphmem.queries.search import Hit
 from graphmem.queries.search.searcher import Searcher
-from graphmem.records import FactRow, MessageRow
 from graphmem.replay import Entry
 from graphmem.stores import Reader
-from graphmem.values import Evidence, Fact, Usage
 
 HITS = 12
 OWN_FACTS = 40

@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import NamedTuple
 
-from graphmem.names import is_entity
-from graphmem.ontology import Ontology
+from graphmem.model.names import is_entity
+from graphmem.model.ontology import Ontology
+from graphmem.model.records import EntityRow, FactRow
+from graphmem.model.values import Evidence, Fact
 from graphmem.queries.ask.naming import Named, People
 from graphmem.queries.ask.phrasing import Phrasing
 from graphmem.queries.ask.question import Cue, Question
@@ -15,10 +17,8 @@ from graphmem.queries.ask.values import Answer
 from graphmem.queries.facts import Clocks, Selection, holds, select
 from graphmem.queries.graph.edges import with_evidence
 from graphmem.queries.search.terms import terms
-from graphmem.records import EntityRow, FactRow
 from graphmem.replay import Entry
 from graphmem.stores import Reader
-from graphmem.values import Evidence, Fact
 
 MAX_LISTED = 30
 MAX_QUOTES_READ = 300

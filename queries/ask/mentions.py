@@ -4,9 +4,12 @@ from collections import defaultdict
 from dataclasses import replace
 from itertools import combinations
 
+from graphmem.model.records import EntityRow, Mention, MessageRow
+from graphmem.model.times import EARLIEST, LATEST
+from graphmem.model.values import Evidence, Fact
+from graphmem.queries.ask.connections import TICK
 from graphmem.queries.ask.matching import MAX_LISTED, Case, answered, not_known
 from graphmem.queries.ask.naming import Named
-from graphmem.queries.ask.network import TICK
 from graphmem.queries.ask.passages import day_of, sentence_with, told
 from graphmem.queries.ask.question import Cue
 from graphmem.queries.ask.values import Answer
@@ -14,11 +17,8 @@ from graphmem.queries.facts import Selection, holds, in_time_order
 from graphmem.queries.graph.changes import changes_in
 from graphmem.queries.graph.edges import Edges, far_end
 from graphmem.queries.graph.options import Span
-from graphmem.records import EntityRow, Mention, MessageRow
 from graphmem.replay import Entry
 from graphmem.stores.base import Range
-from graphmem.times import EARLIEST, LATEST
-from graphmem.values import Evidence, Fact
 
 MAX_MENTIONS = 20_000
 MAX_TIMELINE = 60

@@ -8,13 +8,13 @@ from datetime import datetime
 from functools import cached_property
 
 from graphmem.errors import NotFoundError
-from graphmem.lookup import find_entity
-from graphmem.names import fold
+from graphmem.model.names import fold
+from graphmem.model.records import AliasRow, EntityRow, FactRow, MessageRow
 from graphmem.queries.ask.language import Language
 from graphmem.queries.facts import holds
-from graphmem.records import AliasRow, EntityRow, FactRow, MessageRow
 from graphmem.stores import Reader
 from graphmem.stores.base import Range
+from graphmem.stores.lookup import find_entity
 
 OUR_COMPANY = "our company"
 THE_PROJECT = "the project"

@@ -3,9 +3,9 @@
 import re
 from datetime import UTC, datetime, time, timedelta
 
-from graphmem.records import MessageRow
-from graphmem.times import Window
-from graphmem.values import Evidence
+from graphmem.model.records import MessageRow
+from graphmem.model.times import Window
+from graphmem.model.values import Evidence
 
 LONGEST_SENTENCE = 600
 _BREAK = re.compile(r"(?<=[.!?])(?<!\b[A-Z][a-z]\.)\s+(?![a-z\d])|(?<=[。！？；])|\n+|\s(?=\[)")

@@ -6,15 +6,15 @@ from datetime import datetime, timedelta
 
 from dateutil.relativedelta import relativedelta
 
-from graphmem.names import is_entity
-from graphmem.ontology import Ontology
+from graphmem.model.names import is_entity
+from graphmem.model.ontology import Ontology
+from graphmem.model.records import FactRow
+from graphmem.model.times import Precision, Window, format_end, format_time
+from graphmem.model.values import Fact
 from graphmem.queries.ask.language import Language
 from graphmem.queries.graph import Change
 from graphmem.queries.graph.changes import WITHDRAWN
 from graphmem.queries.search import Hit
-from graphmem.records import FactRow
-from graphmem.times import Precision, Window, format_end, format_time
-from graphmem.values import Fact
 
 LONGEST_QUOTE = 240
 COARSE: tuple[Precision | None, ...] = ("season", "year", "decade")

@@ -7,12 +7,12 @@ from typing import NamedTuple, cast
 
 from graphmem.dates import TimePhrase, find_times
 from graphmem.dates.calendar import Tense
+from graphmem.model.times import EARLIEST, LATEST
 from graphmem.queries.ask.language import Language, Wording, language_of
 from graphmem.queries.ask.naming import Named, People, Place, find_names
 from graphmem.queries.ask.values import Kind
 from graphmem.queries.graph.options import Span
 from graphmem.stores import Reader
-from graphmem.times import EARLIEST, LATEST
 
 _ANCHORS = ("before", "after", "while")
 _FLAGS = (

@@ -2,17 +2,17 @@
 
 from dataclasses import replace
 
-from graphmem.names import fold
+from graphmem.model.names import fold
+from graphmem.model.records import FactRow, Mention, MessageRow
+from graphmem.model.times import EARLIEST, LATEST, format_time
 from graphmem.queries.ask.matching import MAX_LISTED, Case, Match, answered, match_facts, not_known
 from graphmem.queries.ask.naming import RECENT_MESSAGES
 from graphmem.queries.ask.passages import sentence_with, told
 from graphmem.queries.ask.values import Answer
 from graphmem.queries.facts import Selection, holds, in_time_order
 from graphmem.queries.graph.changes import WITHDRAWN
-from graphmem.records import FactRow, Mention, MessageRow
 from graphmem.replay import Entry
 from graphmem.stores.base import Range
-from graphmem.times import EARLIEST, LATEST, format_time
 
 
 def what(case: Case) -> Answer | None:

@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 from dateutil.relativedelta import relativedelta
 
-from graphmem.queries.ask.deeds import match_deeds
+from graphmem.model.records import Claim, FactRow
+from graphmem.model.times import EARLIEST, LATEST, Precision, Window
+from graphmem.model.values import Evidence
+from graphmem.queries.ask.event_facts import match_deeds
 from graphmem.queries.ask.matching import Case, Match, answered, content, match_facts, not_known
 from graphmem.queries.ask.states import ambiguity, what
 from graphmem.queries.ask.values import Answer
 from graphmem.queries.facts import Selection, holds, supporting_claims
 from graphmem.queries.graph.changes import WITHDRAWN, ending_claims
-from graphmem.records import Claim, FactRow
 from graphmem.replay import Entry
-from graphmem.times import EARLIEST, LATEST, Precision, Window
-from graphmem.values import Evidence
 
 MAX_TURNS = 50
 _LENGTHS: dict[Precision | None, relativedelta] = {

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
+from graphmem.model.values import Evidence, Fact, Usage
 from graphmem.queries.search import Hit
-from graphmem.values import Evidence, Fact, Usage
 
 Kind = Literal[
     "what",

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from graphmem.ontology import Ontology
+from graphmem.model.ontology import Ontology
+from graphmem.model.records import Claim, FactRow
+from graphmem.model.times import Time
+from graphmem.model.values import Evidence
 from graphmem.queries.facts import Clocks, Selection, select, selection
 from graphmem.queries.graph.edges import with_evidence
 from graphmem.queries.graph.options import MAX_LIMIT, Span, checked_number, checked_span
 from graphmem.queries.graph.values import Change, ChangeKind, Results
-from graphmem.records import Claim, FactRow
 from graphmem.replay import Entry
 from graphmem.stores import Reader
-from graphmem.times import Time
-from graphmem.values import Evidence
 
 WITHDRAWN = ("retracted", "overruled")
 _ORDER = ("corrected", "ended", "began", "happened")

@@ -5,16 +5,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from graphmem.names import is_entity
-from graphmem.ontology import Ontology
+from graphmem.model.names import is_entity
+from graphmem.model.ontology import Ontology
+from graphmem.model.records import EntityRow, FactRow, recorded_by
+from graphmem.model.values import Fact
 from graphmem.queries.facts import Clocks, Selection, in_time_order, select, supporting_claims
 from graphmem.queries.graph.values import Node
-from graphmem.records import EntityRow, FactRow, recorded_by
 from graphmem.replay import Entry
 from graphmem.resolver import Pattern
 from graphmem.stores import Reader
 from graphmem.stores.base import Range
-from graphmem.values import Fact
 
 MAX_ENTITIES_READ = 500
 MAX_ROWS_READ = 20_000

@@ -5,16 +5,16 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
-from graphmem.lookup import find_entity
-from graphmem.names import MAX_NAME, checked_name, checked_text, fold
-from graphmem.ontology import Ontology
+from graphmem.model.names import MAX_NAME, checked_name, checked_text, fold
+from graphmem.model.ontology import Ontology
+from graphmem.model.records import AliasRow, EntityRow, Mention, recorded_by
+from graphmem.model.times import Time
 from graphmem.queries.facts import Clocks, Selection, holds, select
 from graphmem.queries.graph.options import MAX_LIMIT, checked_number, checked_span
 from graphmem.queries.graph.values import Entity, Results
-from graphmem.records import AliasRow, EntityRow, Mention, recorded_by
 from graphmem.stores import Reader
 from graphmem.stores.base import Range
-from graphmem.times import Time
+from graphmem.stores.lookup import find_entity
 
 SEEK_UP_TO = 300
 """With more candidates than this, one pass over a table is quicker than a look-up for each."""

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from graphmem.errors import InputError, LimitError
-from graphmem.times import EARLIEST, LATEST, Time, optional_time
+from graphmem.model.times import EARLIEST, LATEST, Time, optional_time
 
 MAX_LIMIT = 10_000
 MAX_DEPTH = 6

@@ -3,17 +3,17 @@
 from collections import Counter
 from collections.abc import Callable
 
-from graphmem.lookup import find_entity
-from graphmem.names import is_entity
-from graphmem.ontology import Ontology
+from graphmem.model.names import is_entity
+from graphmem.model.ontology import Ontology
+from graphmem.model.records import FactRow
+from graphmem.model.times import EARLIEST
 from graphmem.queries.facts import Clocks, Selection, holds, in_time_order, select
 from graphmem.queries.graph.edges import Edges, far_end, nodes
 from graphmem.queries.graph.options import MAX_DEPTH, MAX_LIMIT, checked_number
 from graphmem.queries.graph.values import Subgraph
-from graphmem.records import FactRow
 from graphmem.replay import Entry
 from graphmem.stores import Reader
-from graphmem.times import EARLIEST
+from graphmem.stores.lookup import find_entity
 
 FACTS_A_NODE = 10
 

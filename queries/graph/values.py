@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Generic, Literal, TypeVar
 
-from graphmem.values import Evidence, Fact
+from graphmem.model.values import Evidence, Fact
 
 if TYPE_CHECKING:
     import networkx

@@ -6,15 +6,15 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from graphmem.errors import InputError
-from graphmem.lookup import find_entity
-from graphmem.ontology import Ontology
+from graphmem.model.ontology import Ontology
+from graphmem.model.times import EARLIEST, LATEST, Time
 from graphmem.queries.facts import Clocks, holds
 from graphmem.queries.graph.edges import Edges, far_end, nodes, with_evidence
 from graphmem.queries.graph.options import MAX_DEPTH, MAX_LIMIT, Span, checked_number, checked_span
 from graphmem.queries.graph.values import Connection, Results
 from graphmem.replay import Entry
 from graphmem.stores import Reader
-from graphmem.times import EARLIEST, LATEST, Time
+from graphmem.stores.lookup import find_entity
 
 MAX_TRAILS_AN_ENTITY = 16
 

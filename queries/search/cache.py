@@ -7,12 +7,12 @@ from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from graphmem.embedding import Embedder, check_model
 from graphmem.errors import InputError
-from graphmem.ontology import Ontology
+from graphmem.model.ontology import Ontology
+from graphmem.model.records import AliasRow, FactRow, MessageRow, Vector
+from graphmem.providers.embedding import Embedder, check_model
+from graphmem.queries.context.key_facts import StandingFacts
 from graphmem.queries.search.indexes import AliasIndex, FactIndex, Feed, MessageIndex
-from graphmem.queries.standing import StandingFacts
-from graphmem.records import AliasRow, FactRow, MessageRow, Vector
 from graphmem.stores.base import Reader, Store
 
 DEFAULT_MEGABYTES = 512

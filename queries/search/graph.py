@@ -4,12 +4,12 @@ from datetime import datetime
 
 import numpy as np
 
-from graphmem.names import is_entity
+from graphmem.model.names import is_entity
+from graphmem.model.records import FactRow
 from graphmem.queries.search.indexes import AliasIndex, FactIndex
 from graphmem.queries.search.keywords import Scores, top
 from graphmem.queries.search.query import Query
 from graphmem.queries.search.ranking import Candidates, Ranked, column
-from graphmem.records import FactRow
 
 WEIGHTS = {"identifier": 20.0, "keywords": 1.0, "coverage": 4.0, "meaning": 8.0, "entity": 2.0, "period": 2.0}
 SEEDS = 150

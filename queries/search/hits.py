@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from graphmem.ontology import Ontology
-from graphmem.records import FactRow
-from graphmem.sentences import fact_sentence
-from graphmem.times import format_end, format_time
+from graphmem.model.ontology import Ontology
+from graphmem.model.records import FactRow
+from graphmem.model.sentences import fact_sentence
+from graphmem.model.times import format_end, format_time
 
 Kind = Literal["message", "fact", "entity"]
 

@@ -4,12 +4,12 @@ from array import array
 from collections.abc import Iterator
 from operator import attrgetter
 
-from graphmem.embedding import unpack
-from graphmem.ontology import Ontology
+from graphmem.model.ontology import Ontology
+from graphmem.model.records import AliasRow, FactRow, MessageRow, Vector
+from graphmem.providers.embedding import unpack
 from graphmem.queries.search.keywords import KeywordIndex
 from graphmem.queries.search.terms import terms
 from graphmem.queries.search.vectors import VectorIndex
-from graphmem.records import AliasRow, FactRow, MessageRow, Vector
 from graphmem.stores.base import Reader
 from graphmem.stores.tables import R
 

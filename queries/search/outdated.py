@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Collection
 from datetime import datetime
 
-from graphmem.ontology import Ontology
+from graphmem.model.ontology import Ontology
+from graphmem.model.records import Claim, FactRow, Support
+from graphmem.model.sentences import fact_sentence
 from graphmem.queries.search.hits import fact_text
-from graphmem.records import Claim, FactRow, Support
 from graphmem.resolver import Pattern
-from graphmem.sentences import fact_sentence
 from graphmem.stores.base import Reader
 
 MAX_NOTED = 3

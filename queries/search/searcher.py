@@ -4,11 +4,14 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
-from graphmem import times
-from graphmem.embedding import DEFAULT, Embedder
 from graphmem.errors import InputError, LimitError
-from graphmem.names import checked_text
-from graphmem.ontology import Ontology
+from graphmem.model import times
+from graphmem.model.names import checked_text
+from graphmem.model.ontology import Ontology
+from graphmem.model.records import EntityRow, FactRow, MessageRow
+from graphmem.model.times import Time
+from graphmem.providers.embedding import DEFAULT, Embedder
+from graphmem.queries.context.key_facts import Standing
 from graphmem.queries.search import graph, messages
 from graphmem.queries.search.cache import CACHE, ScopeIndex
 from graphmem.queries.search.hits import Hit, Kind, fact_text, period_text
@@ -18,10 +21,7 @@ from graphmem.queries.search.outdated import is_over, outdated_notes
 from graphmem.queries.search.query import Query, parse
 from graphmem.queries.search.ranking import Ranked
 from graphmem.queries.search.terms import is_mostly_unspaced
-from graphmem.queries.standing import Standing
-from graphmem.records import EntityRow, FactRow, MessageRow
 from graphmem.stores.base import Reader, Store
-from graphmem.times import Time
 
 KINDS: tuple[Kind, ...] = ("fact", "entity", "message")
 MAX_QUERY = 10_000

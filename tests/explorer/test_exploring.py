@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from graphmem import Memory
-from graphmem.ingest import exact
+from graphmem.ingest.facts import exact
 
 MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script>'
 CHAT = [

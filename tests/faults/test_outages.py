@@ -7,7 +7,7 @@ from itertools import count
 import pytest
 
 from graphmem import Memory, StoreUnavailableError
-from graphmem.ingest import exact
+from graphmem.ingest.facts import exact
 from tests.faults import workers
 from tests.support.http_server import eventually
 from tests.support.llm_batches import claim

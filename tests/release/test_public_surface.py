@@ -11,8 +11,8 @@ import click
 import graphmem
 from graphmem.cli import main
 from graphmem.ingest import readers
-from graphmem.mcp import create_server
 from graphmem.server.app import create_app
+from graphmem.server.mcp import create_server
 
 PINNED = Path(__file__).with_name("public.txt")
 

@@ -16,7 +16,7 @@ import pytest
 import yaml
 
 from graphmem import Memory
-from graphmem.records import Claim, Job
+from graphmem.model.records import Claim, Job
 from tests.support.http_server import eventually
 from tests.support.neo4j_server import free_port
 

@@ -4,11 +4,11 @@ from datetime import UTC, datetime, timedelta
 
 from dateutil.relativedelta import relativedelta
 
-from graphmem.names import digest
-from graphmem.ontology import load_ontology
-from graphmem.records import Claim
+from graphmem.model.names import digest
+from graphmem.model.ontology import load_ontology
+from graphmem.model.records import Claim
+from graphmem.model.times import Window
 from graphmem.resolver import resolve
-from graphmem.times import Window
 
 UNITS = {
     4: ("year", relativedelta(years=1)),

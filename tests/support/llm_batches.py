@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from graphmem.ingest.extractors.base import Known, Name
-from graphmem.values import Message
+from graphmem.model.values import Message
 
 NOW = datetime(2024, 6, 17, 9, tzinfo=UTC)
 MAYA = Name("Maya", "person", id="maya")

@@ -9,7 +9,7 @@ from graphmem.ingest.extractors.chinese.scope import is_a_short_stay, is_passing
 from graphmem.ingest.extractors.chinese.sorts import sorts
 from graphmem.ingest.extractors.chinese.subjects import purpose_before, true_subject
 from graphmem.ingest.extractors.chinese.wordings import Fit, Slot, Wordings
-from graphmem.records import ClaimKind
+from graphmem.model.records import ClaimKind
 
 _ONE_OF_TWO = ("works_at", "has_role", "lives_in", "studies_at")
 _TALK_OF_JOBS = ("employed", "work", "changes.works_at", "endings_alone.works_at")

@@ -6,7 +6,7 @@ from graphmem.dates import TimePhrase
 from graphmem.ingest.extractors.chinese.clauses import Clause
 from graphmem.ingest.extractors.chinese.lexicon import CUES, LISTS, NAMED, SKIPPED
 from graphmem.ingest.extractors.chinese.scene import Draft, Scene, same
-from graphmem.times import Window
+from graphmem.model.times import Window
 
 _CAREER = ("works_at", "has_role")
 # A date beside one of these says when something else happened: 我儿子小宇下周过生日.

@@ -25,8 +25,8 @@ from graphmem.ingest.extractors.chinese.scene import Scene
 from graphmem.ingest.extractors.chinese.subjects import next_subject
 from graphmem.ingest.extractors.chinese.topics import read_topics
 from graphmem.ingest.extractors.chinese.wordings import Wordings
-from graphmem.ontology import Ontology
-from graphmem.values import Message
+from graphmem.model.ontology import Ontology
+from graphmem.model.values import Message
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc

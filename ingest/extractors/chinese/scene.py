@@ -20,10 +20,10 @@ from graphmem.ingest.extractors.chinese.lexicon import (
     dictionary,
 )
 from graphmem.ingest.extractors.chinese.script import fold, is_han
-from graphmem.ontology import Ontology
-from graphmem.records import ClaimKind
-from graphmem.times import Window
-from graphmem.values import Message
+from graphmem.model.ontology import Ontology
+from graphmem.model.records import ClaimKind
+from graphmem.model.times import Window
+from graphmem.model.values import Message
 
 OUR_COMPANY = Name("our company", "organization")
 _TOOL_ENDINGS = tuple(TOOL_ENDINGS)

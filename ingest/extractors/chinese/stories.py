@@ -6,7 +6,7 @@ from itertools import pairwise
 from dateutil.relativedelta import relativedelta
 
 from graphmem.ingest.extractors.chinese.scene import Draft, Scene, same
-from graphmem.times import EARLIEST, Window
+from graphmem.model.times import EARLIEST, Window
 
 _ROUNDING = relativedelta(months=9)
 """A length that runs out this close to now, like 2019年来的，住了五年, may well reach to now."""

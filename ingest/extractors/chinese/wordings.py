@@ -11,8 +11,8 @@ from graphmem.ingest.extractors.chinese.lexicon import LISTS, any_of, data
 from graphmem.ingest.extractors.chinese.phrases import phrases
 from graphmem.ingest.extractors.chinese.scene import Scene
 from graphmem.ingest.extractors.chinese.script import fold
-from graphmem.ontology import Ontology
-from graphmem.records import ClaimKind
+from graphmem.model.ontology import Ontology
+from graphmem.model.records import ClaimKind
 
 SORTS: dict[str, str] = data("wordings")["sorts"]
 _SLOT = re.compile(r"\{([-<]?)(\w+)(?::(\w+))?(\*?)\}")

@@ -12,7 +12,7 @@ from graphmem.ingest.extractors.english.clauses import Clause
 from graphmem.ingest.extractors.english.lexicon import CUES, PROFILES
 from graphmem.ingest.extractors.english.predicates import is_past
 from graphmem.ingest.extractors.english.scene import Draft, Scene, Tense
-from graphmem.times import Window
+from graphmem.model.times import Window
 
 
 def date_drafts(scene: Scene, calendar: Calendar) -> None:

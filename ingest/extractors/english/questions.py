@@ -13,7 +13,7 @@ from graphmem.ingest.extractors.english.references import FIRM_RELATIONS, group,
 from graphmem.ingest.extractors.english.scene import Draft, Scene, Tense
 from graphmem.ingest.extractors.english.wordings import Slot, Wordings
 from graphmem.ingest.extractors.english.words import Word
-from graphmem.values import Message
+from graphmem.model.values import Message
 
 _OTHER_SIDE = {"you": "i", "your": "my", "i": "you", "my": "your", "me": "you"}
 _PLACES = ("works_at", "lives_in", "studies_at")

@@ -34,8 +34,8 @@ from graphmem.ingest.extractors.english.values import read_values
 from graphmem.ingest.extractors.english.wordings import Wordings, patterns
 from graphmem.ingest.extractors.english.words import Word
 from graphmem.ingest.extractors.pipelines import load_pipeline
-from graphmem.ontology import Ontology
-from graphmem.values import Message
+from graphmem.model.ontology import Ontology
+from graphmem.model.values import Message
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc

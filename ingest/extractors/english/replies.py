@@ -15,7 +15,7 @@ from graphmem.ingest.extractors.english.questions import Asked, Questions
 from graphmem.ingest.extractors.english.references import described
 from graphmem.ingest.extractors.english.scene import Draft, Scene
 from graphmem.ingest.extractors.english.wordings import Slot, Wordings
-from graphmem.values import Message
+from graphmem.model.values import Message
 
 _TASTES = ("likes", "dislikes")
 _BRIEF = 20  # a long answer about a taste seldom means the plain yes that it opens with

@@ -12,10 +12,10 @@ from graphmem.ingest.extractors.base import PROJECT, Alias, Context, Known, Name
 from graphmem.ingest.extractors.english.clauses import Clause, Span
 from graphmem.ingest.extractors.english.lexicon import CUES, NAMES, Terms
 from graphmem.ingest.extractors.english.words import Word
-from graphmem.ontology import Ontology
-from graphmem.records import ClaimKind
-from graphmem.times import Window
-from graphmem.values import Message
+from graphmem.model.ontology import Ontology
+from graphmem.model.records import ClaimKind
+from graphmem.model.times import Window
+from graphmem.model.values import Message
 
 Tense = Literal["past", "present", "future"]
 OUR_COMPANY = Name("our company", "organization")

@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from graphmem.errors import InputError
-from graphmem.names import MAX_VALUE, checked_text
+from graphmem.model.names import MAX_VALUE, checked_text
 
 Kind = Literal["holds", "starts", "ends", "used_to", "never", "cancelled"]
 T = TypeVar("T")

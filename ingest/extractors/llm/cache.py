@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 import msgspec
 
 from graphmem.ingest.extractors.llm.answers import Answer
-from graphmem.names import digest
-from graphmem.records import LLM_CACHE, Item, MessageRow
+from graphmem.model.names import digest
+from graphmem.model.records import LLM_CACHE, Item, MessageRow
+from graphmem.model.values import Message
 from graphmem.stores.base import Store, Writer
-from graphmem.values import Message
 
 
 class Cache:

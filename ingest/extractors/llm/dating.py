@@ -8,8 +8,8 @@ from graphmem.dates import TimePhrase, find_times
 from graphmem.dates.calendar import Tense
 from graphmem.ingest.extractors.llm.answers import Proposal
 from graphmem.ingest.extractors.llm.matching import has_wording, locate
-from graphmem.times import Window
-from graphmem.values import Message
+from graphmem.model.times import Window
+from graphmem.model.values import Message
 
 
 class Dates(NamedTuple):

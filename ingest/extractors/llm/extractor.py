@@ -4,17 +4,17 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
-from graphmem.ingest.budget import DailyBudget
 from graphmem.ingest.extractors.base import Context, Extractor, Reading
 from graphmem.ingest.extractors.llm import prompting
 from graphmem.ingest.extractors.llm.answers import SCHEMA, Answer, sort_by_message
 from graphmem.ingest.extractors.llm.cache import Cache
 from graphmem.ingest.extractors.llm.verification import verify
-from graphmem.llm import LLM, LLMError, PromptRefusedError
-from graphmem.llm_replies import find_json
-from graphmem.ontology import Ontology
+from graphmem.ingest.pipeline.budget import DailyBudget
+from graphmem.model.ontology import Ontology
+from graphmem.model.values import Message, Usage
+from graphmem.providers.llm import LLM, LLMError, PromptRefusedError
+from graphmem.providers.llm_replies import find_json
 from graphmem.stores.base import Store
-from graphmem.values import Message, Usage
 
 WINDOW_MESSAGES = 32
 WINDOW_TOKENS = 3000

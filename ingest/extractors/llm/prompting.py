@@ -9,8 +9,8 @@ from string import Template
 from graphmem.ingest.extractors.base import PROJECT, Context, Known, Name
 from graphmem.ingest.extractors.llm.matching import possible_names
 from graphmem.ingest.extractors.llm.verification import QUALIFIERS
-from graphmem.ontology import Ontology, Relation
-from graphmem.values import Message
+from graphmem.model.ontology import Ontology, Relation
+from graphmem.model.values import Message
 
 EARLIER_MESSAGES = 3
 _CONTEXT_CHARACTERS = 300

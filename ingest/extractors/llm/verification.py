@@ -6,10 +6,10 @@ from graphmem.ingest.extractors.base import PROJECT, Alias, Context, Name, Readi
 from graphmem.ingest.extractors.llm.answers import Answer, Kind, Proposal
 from graphmem.ingest.extractors.llm.dating import date_claim
 from graphmem.ingest.extractors.llm.matching import Span, has_wording, locate, possible_names, retells
-from graphmem.names import MAX_NAME, MAX_RELATION, fold, relation_name
-from graphmem.ontology import Ontology, Relation
-from graphmem.records import ClaimKind
-from graphmem.values import Message
+from graphmem.model.names import MAX_NAME, MAX_RELATION, fold, relation_name
+from graphmem.model.ontology import Ontology, Relation
+from graphmem.model.records import ClaimKind
+from graphmem.model.values import Message
 
 QUALIFIERS = ("sibling", "parent", "child", "partner", "friend", "work", "pet")
 

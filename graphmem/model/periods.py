@@ -1,0 +1,25 @@
+"""A fact's period in a few words."""
+
+from datetime import timedelta
+
+from graphmem.model.times import format_end, format_time
+from graphmem.model.values import Fact
+
+
+def period(fact: Fact) -> str:
+    end = fact.valid_to and format_end(fact.valid_to, fact.valid_to_precision)
+    if fact.valid_from is None:
+        return f"until {end}" if end else "some time in the past"
+    start = format_time(fact.valid_from, fact.valid_from_precision)
+    if fact.valid_from_precision == "day" and fact.valid_to == fact.valid_from + timedelta(days=1):
+        text = f"on {start}"
+    elif fact.valid_from_precision == "unknown":
+        text = f"≤{start} → {end}" if end else f"since ≤{start}"
+    else:
+        text = f"in {start}" if start == end else f"{start} → {end}" if end else f"since {start}"
+    return text if fact.status in ("open", "ended") else f"{text}, {fact.status}"
+
+
+def fact_line(fact: Fact) -> str:
+    inferred = ", inferred" if fact.inferred else ""
+    return f"{fact.subject} {fact.relation} {fact.object} ({period(fact)}{inferred})"

@@ -1,0 +1,150 @@
+"""The values that reads and writes return."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Self
+
+from graphmem.model.records import Claim, ClaimKind, MessageRow, Origin, Status
+from graphmem.model.times import Precision
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Message:
+    """Something that was said, verbatim. `time` keeps the speaker's offset."""
+
+    id: str
+    speaker: str
+    role: str
+    text: str
+    time: datetime
+    session: str | None = None
+
+    @classmethod
+    def _from_row(cls, row: MessageRow) -> Self:
+        return cls(
+            id=row.id,
+            speaker=row.speaker,
+            role=row.role,
+            text=row.text,
+            time=row.time,
+            session=row.session or None,
+        )
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Evidence:
+    """A claim, with the words that made it. One given through the API has no message and no quote."""
+
+    claim_id: str
+    kind: ClaimKind
+    quote: str
+    message_id: str | None
+    speaker: str | None
+    said_at: datetime
+    origin: Origin
+    reason: str | None = None
+    premises: tuple[str, ...] = ()
+
+    @classmethod
+    def _from_claim(cls, claim: Claim) -> Self:
+        return cls(
+            claim_id=claim.id,
+            kind=claim.kind,
+            quote=claim.quote,
+            message_id=claim.message_id,
+            speaker=claim.speaker,
+            said_at=claim.said_at,
+            origin=claim.origin,
+            reason=claim.reason,
+            premises=claim.premises,
+        )
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Fact:
+    """An edge with a valid period and a recorded period. Both are half-open and in UTC.
+
+    A `valid_from_precision` of "unknown" means that the fact was first seen then, and may be older.
+    `object_id` is None for a plain value.
+    """
+
+    id: str
+    subject: str
+    relation: str
+    object: str
+    subject_id: str
+    object_id: str | None
+    valid_from: datetime | None
+    valid_to: datetime | None
+    valid_from_precision: Precision
+    valid_to_precision: Precision | None
+    recorded_from: datetime
+    recorded_to: datetime | None = field(compare=False)  # set later, on an answer that is otherwise fixed
+    status: Status
+    inferred: bool = False
+    evidence: tuple[Evidence, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Explanation:
+    """Why a fact is believed, and why it stopped."""
+
+    fact: Fact
+    evidence: tuple[Evidence, ...]
+    ended_by: Evidence | None
+    rule: str | None
+    rule_text: str | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Usage:
+    """What was spent on an LLM. `dropped` counts its claims that their quotes did not support."""
+
+    calls: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    cost: float = 0.0
+    dropped: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            calls=self.calls + other.calls,
+            prompt_tokens=self.prompt_tokens + other.prompt_tokens,
+            completion_tokens=self.completion_tokens + other.completion_tokens,
+            cost=self.cost + other.cost,
+            dropped=self.dropped + other.dropped,
+        )
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Report:
+    """What a write did. `ended` holds the facts that it ended, overruled or retracted.
+
+    A long write lists the first 1,000 facts of each sort; the counts are always whole.
+    """
+
+    messages_added: int = 0
+    messages_known: int = 0
+    facts_added: int = 0
+    facts_ended: int = 0
+    added: tuple[Fact, ...] = ()
+    ended: tuple[Fact, ...] = ()
+    warnings: tuple[str, ...] = ()
+    usage: Usage = Usage()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Failure:
+    message_id: str
+    state: str
+    error: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Backlog:
+    """Messages that are not fully extracted. `retry` ones were read locally after the LLM failed."""
+
+    pending: int
+    failed: int
+    retry: int
+    failures: tuple[Failure, ...]

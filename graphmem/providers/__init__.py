@@ -1,0 +1,1 @@
+"""LLMs, embedders and tokenizers, and the download of local models."""

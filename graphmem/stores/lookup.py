@@ -1,0 +1,34 @@
+"""Which entity a caller means by a name or an id."""
+
+from datetime import datetime
+
+from graphmem.errors import AmbiguousNameError
+from graphmem.model.names import checked_name, fold
+from graphmem.model.records import AliasRow, EntityRow, recorded_by
+from graphmem.stores import Reader
+
+
+def find_entity(
+    reader: Reader, name: str, recorded_at: datetime | None = None, *, whole: bool = False
+) -> str | None:
+    """The id of the one entity with this id or alias or, failing that and unless `whole`, first name."""
+    aliases = reader.find(AliasRow, {"folded": fold(checked_name(name, "a name"))}, history=bool(recorded_at))
+    aliases = [alias for alias in aliases if not recorded_at or recorded_by(alias, recorded_at)]
+    ids = sorted(
+        {a.entity_id for a in aliases if not a.partial} or {a.entity_id for a in aliases if not whole}
+    )
+    if len(ids) > 1:
+        entities = sorted(reader.find(EntityRow, *({"id": one} for one in ids)), key=lambda entity: entity.id)
+        listed = "; ".join(f"{e.name} ({e.qualifier or e.type or 'untyped'}, id {e.id})" for e in entities)
+        raise AmbiguousNameError(f"{name!r} could be {listed}. Use the id", tuple(ids))
+    if ids:
+        return ids[0]
+    entity = reader.get(EntityRow, id=name)
+    return (entity if recorded_at else survivor(reader, entity)).id if entity else None
+
+
+def survivor(reader: Reader, entity: EntityRow) -> EntityRow:
+    """The entity itself, or the one that it was merged into."""
+    while entity.merged_into and (successor := reader.get(EntityRow, id=entity.merged_into)):
+        entity = successor
+    return entity

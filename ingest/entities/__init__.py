@@ -1,0 +1,1 @@
+"""Resolve names to entities, and merge or split entities."""

@@ -1,0 +1,1 @@
+"""Turn claims into stored fact rows. Every write ends in `storing`."""

@@ -1,0 +1,75 @@
+"""A short cut for the commonest write to a long history: plain news, later than everything before it.
+
+Such claims can only end or back a fact that is open, so only the open facts' claims are resolved with them.
+"""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from graphmem.model.records import Claim, FactRow, Support
+from graphmem.model.times import EARLIEST
+from graphmem.resolver import Pattern, Ties
+from graphmem.resolver.model import Edge
+from graphmem.stores import Reader
+
+FEWEST_CLAIMS = 50
+"""Below this, resolving everything is as quick."""
+
+
+class Frontier(NamedTuple):
+    """The open facts that the news can touch."""
+
+    rows: dict[Edge, FactRow]
+    earlier: list[Claim]
+
+    def restated(self, ties: Ties, news: Sequence[Claim], now: datetime) -> list[Support]:
+        """The links that the news add, if all of them say again what already holds."""
+        edges = [ties.edge(claim) for claim in news]
+        if not self.rows.keys() >= set(edges):
+            return []
+        return [Support(self.rows[e].id, claim.id, *e, now) for e, claim in zip(edges, news, strict=True)]
+
+    def evidence(self, reader: Reader) -> tuple[list[Claim], list[Support]]:
+        matches = (Pattern(*edge).match() | {"fact_id": row.id} for edge, row in self.rows.items())
+        links = reader.find(Support, *matches)
+        backing = {link.claim_id for link in links}
+        return [claim for claim in self.earlier if claim.id in backing], links
+
+
+def frontier(
+    ties: Ties, news: Sequence[Claim], claims: Sequence[Claim], rows: Sequence[FactRow]
+) -> Frontier | None:
+    """`claims` and `rows` are all that are tied to the news. None if the short cut does not apply."""
+    if len(claims) < FEWEST_CLAIMS or not news or not all(map(_is_plain, news)):
+        return None
+    fresh = {claim.id for claim in news}
+    earlier = [claim for claim in claims if claim.id not in fresh]
+    if not earlier or any(claim.origin == "inferred" for claim in earlier):
+        return None
+    horizon, last_said = max(map(_last_asserted, earlier)), max(claim.said_at for claim in earlier)
+    if any(c.said_at <= max(horizon, last_said) or (c.start and c.start.start <= horizon) for c in news):
+        return None
+    edges = set(map(ties.edge, news))
+    seats = {seat for edge in edges for seat in ties.seats(edge)}
+    touched = {
+        edge: row
+        for row in rows
+        if row.status == "open"
+        if (edge := (row.subject_id, row.relation, row.object_id)) in edges
+        or not seats.isdisjoint(ties.seats(edge))
+    }
+    return Frontier(touched, earlier)
+
+
+def _is_plain(claim: Claim) -> bool:
+    amends = claim.end or claim.past or claim.replaces or claim.switches or claim.corrects or claim.cancels
+    return claim.kind in ("holds", "starts") and claim.origin != "inferred" and not amends
+
+
+def _last_asserted(claim: Claim) -> datetime:
+    """No instant that it puts on the time line is later."""
+    dated = claim.start.end if claim.start else EARLIEST
+    if claim.end:
+        return max(dated, claim.end.end, claim.said_at) + timedelta(seconds=1)
+    return dated if claim.kind == "starts" and claim.start and not claim.past else max(dated, claim.said_at)

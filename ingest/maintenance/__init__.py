@@ -1,0 +1,1 @@
+"""Forget, consolidate, check, rebuild, export and restore."""

@@ -1,0 +1,37 @@
+"""Tidy what is new: merge `duplicates`, list conflicts, draw `observations`, and keep a `journal`."""
+
+from dataclasses import dataclass, field
+
+from graphmem.model.values import Evidence, Fact, Usage
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Duplicate:
+    """Two entities that are, or may be, one. `merge(entity_id, into_id)` joins them."""
+
+    entity: str
+    entity_id: str
+    into: str
+    into_id: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Conflict:
+    """A claim that could have ended any of these facts, and so ended none."""
+
+    claim: Evidence
+    facts: tuple[Fact, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Consolidation:
+    """What a run did, and what it leaves for review: `doubtful` and `conflicts`."""
+
+    merged: tuple[Duplicate, ...] = ()
+    doubtful: tuple[Duplicate, ...] = ()
+    conflicts: tuple[Conflict, ...] = ()
+    observations: tuple[Fact, ...] = ()
+    usage: Usage = field(default_factory=Usage)
+    warnings: tuple[str, ...] = ()
+    dry_run: bool = False

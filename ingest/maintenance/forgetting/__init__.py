@@ -1,0 +1,27 @@
+"""Erase messages, entities and scopes for good.
+
+`targets` finds what was meant. `erasing` deletes it, with what `names` finds that only its words gave, and
+has `history` rewrite the facts as if it had never been said. `scopes` empties a whole scope.
+"""
+
+from dataclasses import dataclass
+
+from graphmem.model.values import Fact, Message
+
+SAMPLE = 20
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Erasure:
+    """How much was erased. Only a dry run has samples, so that no log of a real one can keep the words."""
+
+    messages: int = 0
+    claims: int = 0
+    facts: int = 0
+    entities: int = 0
+    note_entries: int = 0
+    sample_messages: tuple[Message, ...] = ()
+    sample_facts: tuple[Fact, ...] = ()
+    sample_entities: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    dry_run: bool = False

@@ -1,0 +1,233 @@
+"""Erase a target, and all that came from it, in one write."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from graphmem.ingest.facts import inferences, storing
+from graphmem.ingest.maintenance.consolidation import journal
+from graphmem.ingest.maintenance.forgetting import SAMPLE, Erasure
+from graphmem.ingest.maintenance.forgetting.history import Rewritten, Row, rewrite
+from graphmem.ingest.maintenance.forgetting.names import Names, about
+from graphmem.ingest.maintenance.forgetting.targets import Target
+from graphmem.ingest.maintenance.forgetting.wording import names_any, occurs, words_of
+from graphmem.ingest.pipeline.intake import tombstone
+from graphmem.model.names import fold, is_entity, plain
+from graphmem.model.notes import NOTE, PAST_NOTE, PIN, pinned_edge
+from graphmem.model.ontology import Ontology
+from graphmem.model.records import (
+    LLM_CACHE,
+    AliasRow,
+    Claim,
+    EntityRow,
+    FactRow,
+    Item,
+    Job,
+    Mention,
+    MessageRow,
+    Support,
+    Vector,
+)
+from graphmem.model.values import Message
+from graphmem.replay import Entry, seed, tied_claims
+from graphmem.resolver import Ties
+from graphmem.stores import Writer
+from graphmem.stores.base import Range
+
+_REPLIES = 2
+"""So many messages after a forgotten one may have taken words from it: "Still a nurse?" "Yes"."""
+_SHORTEST_TELLING_VALUE = 4
+
+
+class Outcome(NamedTuple):
+    erasure: Erasure
+    unindexed: list[FactRow]
+    """Facts that need a new vector."""
+    unread: list[MessageRow]
+    """Messages that stay, but were understood through the erased ones. They are queued."""
+
+
+class Eraser:
+    def __init__(self, writer: Writer, ontology: Ontology, target: Target) -> None:
+        self._writer, self._ontology, self._target = writer, ontology, target
+        self._claims: set[Claim] = set()
+        self._mentions: set[Mention] = set()
+
+    def run(self) -> Outcome:
+        writer, target = self._writer, self._target
+        self._erase_messages()
+        self._erase_uses(target.entity_ids)
+        self._erase(target.claims)
+        replies = self._replies()
+        names = Names(writer, target.messages, replies)
+        names.review(self._touched())
+        before = self._linked_messages()
+        self._erase_uses(names.nameless)
+        self._erase(self._borrowing_claims(replies))
+        unread = writer.find(MessageRow, *({"id": one} for one in self._linked_messages() - before))
+        writer.put(Job(row.id, row.position) for row in unread)
+
+        rows = self._rewrite(names)
+        # Entities go last: in Neo4j, the edges of their facts are found through them.
+        unused = {one for one in self._touched() | names.reviewed if names.is_unused(one)}
+        entities = self._erase_entities(target.entity_ids | names.nameless | unused)
+        facts, unindexed = self._erase_vectors(rows)
+        self._erase_items({entity.id for entity in entities} | {claim.id for claim in self._claims})
+        entries = self._erase_notes()
+        writer.invalidate()
+        messages = sorted(target.messages, key=lambda row: (row.time, row.position))
+        erasure = Erasure(
+            messages=len(messages),
+            claims=len({claim.id for claim in self._claims}),
+            facts=len(facts),
+            entities=len(entities),
+            note_entries=entries,
+            warnings=target.warnings,
+            sample_messages=tuple(map(Message._from_row, messages[:SAMPLE])),
+            sample_facts=tuple(Entry(row, []).fact() for row in facts[:SAMPLE]),
+            sample_entities=tuple(sorted(entity.name for entity in entities)[:SAMPLE]),
+        )
+        return Outcome(erasure, unindexed, unread)
+
+    def _erase(self, claims: Iterable[Claim] = (), mentions: Iterable[Mention] = ()) -> None:
+        new_claims, new_mentions = set(claims), set(mentions)
+        self._claims |= new_claims
+        self._mentions |= new_mentions
+        self._writer.delete([*new_claims, *new_mentions])
+
+    def _erase_messages(self) -> None:
+        writer, rows = self._writer, self._target.messages
+        matches = [{"message_id": row.id} for row in rows]
+        self._erase(writer.find(Claim, *matches, history=True), writer.find(Mention, *matches, history=True))
+        writer.delete([*rows, *writer.find(Job, *matches), *(Vector("message", row.id, b"") for row in rows)])
+        writer.put(tombstone(row.id) for row in rows)
+
+    def _erase_uses(self, ids: set[str]) -> None:
+        writer = self._writer
+        mentions = writer.find(Mention, *({"entity_id": one} for one in ids), history=True)
+        beside = writer.find(Claim, *({"message_id": m.message_id} for m in mentions), history=True)
+        replacing = [claim for claim in beside if claim.replaces in ids]
+        self._erase([*writer.find(Claim, *about(ids), history=True), *replacing], mentions)
+
+    def _touched(self) -> set[str]:
+        ends = {end for c in self._claims for end in (c.subject_id, c.object_id, c.replaces or "")}
+        return set(filter(is_entity, ends)) | {mention.entity_id for mention in self._mentions}
+
+    def _linked_messages(self) -> set[str]:
+        uses: list[Claim | Mention] = [*self._claims, *self._mentions]
+        return {use.message_id for use in uses if use.message_id and use.recorded_to is None}
+
+    def _replies(self) -> list[MessageRow]:
+        found: dict[str, MessageRow] = {}
+        for row in self._target.messages:
+            after = self._writer.page(
+                MessageRow, Range("position", row.position, limit=_REPLIES), session=row.session
+            )
+            found |= {reply.id: reply for reply in after}
+        return list(found.values())
+
+    def _borrowing_claims(self, replies: list[MessageRow]) -> list[Claim]:
+        """Other messages' claims of a value that only the forgotten ones spelled out."""
+        writer, forgotten = self._writer, self._target.messages
+        answers = writer.find(Claim, *({"message_id": row.id} for row in replies), history=True)
+        valued = [claim for claim in (*answers, *self._claims) if claim.value is not None]
+        near, _ = tied_claims(writer, Ties(self._ontology), map(seed, valued), history=True)
+        text = words_of(forgotten)
+        values = {plain(c.value) for c in near if c.value and len(c.value) >= _SHORTEST_TELLING_VALUE}
+        values = {value for value in values if occurs(value, text)}
+        suspects = [claim for claim in near if plain(claim.value or "") in values]
+        own = writer.find(MessageRow, *({"id": claim.message_id} for claim in suspects if claim.message_id))
+        left = "\n".join([words_of(own), *(plain(c.value or "") for c in suspects if c.message_id is None)])
+        return [claim for claim in suspects if not occurs(plain(claim.value or ""), left)]
+
+    def _rewrite(self, names: Names) -> Rewritten:
+        writer, ontology = self._writer, self._ontology
+        misnamed = [
+            row
+            for row in writer.find(FactRow, *about(names.dropped), history=True)
+            if fold(row.subject) in names.dropped.get(row.subject_id, ())
+            or fold(row.object) in names.dropped.get(row.object_id, ())
+        ]
+        stand_ins = [
+            Claim("", row.subject_id, row.relation, row.object_id, "holds", writer.now, row.recorded_from)
+            for row in misnamed
+        ]
+        first = rewrite(writer, ontology, [*self._claims, *stand_ins], names.dropped)
+        second = rewrite(writer, ontology, self._revise_observations(first, misnamed), names.dropped)
+        storing.record(writer, ontology, withdrawn=inferences.lapsed(writer, ontology, first.before))
+        return Rewritten(first.before | second.before, first.after - second.before | second.after)
+
+    def _revise_observations(self, rows: Rewritten, misnamed: list[FactRow]) -> list[Claim]:
+        """Erase those drawn from what was erased, and bring back those that it had made lapse."""
+        erased = {claim.id for claim in self._claims}
+        tainted = {row.fact_id for row in rows.before if isinstance(row, Support) and row.claim_id in erased}
+        tainted |= {row.id for row in misnamed} | _facts(rows.before).keys() - _facts(rows.after).keys()
+        near = inferences.observations_near(self._writer, rows.before, history=True)
+        drawn = [claim for claim in near if not tainted.isdisjoint(claim.premises)]
+        writes = {claim.recorded_from for claim in self._claims}
+        lapsed = [claim for claim in near if claim.recorded_to in writes and claim not in drawn]
+        revived = [
+            replace(c, recorded_to=None) for c in inferences.grounded(self._writer, self._ontology, lapsed)
+        ]
+        self._erase(drawn)
+        self._writer.put(revived)
+        return drawn + revived
+
+    def _erase_entities(self, ids: set[str]) -> list[EntityRow]:
+        writer = self._writer
+        entities = writer.find(EntityRow, *({"id": one} for one in ids))
+        writer.delete([*entities, *writer.find(AliasRow, *({"entity_id": one} for one in ids), history=True)])
+        return entities
+
+    def _erase_vectors(self, rows: Rewritten) -> tuple[list[FactRow], list[FactRow]]:
+        """Returns the facts that are gone, and those that are new or worded anew."""
+        before, after = _facts(rows.before), _facts(rows.after)
+        wordings = {(r.id, r.subject, r.object) for r in rows.after if isinstance(r, FactRow)}
+        stale = {
+            r.id
+            for r in rows.before
+            if isinstance(r, FactRow) and (r.id, r.subject, r.object) not in wordings
+        }
+        self._writer.delete(Vector("fact", one, b"") for one in stale)
+        fresh = [row for row in after.values() if row.id in stale or row.id not in before]
+        # A fact whose first claim went lives on under another id.
+        renumbered = {
+            (row.subject_id, row.relation, row.object_id) for row in after.values() if row.id not in before
+        }
+        gone = [
+            row
+            for row in before.values()
+            if row.id not in after and (row.subject_id, row.relation, row.object_id) not in renumbered
+        ]
+        return sorted(gone, key=lambda row: (row.subject, row.relation, row.object)), fresh
+
+    def _erase_items(self, ids: set[str]) -> None:
+        writer = self._writer
+        pins = writer.find(Item, {"kind": PIN})
+        writer.delete(pin for pin in pins if not writer.count(FactRow, **pinned_edge(pin)))
+        if self._target.note is None:  # an answer about one message may quote those around it
+            writer.delete(writer.find(Item, {"kind": LLM_CACHE}))
+        journal.strike(writer, ids)
+
+    def _erase_notes(self) -> int:
+        writer, target, erased = self._writer, self._target, set()
+        if not target.names and target.note is None:
+            return 0
+        for item in writer.find(Item, {"kind": NOTE}, {"kind": PAST_NOTE}):
+            entries = item.body["entries"]
+            if item.name == target.note or any(occurs(name, item.name) for name in target.names):
+                erased |= set(entries)
+                writer.delete([item])
+            elif naming := {entry for entry in entries if names_any(target.names, entry)}:
+                erased |= naming
+                left = [entry for entry in entries if entry not in naming]
+                writer.put([replace(item, body=item.body | {"entries": left})])
+        return len(erased)
+
+
+def _facts(rows: Iterable[Row]) -> dict[str, FactRow]:
+    """The last version of each."""
+    return {
+        row.id: row for row in sorted(rows, key=lambda row: row.recorded_from) if isinstance(row, FactRow)
+    }

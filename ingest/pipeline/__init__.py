@@ -1,0 +1,1 @@
+"""Store messages, queue them, and extract them in batches. Start at `runner`."""

@@ -1,0 +1,75 @@
+"""Extract one batch of stored messages. The slow part holds no lock; one write then commits it all."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from graphmem.ingest.entities.linking import Linker
+from graphmem.ingest.extractors.base import Extractor
+from graphmem.ingest.facts import storing
+from graphmem.ingest.pipeline.context import Background, MessageContext
+from graphmem.model.names import fold
+from graphmem.model.ontology import Ontology
+from graphmem.model.records import Claim, Job, Mention, MessageRow
+from graphmem.model.times import EARLIEST
+from graphmem.model.values import Message
+from graphmem.stores import Reader, Writer
+
+
+class Batch:
+    def __init__(self, reader: Reader, ontology: Ontology, rows: Sequence[MessageRow]) -> None:
+        self._reader, self._ontology, self._rows = reader, ontology, rows
+        self._background = Background(reader, ontology, rows)
+        self._claims: dict[str, list[Claim]] = {}
+        self._mentions: dict[str, list[Mention]] = {}
+        self._retries: dict[str, str] = {}
+
+    def extract(self, extractor: Extractor) -> None:
+        pinned: dict[str, dict[str, str]] = defaultdict(dict)
+        for mention in self._reader.find(Mention, *({"message_id": row.id} for row in self._rows)):
+            if mention.pinned:
+                pinned[mention.message_id][fold(mention.name)] = mention.entity_id
+        background = self._background
+        contexts = [MessageContext(background, row) for row in self._rows]
+        readings = extractor.read(list(zip(map(Message._from_row, self._rows), contexts, strict=True)))
+        for row, context, reading in zip(self._rows, contexts, readings, strict=True):
+            linker = Linker(
+                background.directory, self._ontology, row, context.recently_mentioned(), pinned[row.id]
+            )
+            self._claims[row.id], self._mentions[row.id] = linker.link(reading)
+            background.take_in(row, self._mentions[row.id], self._claims[row.id])
+            if reading.retry:
+                self._retries[row.id] = reading.retry
+
+    def commit(self, writer: Writer, jobs: Sequence[Job]) -> storing.Difference:
+        """Finish the jobs. Whatever only an earlier extraction of their messages said is closed."""
+        ids = [job.message_id for job in jobs]
+        matches = [{"message_id": one} for one in ids]
+        renamed = self._background.directory.save(writer)
+
+        mentions = {mention for one in ids for mention in self._mentions[one]}
+        stored = {replace(m, recorded_from=EARLIEST): m for m in writer.find(Mention, *matches)}
+        named = {(mention.message_id, mention.entity_id) for mention in mentions}
+        outdated = [
+            m for bare, m in stored.items() if bare not in mentions and (not m.pinned or _pair(m) in named)
+        ]
+        fresh = sorted(mentions - stored.keys(), key=_pair)
+        storing.retire(writer, outdated, [replace(mention, recorded_from=writer.now) for mention in fresh])
+
+        claims = {claim: None for one in ids for claim in self._claims[one]}
+        earlier = {replace(c, recorded_from=EARLIEST): c for c in writer.find(Claim, *matches)}
+        withdrawn = [claim for bare, claim in earlier.items() if bare not in claims]
+        added = [claim for claim in claims if claim not in earlier]
+
+        writer.delete(job for job in jobs if job.message_id not in self._retries)
+        writer.put(
+            Job(job.message_id, job.position, "retry", error=self._retries[job.message_id])
+            for job in jobs
+            if job.message_id in self._retries
+        )
+        return storing.record(writer, self._ontology, added, withdrawn=withdrawn, renamed=renamed)
+
+
+def _pair(mention: Mention) -> tuple[str, str]:
+    return mention.message_id, mention.entity_id

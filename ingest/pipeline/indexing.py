@@ -1,0 +1,95 @@
+"""Embed what is written. Callers make vectors before a write's transaction wherever they can."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import islice
+from typing import TypeVar
+
+from graphmem.errors import ModelError
+from graphmem.model.ontology import Ontology
+from graphmem.model.records import FactRow, Item, MessageRow, Vector
+from graphmem.model.sentences import fact_sentence
+from graphmem.model.values import Fact
+from graphmem.providers.embedding import (
+    MODEL_SETTING,
+    check_model,
+    get_embedder,
+    model_setting,
+    pack,
+    stored_model,
+)
+from graphmem.stores.base import Reader, Store, Writer
+
+BATCH = 256
+Owner = TypeVar("Owner", MessageRow, FactRow)
+
+
+class Indexer:
+    def __init__(self, embedder: str | None) -> None:
+        self.embedder = get_embedder(embedder)
+
+    def message_vectors(self, rows: Sequence[MessageRow]) -> list[Vector]:
+        """Empty if there is no embedder, or it cannot be had."""
+        return self._vectors("message", {row.id: row.text for row in rows})
+
+    def fact_vectors(self, facts: Iterable[Fact | FactRow], ontology: Ontology) -> list[Vector]:
+        return self._vectors("fact", {fact.id: fact_sentence(fact, ontology) for fact in facts})
+
+    def store(self, writer: Writer, vectors: Sequence[Vector]) -> None:
+        if self.embedder and vectors:
+            if not check_model(writer, self.embedder):
+                writer.put([model_setting(self.embedder)])
+            writer.put(vectors)
+
+    def index_facts(
+        self, store: Store, scope: str, ontology: Ontology, facts: Iterable[Fact | FactRow]
+    ) -> int:
+        """For after the write that made them. Until then, search finds them by keywords."""
+        vectors = self.fact_vectors(facts, ontology)
+        return store.write(scope, partial(self._store_surviving, FactRow, vectors)) if vectors else 0
+
+    def reindex(self, store: Store, scope: str, ontology: Ontology, *, everything: bool) -> int:
+        """Add the missing vectors, after dropping all if they are another model's. It can be resumed."""
+        if self.embedder and self.embedder.embed(["ready"]) is None:
+            raise ModelError(self.embedder.problem or "the embedder cannot be used")
+        reader = store.reader(scope)
+        model = stored_model(reader)
+        if model and (everything or not self.embedder or model != self.embedder.name):
+            store.write(scope, _drop_vectors)
+        made = 0
+        messages, facts = reader.scan(MessageRow), reader.scan(FactRow)
+        while self.embedder and (rows := list(islice(messages, BATCH))):
+            if vectors := self.message_vectors(_lacking(reader, "message", rows)):
+                made += store.write(scope, partial(self._store_surviving, MessageRow, vectors))
+        while self.embedder and (batch := list(islice(facts, BATCH))):
+            made += self.index_facts(store, scope, ontology, _lacking(reader, "fact", batch))
+        if self.embedder and self.embedder.problem:
+            raise ModelError(self.embedder.problem)
+        return made
+
+    def _vectors(self, kind: str, texts: dict[str, str]) -> list[Vector]:
+        matrices = self.embedder.embed(list(texts.values())) if self.embedder and texts else None
+        return [
+            Vector(kind, owner, pack(matrix)) for owner, matrix in zip(texts, matrices or (), strict=False)
+        ]
+
+    def _store_surviving(
+        self, kind: type[MessageRow | FactRow], vectors: list[Vector], writer: Writer
+    ) -> int:
+        """What was forgotten while it was being embedded must leave no vector."""
+        owners = {row.id for row in writer.find(kind, *({"id": vector.owner_id} for vector in vectors))}
+        self.store(writer, [vector for vector in vectors if vector.owner_id in owners])
+        return len(owners)
+
+
+def _lacking(reader: Reader, kind: str, rows: list[Owner]) -> list[Owner]:
+    found = reader.find(Vector, *({"kind": kind, "owner_id": row.id} for row in rows))
+    embedded = {vector.owner_id for vector in found}
+    return [row for row in rows if row.id not in embedded]
+
+
+def _drop_vectors(writer: Writer) -> None:
+    while vectors := writer.changes(Vector, 0, 2000)[0]:
+        writer.delete(vectors)
+    writer.delete(writer.find(Item, MODEL_SETTING))
+    writer.invalidate()

@@ -1,0 +1,222 @@
+"""The one way in for messages, singly or in bulk: make them durable, then work off their jobs."""
+
+import logging
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
+from datetime import timedelta
+from functools import partial
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from graphmem.errors import InputError, ModelError, StoreError
+from graphmem.ingest.extractors.base import Extractor
+from graphmem.ingest.extractors.local import LocalExtractor
+from graphmem.ingest.facts import exact
+from graphmem.ingest.facts.storing import Difference, combine
+from graphmem.ingest.pipeline import intake, queue
+from graphmem.ingest.pipeline.batch import Batch
+from graphmem.ingest.pipeline.indexing import Indexer
+from graphmem.ingest.pipeline.intake import NewMessage
+from graphmem.model import times
+from graphmem.model.names import checked_name
+from graphmem.model.records import Job, JobState, MessageRow, Vector
+from graphmem.model.values import Message, Report, Usage
+from graphmem.settings import Settings
+from graphmem.stores import Store, Writer
+from graphmem.stores.base import Range
+
+if TYPE_CHECKING:
+    from graphmem.ingest.extractors.llm import LLMExtractor
+
+BATCH = 256
+BATCH_CHARACTERS = 4_000_000
+
+Progress = Callable[[int], None]
+"""Called with the number of messages that have just been dealt with."""
+
+_FORGOTTEN = "messages whose ids were forgotten are counted as known, and are not stored again"
+_log = logging.getLogger(__name__)
+
+
+class Pipeline:
+    def __init__(self, store: Store, scope: str, settings: Settings) -> None:
+        self._store, self._scope, self._settings = store, scope, settings
+        self._reader = store.reader(scope)
+        self._local = LocalExtractor(settings.ontology)
+        self._indexer = Indexer(settings.embedder)
+        self._own_lease = timedelta(seconds=300 if settings.model else 30)
+
+    def add(
+        self, messages: Iterable[NewMessage], *, edits: bool = True, progress: Progress | None = None
+    ) -> Report:
+        """Take in a stream, batch by batch. With `edits`, a known id with other text is a new message."""
+        report, stream = Report(), intake.identified(messages)
+        while batch := _next_batch(stream):
+            report = combine(report, self._take(batch, edits=edits, wait=True))
+            if progress:
+                progress(len(batch))
+        return report
+
+    def add_at_once(self, messages: Sequence[NewMessage], *, wait: bool) -> Report:
+        """Store all of the messages or none. Without `wait`, their extraction is left in the queue."""
+        return self._take(list(intake.identified(messages)), edits=False, wait=wait)
+
+    def state(self, *requests: exact.Request) -> Report:
+        """Record exact claims, all in one write."""
+        ontology = self._settings.ontology
+        report = self._store.write(self._scope, lambda writer: exact.state(writer, ontology, *requests))
+        self._indexer.index_facts(self._store, self._scope, ontology, report.added)
+        return self._warned(report)
+
+    def work(self, *, limit: int = BATCH, lease: timedelta = timedelta(minutes=2)) -> Report | None:
+        """Extract the oldest pending messages; None if there are none, or another worker has the scope."""
+        jobs = self._store.write(self._scope, partial(queue.lease, limit=limit, length=lease))
+        try:
+            return self._run(jobs) if jobs else None
+        except (StoreError, ModelError):
+            with suppress(StoreError):  # not the messages' fault, so it does not count as an attempt
+                self._store.write(self._scope, partial(queue.release, jobs=jobs))
+            raise
+
+    def drain(self, states: Iterable[JobState], progress: Progress | None = None) -> Report:
+        """Give every queued message in these states one more try, whoever else is at work on it."""
+        jobs = self._reader.find(Job, *({"state": state} for state in states))
+        return self._run_all(jobs, progress)
+
+    def reextract(self, session: str | None = None, progress: Progress | None = None) -> Report:
+        """Queue the stored messages again, so that an interrupted run can be finished, and extract them."""
+        report, low = Report(), 0
+        match = {} if session is None else {"session": checked_name(session, "session")}
+        while rows := self._reader.page(MessageRow, Range("position", low, limit=BATCH), **match):
+            jobs = self._store.write(self._scope, partial(queue.requeue, rows=rows, length=self._own_lease))
+            report, low = combine(report, self._run_all(jobs, progress)), rows[-1].position + 1
+        return report
+
+    def estimate(self, messages: Iterable[NewMessage]) -> Usage:
+        """What the LLM would be sent for the messages that are not stored yet."""
+        extractor = self._llm_extractor()
+        if extractor is None:
+            raise InputError("there is no cost to estimate: no LLM is set (--llm, llm= or GRAPHMEM_LLM)")
+        usage, stream = Usage(), intake.identified(messages)
+        while batch := _next_batch(stream):
+            known = {row.id for row in self._reader.find(MessageRow, *({"id": m.id or ""} for m in batch))}
+            usage += extractor.estimate(_preview(message) for message in batch if message.id not in known)
+        return usage
+
+    def _take(self, messages: list[NewMessage], *, edits: bool, wait: bool) -> Report:
+        def accept(writer: Writer) -> tuple[intake.Accepted, list[Job]]:
+            lease = self._own_lease if wait else None
+            taken = intake.accept(writer, messages, self._settings.claims_from, edits=edits, lease=lease)
+            return taken, queue.adopt(writer, taken.rows, BATCH, lease) if lease and taken.rows else []
+
+        (rows, known, any_forgotten), earlier = self._store.write(self._scope, accept)
+        warnings = (_FORGOTTEN,) if any_forgotten else ()
+        report = Report(messages_added=len(rows), messages_known=len(known), warnings=warnings)
+        if not wait:
+            return report
+        interrupted = self._reader.find(Job, *({"message_id": one} for one in known))
+        jobs = {Job(row.id, row.position) for row in rows} | {*interrupted, *earlier}
+        return combine(report, self._run_all(jobs))
+
+    def _run_all(self, jobs: Iterable[Job], progress: Progress | None = None) -> Report:
+        report, waiting = Report(), iter(sorted(jobs, key=lambda job: job.position))
+        while batch := list(islice(waiting, BATCH)):
+            report = combine(report, self._run(batch))
+            if progress:
+                progress(len(batch))
+        return report
+
+    def _run(self, jobs: Sequence[Job]) -> Report:
+        """A missing model or store leaves the jobs pending. Any other fault is pinned on one message."""
+        try:
+            llm = self._llm_extractor()
+            while (report := self._attempt(jobs, llm or self._local)) is None:
+                pass
+            return self._warned(
+                replace(report, usage=llm.usage, warnings=tuple(llm.warnings)) if llm else report
+            )
+        except (StoreError, ModelError):
+            raise
+        except Exception as error:
+            if len(jobs) > 1:
+                return combine(self._run(jobs[: len(jobs) // 2]), self._run(jobs[len(jobs) // 2 :]))
+            cause = type(error).__name__  # its text may quote the message, and errors are logged
+            _log.debug("extraction failed", exc_info=True)
+            self._store.write(self._scope, partial(queue.fail, job=jobs[0], cause=cause))
+            return Report(
+                warnings=(f"message {jobs[0].message_id} is stored, but its extraction failed: {cause}",)
+            )
+
+    def _attempt(self, jobs: Sequence[Job], extractor: Extractor) -> Report | None:
+        """None if entities were merged or erased meanwhile, so that the names must be resolved again."""
+        epoch = self._reader.head().epoch
+        rows = self._reader.find(MessageRow, *({"id": job.message_id} for job in jobs))
+        rows.sort(key=lambda row: row.position)
+        batch = Batch(self._reader, self._settings.ontology, rows)
+        with ThreadPoolExecutor(1, "graphmem-embed") as beside:  # the embedder needs no GIL
+            embedding = beside.submit(self._indexer.message_vectors, rows)
+            batch.extract(extractor)
+        vectors = embedding.result()
+
+        def commit(writer: Writer) -> Report | None:
+            if writer.head().epoch != epoch:
+                return None
+            # Whoever deletes a job has done it: a message is extracted once, however many workers tried.
+            left = writer.find(Job, *({"message_id": row.id} for row in rows))
+            self._indexer.store(writer, _owned(vectors, left))
+            difference = batch.commit(writer, left) if left else Difference()
+            # In the same write, since nothing would come back for them after a kill.
+            added = (entry.row for entry in difference.added)
+            self._indexer.store(writer, self._indexer.fact_vectors(added, self._settings.ontology))
+            return difference.report()
+
+        return self._store.write(self._scope, commit)
+
+    def _warned(self, report: Report) -> Report:
+        problem = self._indexer.embedder and self._indexer.embedder.problem
+        return replace(report, warnings=(*report.warnings, problem)) if problem else report
+
+    def _llm_extractor(self) -> "LLMExtractor | None":
+        settings = self._settings
+        if settings.llm is None:
+            return None
+        from graphmem.ingest.extractors.llm import LLMExtractor
+
+        return LLMExtractor(
+            settings.llm,
+            settings.ontology,
+            self._store,
+            self._scope,
+            fallback=self._local,
+            daily_tokens=settings.daily_tokens,
+            speaks=lambda message: intake.speaks(message.speaker, message.role, settings.claims_from),
+        )
+
+
+def _next_batch(stream: Iterable[NewMessage]) -> list[NewMessage]:
+    batch, size = [], 0
+    for message in stream:
+        batch.append(message)
+        size += len(message.text)
+        if len(batch) == BATCH or size >= BATCH_CHARACTERS:
+            break
+    return batch
+
+
+def _preview(message: NewMessage) -> Message:
+    role = message.role or "user"
+    return Message(
+        id=message.id or "",
+        speaker=message.speaker or role,
+        role=role,
+        text=message.text,
+        time=message.time or times.now(),
+        session=message.session,
+    )
+
+
+def _owned(vectors: list[Vector], jobs: Sequence[Job]) -> list[Vector]:
+    ids = {job.message_id for job in jobs}
+    return [vector for vector in vectors if vector.owner_id in ids]

@@ -1,0 +1,1 @@
+"""Text for a prompt: the context block, the profile and digests."""

@@ -1,0 +1,172 @@
+"""A dated log of what happened and what changed, to stand in for a long conversation.
+
+It is made when asked for and never stored, so it cannot outlive what was forgotten.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from math import log, sqrt
+from typing import NamedTuple
+
+from graphmem.errors import InputError, NotFoundError
+from graphmem.model.arguments import checked_count
+from graphmem.model.fence import fenced
+from graphmem.model.ontology import Ontology
+from graphmem.model.records import Claim, FactRow, MessageRow, Support
+from graphmem.model.times import Time, optional_time
+from graphmem.model.values import Message, Usage
+from graphmem.providers.tokens import count_tokens
+from graphmem.queries.messages import messages
+from graphmem.queries.search.hits import fact_text
+from graphmem.replay import seed
+from graphmem.resolver import Ties, said
+from graphmem.stores import Reader
+
+_EXCERPT = 200
+_READ = 4000
+_FEWEST_TERMS = 3
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？\n])")
+_CHANGE, _FACT, _EVENT, _REMARK = range(4)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class DigestLine:
+    """`date` is the day on which it was said, where the speaker was."""
+
+    date: date
+    text: str
+    message_ids: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Digest:
+    """`text` is fenced, like a context, or empty. `omitted` counts the lines for which there was no room."""
+
+    text: str
+    tokens: int
+    lines: tuple[DigestLine, ...] = ()
+    omitted: int = 0
+    usage: Usage = field(default_factory=Usage)
+    warnings: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Draft(NamedTuple):
+    """A line, and its place in the conversation."""
+
+    place: tuple[int, ...]
+    line: DigestLine
+
+
+def drafts(
+    reader: Reader, ontology: Ontology, session: str | None, since: Time | None, until: Time | None
+) -> list[Draft]:
+    """Every line that a digest could have, the most important first."""
+    low, high = optional_time(since, "since"), optional_time(until, "until")
+    if low and high and high <= low:
+        raise InputError(f"the period must end after it starts, but it is {since} to {until}")
+    spoken = messages(reader, session=session, since=low, until=high)
+    if session is not None and not spoken and not reader.count(MessageRow, session=session):
+        raise NotFoundError(f"there is no session {session!r}")
+    places = {message.id: place for place, message in enumerate(spoken)}
+    claims = reader.find(Claim, *({"message_id": one} for one in places))
+    ranked: list[tuple[int, float, Draft]] = []
+    for tier, text, told in _changes(reader, ontology, claims):
+        ids = tuple(dict.fromkeys(claim.message_id or "" for claim in told))
+        place = places[ids[0]]
+        line = DigestLine(date=spoken[place].time.date(), text=text, message_ids=ids)
+        ranked.append((tier, -place, Draft((place, told[0].offset), line)))
+    covered: dict[str | None, list[str]] = defaultdict(list)
+    for claim in claims:
+        covered[claim.message_id].append(claim.quote)
+    ranked += ((_REMARK, -score, draft) for score, draft in _remarks(spoken, covered))
+    return [draft for *_, draft in sorted(ranked, key=lambda one: (*one[:2], one[2].line.text))]
+
+
+def fit(candidates: Sequence[Draft], budget: int) -> Digest:
+    """Take the lines that fit, in order of importance, and show them in the order said."""
+    room = checked_count(budget, "budget", "tokens") - count_tokens(fenced(""))
+    chosen = []
+    for draft in candidates:
+        if len(draft.line.text) < 4 * room and (cost := count_tokens(_written(draft.line)) + 1) <= room:
+            chosen.append(draft)
+            room -= cost
+    while True:
+        lines = tuple(one.line for one in sorted(chosen, key=lambda one: one.place))
+        text = fenced("\n".join(map(_written, lines))) if lines else ""
+        if (tokens := count_tokens(text)) <= budget:  # the whole may count differently from its parts
+            return Digest(text=text, tokens=tokens, lines=lines, omitted=len(candidates) - len(lines))
+        chosen.pop()
+
+
+def _written(line: DigestLine) -> str:
+    more = f" +{len(line.message_ids) - 1}" if len(line.message_ids) > 1 else ""
+    return " ".join(f"{line.date} {line.text} [{line.message_ids[0]}{more}]".split())
+
+
+def _changes(
+    reader: Reader, ontology: Ontology, claims: list[Claim]
+) -> Iterator[tuple[int, str, list[Claim]]]:
+    """Each fact that the claims support or ended, as it stands today: none may pass as current."""
+    ties, by_id = Ties(ontology), {claim.id: claim for claim in claims}
+    matches = [pattern.match() for one in set(map(seed, claims)) for pattern in ties.patterns(*one)]
+    evidence: dict[str, list[Claim]] = defaultdict(list)
+    for link in reader.find(Support, *matches):
+        if link.claim_id in by_id:
+            evidence[link.fact_id].append(by_id[link.claim_id])
+    rows = sorted(reader.find(FactRow, *matches), key=lambda row: row.id)
+    supporting = {claim.id for told in evidence.values() for claim in told}
+    ended: dict[str, list[FactRow]] = defaultdict(list)
+    for row in rows:
+        if row.ended_by in by_id and by_id[row.ended_by] not in evidence[row.id]:
+            ended[row.ended_by].append(row)
+    for row in rows:
+        if told := sorted(evidence[row.id], key=said):
+            before = ", ".join(old.object for claim in told for old in ended.get(claim.id, ()))
+            text = fact_text(row, ontology) + (f", in place of {before}" if before else "") + _why(told)
+            event = ontology.relation(row.relation).event
+            yield _EVENT if event else _CHANGE if before else _FACT, _cut(text, 2 * _EXCERPT), told
+    for claim_id in sorted(ended.keys() - supporting):
+        for row in ended[claim_id]:
+            told = [by_id[claim_id]]
+            yield _CHANGE, _cut(f"No longer so: {fact_text(row, ontology)}{_why(told)}", 2 * _EXCERPT), told
+
+
+def _why(claims: Iterable[Claim]) -> str:
+    return next((f"; reason: {claim.reason}" for claim in claims if claim.reason), "")
+
+
+def _remarks(spoken: list[Message], covered: dict[str | None, list[str]]) -> Iterator[tuple[float, Draft]]:
+    """Of each message, the sentence that made no claim and has most of what the talk comes back to."""
+    from graphmem.queries.search.terms import terms
+
+    spread = Counter(term for message in spoken for term in terms(message.text[:_READ]))
+    weights = {term: log(1 + count) * log(1 + len(spoken) / count) for term, count in spread.items()}
+    seen = set()
+    for place, message in enumerate(spoken):
+        quotes = covered.get(message.id, ())
+        sentences = {one: terms(one) for one in map(str.strip, _SENTENCE_END.split(message.text[:_READ]))}
+        scores = {
+            sentence: sum(weights.get(term, 0) for term in sorted(found)) / sqrt(len(found))
+            for sentence, found in sentences.items()
+            if len(found) >= _FEWEST_TERMS
+            and sentence not in seen
+            and not any(quote in sentence or sentence.rstrip(".!。！") in quote for quote in quotes)
+        }
+        if scores:
+            best = max(scores, key=lambda sentence: scores[sentence])
+            seen.add(best)
+            share = (1 if message.role == "user" else 0.7) * (0.7 if best.endswith(("?", "？")) else 1)
+            text = f"{message.speaker}: {_cut(best, _EXCERPT)}"
+            line = DigestLine(date=message.time.date(), text=text, message_ids=(message.id,))
+            yield scores[best] * share, Draft((place, message.text.find(best)), line)
+
+
+def _cut(text: str, most: int) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= most else text[: most - 1] + "…"
