@@ -87,7 +87,10 @@ def test_another_model_is_refused_until_reindexed(store_url, scope, hosted):
 
 
 def test_the_runtime_keeps_no_telemetry(tmp_path):
-    script = "from graphmem.providers.embedding import get_embedder; assert get_embedder('local').embed(['Hello.'])"
+    script = (
+        "from graphmem.providers.embedding import get_embedder\n"
+        "assert get_embedder('local').embed(['Hello.'])"
+    )
     assert get_embedder("local").embed(["Downloaded."])
     # None of our environment, since onnxruntime is silent of its own accord wherever it detects CI.
     environment = {"HF_HUB_CACHE": HF_HUB_CACHE, "HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
