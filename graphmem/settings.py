@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
+from graphmem import environment
 from graphmem.errors import InputError
 from graphmem.model.names import fold
 from graphmem.model.ontology import Ontology, load_ontology
@@ -35,18 +36,18 @@ class Settings:
     ) -> Self:
         """Take each setting from its argument, else from the environment."""
         if claims_from is None:
-            claims_from = os.environ.get("GRAPHMEM_CLAIMS_FROM", "").split(",")
+            claims_from = (environment.get("GRAPHMEM_CLAIMS_FROM") or "").split(",")
         elif isinstance(claims_from, str):
             claims_from = [claims_from]
         budget = str(
-            os.environ.get("GRAPHMEM_LLM_DAILY_TOKENS", "") if daily_tokens is None else daily_tokens
+            (environment.get("GRAPHMEM_LLM_DAILY_TOKENS") or "") if daily_tokens is None else daily_tokens
         )
         if budget and not budget.isdecimal():
             raise InputError(f"the daily token budget must be a whole number, not {budget!r}")
         return cls(
-            ontology=load_ontology(os.fspath(ontology or os.environ.get("GRAPHMEM_ONTOLOGY", "")) or None),
-            model=(os.environ.get("GRAPHMEM_LLM") if llm is None else llm) or None,
-            embedder=embedder or os.environ.get("GRAPHMEM_EMBEDDER") or None,
+            ontology=load_ontology(os.fspath(ontology) if ontology else environment.get("GRAPHMEM_ONTOLOGY")),
+            model=(environment.get("GRAPHMEM_LLM") if llm is None else llm) or None,
+            embedder=embedder or environment.get("GRAPHMEM_EMBEDDER"),
             daily_tokens=int(budget) if budget else None,
             claims_from=frozenset(fold(name) for name in claims_from if name.strip()),
         )

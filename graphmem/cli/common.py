@@ -10,7 +10,7 @@ from typing import Any
 import click
 import msgspec
 
-from graphmem import Memory, Report
+from graphmem import Memory, Report, environment
 
 Command = Callable[..., None]
 
@@ -22,8 +22,7 @@ url_option = click.option(
 )
 scope_option = click.option(
     "--scope",
-    envvar="GRAPHMEM_SCOPE",
-    default="default",
+    default=lambda: environment.get("GRAPHMEM_SCOPE") or "default",
     help="Whose memory. [default: GRAPHMEM_SCOPE, else default]",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

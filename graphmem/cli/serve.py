@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import click
 
-from graphmem import InputError, StoreUnavailableError
+from graphmem import InputError, StoreUnavailableError, environment
 from graphmem.cli.common import llm_option, ontology_option, url_option
 
 _POSITIVE = click.IntRange(min=1)
@@ -18,7 +18,6 @@ _POSITIVE = click.IntRange(min=1)
 @click.option(
     "--keys",
     "keys_file",
-    envvar="GRAPHMEM_KEYS",
     metavar="FILE",
     help="Limited API keys. GRAPHMEM_API_KEY is one key for everything. [default: GRAPHMEM_KEYS]",
 )
@@ -52,7 +51,7 @@ def serve(
     from graphmem.server.keys import Keys
     from graphmem.server.monitoring import start_logging
 
-    keys = Keys.load(keys_file)
+    keys = Keys.load(environment.get("GRAPHMEM_KEYS") if keys_file is None else keys_file)
     if not keys and not is_loopback(host):
         raise InputError(f"serving on {host!r} needs API keys: set GRAPHMEM_API_KEY, or give --keys FILE")
     limits = Limits(max_body * MEGABYTE, max_upload * MEGABYTE, max_backlog)

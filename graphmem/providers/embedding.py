@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import struct
 import threading
@@ -13,6 +12,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from graphmem import environment
 from graphmem.errors import InputError, ModelError, StoreVersionError
 from graphmem.model.records import Item
 from graphmem.stores.base import Reader
@@ -102,8 +102,7 @@ class OnnxEmbedder(Embedder):
     """A mean-pooled sentence model. Sentences are pooled from the same pass, so they cost nothing more."""
 
     def _load(self) -> None:
-        # onnxruntime queues a report on import, before any call can switch its telemetry off.
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        environment.prepare_for_onnxruntime()
         import onnxruntime
         from tokenizers import Tokenizer
 
@@ -174,7 +173,7 @@ def get_embedder(name: str | None) -> Embedder | None:
     """The shared embedder of that name. No name means `GRAPHMEM_EMBEDDER`, else the local one."""
     if not isinstance(name, str | None):
         raise InputError(f"embedder must be a name, not {type(name).__name__}")
-    name = name or os.environ.get("GRAPHMEM_EMBEDDER") or DEFAULT
+    name = name or environment.get("GRAPHMEM_EMBEDDER") or DEFAULT
     if name == NONE:
         return None
     is_local = name in HUB_MODELS or name.startswith(FOLDER_PREFIX)

@@ -2,18 +2,17 @@
 
 import json
 import math
-import os
 import random
 from dataclasses import dataclass
 from functools import cache
 from time import sleep
 from typing import Any, Protocol
 
+from graphmem import environment
 from graphmem.errors import InputError, ModelError
 from graphmem.model.values import Usage
 from graphmem.providers.tokens import count_tokens
 
-DEFAULT_TIMEOUT = 120.0
 ATTEMPTS = 4
 LONGEST_PAUSE = 30.0
 # Providers count with tokenizers of their own, which cut text finer than ours.
@@ -59,7 +58,7 @@ class LLM:
         if not isinstance(model, str) or not model.strip():
             raise InputError("llm must name a model, such as openai/gpt-4o-mini or ollama_chat/qwen3")
         self.model = model.strip()
-        self._timeout = timeout or _configured_timeout()
+        self._timeout = timeout or environment.llm_timeout()
         self._pause = pause
         self._dialect = 0
 
@@ -194,17 +193,6 @@ def _dialects(schema: dict[str, Any] | None) -> list[dict[str, Any]]:
     ]
 
 
-def _configured_timeout() -> float:
-    given = os.environ.get("GRAPHMEM_LLM_TIMEOUT")
-    try:
-        seconds = float(given or DEFAULT_TIMEOUT)
-    except ValueError:
-        seconds = 0
-    if not 0 < seconds < math.inf:
-        raise InputError(f"GRAPHMEM_LLM_TIMEOUT must be a number of seconds, not {given!r}")
-    return seconds
-
-
 def _provider_error() -> type[Exception]:
     """The base of the errors that LiteLLM raises, for every provider."""
     from openai import OpenAIError
@@ -214,10 +202,7 @@ def _provider_error() -> type[Exception]:
 
 @cache
 def load_litellm() -> Any:
-    # Otherwise LiteLLM fetches lists from the internet, and reads a .env file into our environment.
-    os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
-    os.environ.setdefault("LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS", "True")
-    os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
+    environment.prepare_for_litellm()
     import litellm
 
     litellm.disable_hf_tokenizer_download = True

@@ -1,7 +1,6 @@
 """API keys, and what each may do."""
 
 import hashlib
-import os
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Literal, Self
 
 import msgspec
 
+from graphmem import environment
 from graphmem.errors import InputError
 
 SHORTEST_KEY = 16
@@ -50,7 +50,7 @@ class Keys:
     def load(cls, file: str | None = None) -> Self:
         """The key in GRAPHMEM_API_KEY, which may do everything, and the limited ones in a file."""
         keys = cls()
-        if secret := os.environ.get("GRAPHMEM_API_KEY"):
+        if secret := environment.get("GRAPHMEM_API_KEY"):
             keys.add(secret, EVERYTHING, "GRAPHMEM_API_KEY")
         for number, entry in enumerate(_entries(file) if file else [], 1):
             where = f"{file}: key {number}"

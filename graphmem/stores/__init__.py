@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from graphmem import environment
 from graphmem.errors import InputError
 from graphmem.stores.base import Head, Reader, Store, Writer
 
@@ -13,7 +14,7 @@ _NEO4J_SCHEMES = {base + tls for base in ("neo4j", "bolt") for tls in ("", "+s",
 
 def open_store(url: str | os.PathLike[str] | None = None) -> Store:
     """Choose the store that `url` names. It connects on first use."""
-    address = os.fspath(url or os.environ.get("GRAPHMEM_URL") or _default_path())
+    address = os.fspath(url or environment.get("GRAPHMEM_URL") or _default_path())
     scheme, is_url, _ = address.partition("://")
     if address == "memory://":
         from graphmem.stores.networkx import NetworkXStore

@@ -1,7 +1,6 @@
 """The Neo4j store: connections, transactions and errors. `neo4j_graph` has the shape of the graph."""
 
 import logging
-import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,6 +11,7 @@ import msgspec
 import neo4j
 from neo4j import ManagedTransaction, exceptions
 
+from graphmem import environment
 from graphmem.errors import InputError, StoreError, StoreUnavailableError
 from graphmem.model.records import Record
 from graphmem.stores import neo4j_graph as graph
@@ -33,8 +33,8 @@ class Neo4jStore(Store):
     def __init__(self, url: str) -> None:
         parts = urlsplit(url)
         self.name = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
-        user = unquote(parts.username or "") or os.environ.get("GRAPHMEM_NEO4J_USER") or "neo4j"
-        password = unquote(parts.password or "") or os.environ.get("GRAPHMEM_NEO4J_PASSWORD")
+        user = unquote(parts.username or "") or environment.get("GRAPHMEM_NEO4J_USER") or "neo4j"
+        password = unquote(parts.password or "") or environment.get("GRAPHMEM_NEO4J_PASSWORD")
         self._database = unquote(parts.path.strip("/")) or None
         try:
             parts.port  # noqa: B018 - raises if it is no number

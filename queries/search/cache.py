@@ -1,13 +1,12 @@
 """Keep the indexes of the scopes searched most recently, within a bound, and up to date."""
 
-import os
 import threading
 import weakref
 from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from graphmem.errors import InputError
+from graphmem import environment
 from graphmem.model.ontology import Ontology
 from graphmem.model.records import AliasRow, FactRow, MessageRow, Vector
 from graphmem.providers.embedding import Embedder, check_model
@@ -15,7 +14,6 @@ from graphmem.queries.context.key_facts import StandingFacts
 from graphmem.queries.search.indexes import AliasIndex, FactIndex, Feed, MessageIndex
 from graphmem.stores.base import Reader, Store
 
-DEFAULT_MEGABYTES = 512
 EMPTY_SCOPE_BYTES = 10_000
 
 
@@ -97,16 +95,9 @@ class IndexCache:
             self._store_gone = False
             for key in [key for key in self._indexes if key[0]() is None]:
                 self.bytes -= self._indexes.pop(key).counted_bytes
-        bound = _bound()
+        bound = environment.search_cache_bytes()
         while self.bytes > bound and len(self._indexes) > 1:
             self.bytes -= self._indexes.popitem(last=False)[1].counted_bytes
-
-
-def _bound() -> float:
-    try:
-        return float(os.environ.get("GRAPHMEM_SEARCH_CACHE_MB") or DEFAULT_MEGABYTES) * 2**20
-    except ValueError:
-        raise InputError("GRAPHMEM_SEARCH_CACHE_MB must be a number") from None
 
 
 CACHE = IndexCache()

@@ -1,6 +1,7 @@
 """The lint checks reach ingest/ and queries/ through their links, and they can fail."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 import grimp
 import pytest
 
-from tests.support.checkout import LINKS, ROOT, copy_checkout, package_files
+from tests.support.checkout import LINKS, PACKAGES, ROOT, copy_checkout, package_files
 
 
 def check(checkout, tool, *arguments):
@@ -53,3 +54,11 @@ def test_ruff_and_strict_mypy_cover_the_linked_folders(tmp_path, command, compla
         (tmp_path / name / "planted.py").write_text("import os\n\n\ndef untyped(x):\n    return x\n")
     lines = [line for line in check(tmp_path, *command).stdout.splitlines() if complaint in line]
     assert [Path(line.split(":")[0]).parts[-2] for line in sorted(lines)] == list(LINKS)
+
+
+def test_one_module_touches_the_environment():
+    sources = [path for name in PACKAGES for path in (ROOT / name).rglob("*.py")]
+    touching = {
+        path.name for path in sources if re.search(r"os\.environ|getenv|envvar=", path.read_text("utf-8"))
+    }
+    assert touching == {"environment.py"}

@@ -1,0 +1,62 @@
+"""Every environment variable that graphmem reads or sets. No other module touches the environment.
+
+Each is read when it is needed, and an empty one counts as unset.
+"""
+
+import math
+import os
+from typing import Literal
+
+from graphmem.errors import InputError
+
+Variable = Literal[
+    "GRAPHMEM_API_KEY",
+    "GRAPHMEM_CACHE",
+    "GRAPHMEM_CLAIMS_FROM",
+    "GRAPHMEM_EMBEDDER",
+    "GRAPHMEM_KEYS",
+    "GRAPHMEM_LLM",
+    "GRAPHMEM_LLM_DAILY_TOKENS",
+    "GRAPHMEM_LLM_TIMEOUT",
+    "GRAPHMEM_NEO4J_PASSWORD",
+    "GRAPHMEM_NEO4J_USER",
+    "GRAPHMEM_ONTOLOGY",
+    "GRAPHMEM_SCOPE",
+    "GRAPHMEM_SEARCH_CACHE_MB",
+    "GRAPHMEM_URL",
+]
+
+
+def get(name: Variable) -> str | None:
+    return os.environ.get(name) or None
+
+
+def llm_timeout() -> float:
+    """Seconds to wait for one reply."""
+    given = get("GRAPHMEM_LLM_TIMEOUT")
+    try:
+        seconds = float(given or 120)
+    except ValueError:
+        seconds = 0
+    if not 0 < seconds < math.inf:
+        raise InputError(f"GRAPHMEM_LLM_TIMEOUT must be a number of seconds, not {given!r}")
+    return seconds
+
+
+def search_cache_bytes() -> float:
+    try:
+        return float(get("GRAPHMEM_SEARCH_CACHE_MB") or 512) * 2**20
+    except ValueError:
+        raise InputError("GRAPHMEM_SEARCH_CACHE_MB must be a number") from None
+
+
+def prepare_for_onnxruntime() -> None:
+    """onnxruntime queues a report on import, before any call can switch its telemetry off."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+
+def prepare_for_litellm() -> None:
+    """Otherwise importing LiteLLM fetches lists from the internet, and loads a .env file."""
+    os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
+    os.environ.setdefault("LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS", "True")
+    os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
