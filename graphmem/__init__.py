@@ -16,7 +16,7 @@ from graphmem.ingest.maintenance.archive import Restored
 from graphmem.ingest.maintenance.consolidation import Conflict, Consolidation, Duplicate
 from graphmem.ingest.maintenance.forgetting import Erasure
 from graphmem.ingest.readers.report import FileReport, IngestReport, Problem
-from graphmem.memory import Memory
+from graphmem.memory import Info, Memory
 from graphmem.model.notes import Note
 from graphmem.model.values import Backlog, Evidence, Explanation, Fact, Failure, Message, Report, Usage
 from graphmem.queries.ask import Answer, Understanding
@@ -25,6 +25,8 @@ from graphmem.queries.context.digest import Digest, DigestLine
 from graphmem.queries.context.profile import Profile
 from graphmem.queries.graph import Change, Connection, Entity, Node, Results, Subgraph
 from graphmem.queries.search import Hit
+
+__version__ = "0.1.0"
 
 __all__ = [
     "AmbiguousNameError",
@@ -48,6 +50,7 @@ __all__ = [
     "FileReport",
     "GraphmemError",
     "Hit",
+    "Info",
     "IngestReport",
     "InputError",
     "LimitError",

@@ -45,6 +45,7 @@ class AsyncMemory:
         ontology: str | os.PathLike[str] | None = None,
         daily_tokens: int | None = None,
         claims_from: Iterable[str] | None = None,
+        connect: bool = True,
     ) -> None:
         self._scope = scope
         self._open: Callable[[], Memory] = functools.partial(
@@ -56,6 +57,7 @@ class AsyncMemory:
             ontology=ontology,
             daily_tokens=daily_tokens,
             claims_from=claims_from,
+            connect=connect,
         )
         self._opened: Memory | None = None
         self._opening = threading.RLock()
@@ -102,13 +104,16 @@ class AsyncMemory:
     export = _threaded(Memory.export)
     facts = _threaded(Memory.facts)
     forget = _threaded(Memory.forget)
+    info = _threaded(Memory.info)
     ingest = _threaded(Memory.ingest)
     merge = _threaded(Memory.merge)
     messages = _threaded(Memory.messages)
     notes = _threaded(Memory.notes)
     path = _threaded(Memory.path)
     pin = _threaded(Memory.pin)
+    ping = _threaded(Memory.ping)
     process = _threaded(Memory.process)
+    process_batch = _threaded(Memory.process_batch)
     profile = _threaded(Memory.profile)
     rebuild = _threaded(Memory.rebuild)
     reextract = _threaded(Memory.reextract)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import IO, TYPE_CHECKING, Any, Literal, Self, TypeVar
 
@@ -19,7 +20,6 @@ from graphmem.model.arguments import message_ids
 from graphmem.model.names import checked_name
 from graphmem.model.notes import DEFAULT_NOTE, Note
 from graphmem.model.ontology import Ontology
-from graphmem.model.records import JobState
 from graphmem.model.times import Time
 from graphmem.model.values import Backlog, Explanation, Fact, Message, Report
 from graphmem.providers.embedding import get_embedder
@@ -51,13 +51,21 @@ T = TypeVar("T")
 MAX_SCOPE = 200
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Info:
+    """`url` is the store's, without any password. `llm` is the model's name, if one is set."""
+
+    url: str
+    llm: str | None
+
+
 class Memory:
     """One scope of a store. Safe to share between threads.
 
     `url` is a SQLite file's path, `neo4j://…`, `bolt://…` or `memory://`; by default `GRAPHMEM_URL`, else
     a file in the user's data folder. `llm` is a LiteLLM model, without which extraction is local.
     `ontology` is a file of further relations, `daily_tokens` the scope's LLM budget, and `claims_from`
-    names assistants whose messages make claims.
+    names assistants whose messages make claims. With `connect=False`, the store is first reached on use.
     """
 
     def __init__(
@@ -70,6 +78,7 @@ class Memory:
         ontology: str | os.PathLike[str] | None = None,
         daily_tokens: int | None = None,
         claims_from: Iterable[str] | None = None,
+        connect: bool = True,
     ) -> None:
         self._scope = checked_name(scope, "scope", MAX_SCOPE)
         self._settings = Settings.load(
@@ -78,24 +87,35 @@ class Memory:
         self._store = open_store(url)
         self._owns_store = True
         try:
-            self._store.check()
+            if connect:
+                self._store.check()
         except BaseException:
             self._store.close()
             raise
 
     @property
     def scope(self) -> str:
+        """Whose memory this is."""
         return self._scope
+
+    def info(self) -> Info:
+        """Which store and LLM this memory uses."""
+        return Info(url=self._store.name, llm=self._settings.model)
 
     def in_scope(self, scope: str) -> Self:
         """Another scope of the same store, sharing this one's connections and models."""
         return self._over(self._store, scope, self._settings)
 
-    def scopes(self) -> list[str]:
-        """The store's scopes that hold anything."""
-        return self._store.scopes()
+    def scopes(self, *, pending: bool = False) -> list[str]:
+        """The store's scopes that hold anything, or only those with messages `pending` extraction."""
+        return self._store.scopes(pending=pending)
+
+    def ping(self) -> None:
+        """Raise StoreError unless the store answers and has a format that this version reads."""
+        self._store.check()
 
     def close(self) -> None:
+        """Close the store's connections. A view from `in_scope` leaves them open."""
         if self._owns_store:
             self._store.close()
 
@@ -124,7 +144,7 @@ class Memory:
         """
         from graphmem.ingest.pipeline.intake import new_messages
 
-        return self._pipeline.add_at_once(new_messages(messages, session), wait=wait)
+        return self._pipeline.add(new_messages(messages, session), wait=wait)
 
     def ingest(
         self,
@@ -158,8 +178,14 @@ class Memory:
 
     def process(self, *, retry: bool = False, progress: Callable[[int], None] | None = None) -> Report:
         """Extract the pending messages, and with `retry` also those whose extraction failed."""
-        states: list[JobState] = ["pending", "failed", "retry"] if retry else ["pending"]
-        return self._pipeline.drain(states, progress)
+        return self._pipeline.process(retry=retry, progress=progress)
+
+    def process_batch(self, *, limit: int = 32, lease: float = 120) -> Report | None:
+        """Extract up to `limit` pending messages, keeping other workers off the scope for `lease` seconds.
+
+        Returns None if none are pending, or another worker has the scope.
+        """
+        return self._pipeline.process_batch(limit=limit, lease=lease)
 
     def reextract(
         self, *, session: str | None = None, progress: Callable[[int], None] | None = None
@@ -187,7 +213,7 @@ class Memory:
         reason: str | None = None,
     ) -> Report:
         """State a fact about an entity or a plain `value`. With `alongside`, it displaces nothing."""
-        return self._pipeline.state(
+        return self._pipeline.add_exact(
             exact.request(
                 "holds" if valid_from is None else "starts",
                 subject,
@@ -214,7 +240,7 @@ class Memory:
         reason: str | None = None,
     ) -> Report:
         """Say that a fact stopped being true, at `at` or else now."""
-        return self._pipeline.state(
+        return self._pipeline.add_exact(
             exact.request("ends", subject, relation, object, value, end=at, said_at=said_at, reason=reason)
         )
 
@@ -230,7 +256,7 @@ class Memory:
         reason: str | None = None,
     ) -> Report:
         """Say that a fact was never true: its period that contains `at`, or else its latest."""
-        return self._pipeline.state(
+        return self._pipeline.add_exact(
             exact.request(
                 "never", subject, relation, object, value, start=at, end=at, said_at=said_at, reason=reason
             )
@@ -440,10 +466,10 @@ class Memory:
         now: Time | None = None,
         speaker: str | None = None,
     ) -> Context:
-        """A fenced block of at most `budget` tokens: standing facts, then what bears on the query.
+        """A fenced block of at most `budget` tokens: the profile, the notes, and what matches the query.
 
         After `deadline` seconds it returns what it has, marked as partial. `speaker` is the user
-        whose standing facts it opens with, by default the one who spoke last.
+        whose profile it opens with, by default the one who spoke last.
         """
         return build_context(
             self._searcher, query, budget=budget, deadline=deadline, now=now, speaker=speaker
@@ -476,11 +502,9 @@ class Memory:
         lines = self._read(lambda reader: drafts(reader, self._ontology, session, since, until))
         if self._settings.llm is None:
             return fit(lines, budget)
-        from graphmem.ingest.pipeline.budget import DailyBudget
         from graphmem.queries.context.llm_digest import reworded
 
-        daily = DailyBudget(self._store, self._scope, self._settings.daily_tokens)
-        return reworded(lines, budget, self._settings.llm, daily)
+        return reworded(lines, budget, *self._metered_llm())
 
     # Notes
 
@@ -503,8 +527,8 @@ class Memory:
     # Merge and split entities
 
     def merge(self, entity: str, into: str) -> Report:
-        """Join two entities that are one. `into` keeps its name and id, and gains the other's."""
-        return self._regroup(lambda writer: merging.merge_named(writer, self._ontology, entity, into))
+        """Merge two entities that are the same. `into` keeps its name and id, and gains the other's."""
+        return self._write_and_index(lambda writer: merging.merge_named(writer, self._ontology, entity, into))
 
     def split(self, entity: str, name: str, *, messages: str | Iterable[str] | None = None) -> Report:
         """Move what some `messages` say of an entity to the one called `name`, which is made if it is new.
@@ -513,7 +537,9 @@ class Memory:
         that brought it is undone.
         """
         ids = None if messages is None else message_ids(messages)
-        return self._regroup(lambda writer: splitting.split(writer, self._ontology, entity, name, ids))
+        return self._write_and_index(
+            lambda writer: splitting.split(writer, self._ontology, entity, name, ids)
+        )
 
     def consolidate(
         self, *, dry_run: bool = False, budget: int = 0, everything: bool = False
@@ -547,12 +573,10 @@ class Memory:
         Text-free tombstones keep a later import from bringing messages back; only `everything` can go
         without them. A dry run changes nothing, and has samples of what would go.
         """
-        from graphmem.ingest.maintenance.forgetting.forget import finder, forget, forget_scope
+        from graphmem.ingest.maintenance.forgetting.forget import Request, forget
 
-        find = finder(message, session, entity, note, everything=everything, tombstones=tombstones)
-        if find is None:
-            return forget_scope(self._store, self._scope, tombstones=tombstones, dry_run=dry_run)
-        return forget(self._store, self._scope, self._settings, find, dry_run=dry_run)
+        request = Request(message, session, entity, note, everything, tombstones)
+        return forget(self._store, self._scope, self._settings, request, dry_run=dry_run)
 
     def export(
         self, target: str | os.PathLike[str] | IO[bytes], *, format: Literal["jsonl", "markdown"] = "jsonl"
@@ -577,11 +601,11 @@ class Memory:
         return restore(self._store, self._scope, source)
 
     def check(self) -> list[str]:
-        """List broken references, overlapping versions, and facts that differ from a fresh resolve."""
+        """List broken references, overlapping versions, and facts that differ from their claims."""
         return repair.check(self._store, self._scope, self._ontology)
 
     def rebuild(self) -> Report:
-        """Mend what `check` finds. Run it also after changing the ontology."""
+        """Repair what `check` finds. Run it also after changing the ontology."""
         return repair.rebuild(self._store, self._scope, self._ontology, Indexer(self._settings.embedder))
 
     def reindex(self, *, everything: bool = False) -> int:
@@ -589,7 +613,7 @@ class Memory:
         indexer = Indexer(self._settings.embedder)
         return indexer.reindex(self._store, self._scope, self._ontology, everything=everything)
 
-    # Wiring
+    # Internals. Imports inside methods keep `import graphmem` and the command line quick to start.
 
     @classmethod
     def _over(cls, store: Store, scope: str, settings: Settings) -> Self:
@@ -605,6 +629,7 @@ class Memory:
 
     @property
     def _pipeline(self) -> "Pipeline":
+        """The write path for this scope."""
         from graphmem.ingest.pipeline.runner import Pipeline
 
         return Pipeline(self._store, self._scope, self._settings)
@@ -616,6 +641,7 @@ class Memory:
         return self._store.write(self._scope, work)
 
     def _searcher(self) -> "Searcher":
+        """The search path for this scope."""
         from graphmem.queries.search.searcher import Searcher
 
         return Searcher(self._store, self._scope, self._ontology, get_embedder(self._settings.embedder))
@@ -632,7 +658,8 @@ class Memory:
 
         return Consolidator(self._store, self._scope, self._settings)
 
-    def _regroup(self, work: Callable[[Writer], Difference]) -> Report:
+    def _write_and_index(self, work: Callable[[Writer], Difference]) -> Report:
+        """Run a write, and embed the facts that it added."""
         difference = self._write(work)
         added = (entry.row for entry in difference.added)
         Indexer(self._settings.embedder).index_facts(self._store, self._scope, self._ontology, added)

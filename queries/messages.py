@@ -58,13 +58,12 @@ def conversation(reader: Reader, message_id: str, around: int) -> list[Message]:
 
 
 def backlog(reader: Reader) -> Backlog:
+    counts = {state: reader.count(Job, state=state) for state in ("pending", "failed", "retry")}
     listed = Range("position", limit=_LISTED_FAILURES)
-    jobs = reader.page(Job, listed, state="failed") + reader.page(Job, listed, state="retry")
-    return Backlog(
-        pending=reader.count(Job, state="pending"),
-        failed=reader.count(Job, state="failed"),
-        retry=reader.count(Job, state="retry"),
-        failures=tuple(
-            Failure(message_id=job.message_id, state=job.state, error=job.error or "") for job in jobs
-        ),
-    )
+    failures = [
+        Failure(message_id=job.message_id, state=job.state, error=job.error or "")
+        for state in ("failed", "retry")
+        if counts[state]
+        for job in reader.page(Job, listed, state=state)
+    ]
+    return Backlog(**counts, failures=tuple(failures))

@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
-from graphmem import InputError, LimitError, Memory, NotFoundError
+from graphmem import InputError, LimitError, Memory, NotFoundError, StoreError
 
 
 def day(text):
@@ -230,3 +230,11 @@ def test_likely_slips_are_pointed_out(memory):
     assert memory.add_fact("Maya", "mentors", "Bo").warnings == ()
     with pytest.raises(InputError, match="call it `time`"):
         memory.add([{"text": "I like golf.", "timestamp": "2020-01-01"}])
+
+
+def test_without_connect_a_broken_store_opens_and_ping_reports_it(tmp_path):
+    (path := tmp_path / "broken.db").write_text("not a database " * 100)
+    with Memory(path, connect=False) as memory:
+        assert (memory.info().url, memory.info().llm) == (str(path), None)
+        with pytest.raises(StoreError):
+            memory.ping()

@@ -24,7 +24,7 @@ def measure(bench: Bench) -> Iterator[Figure]:
         with empty(store) as url, Memory(url, embedder="none") as opened:
             for shape, towns in SHAPES.items():
                 memory = opened.in_scope(shape)
-                memory._pipeline.state(*(_claim(number, towns) for number in range(claims)))
+                memory._pipeline.add_exact(*(_claim(number, towns) for number in range(claims)))
                 add = partial(_add_next, memory, count(claims), towns)
                 took = side_by_side({shape: add}, bench.scaled(30), warm_up=bench.scaled(20))[shape]
                 target = 25 if store == "sqlite" else None
@@ -39,7 +39,7 @@ def _claim(number: int, towns: int) -> exact.Request:
 
 
 def _add_next(memory: Memory, numbers: Iterator[int], towns: int) -> None:
-    memory._pipeline.state(_claim(next(numbers), towns))
+    memory._pipeline.add_exact(_claim(next(numbers), towns))
 
 
 def _storage(step: int) -> Iterator[Figure]:

@@ -9,8 +9,9 @@ from typing import Any
 
 import click
 
-from graphmem import GraphmemError
-from graphmem.cli.common import safe, warn
+from graphmem import GraphmemError, __version__
+from graphmem.cli.drawing import safe
+from graphmem.cli.output import warn
 
 
 class _Commands(click.Group):
@@ -25,7 +26,7 @@ class _Commands(click.Group):
 @click.group(
     cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
 )
-@click.version_option(package_name="graphmem")
+@click.version_option(__version__)
 def main() -> None:
     """A memory that knows what was true when. Start with `graphmem demo`."""
     warnings.showwarning = lambda message, *_, **__: warn(str(message))

@@ -1,4 +1,4 @@
-"""Commands that erase a memory, or take it away."""
+"""Commands that forget, export and restore."""
 
 import sys
 from typing import Any, Literal
@@ -6,8 +6,9 @@ from typing import Any, Literal
 import click
 
 from graphmem import Erasure, Memory, Restored
-from graphmem.cli.common import counted, json_option, llm_option, print_json, safe, warn, with_memory
-from graphmem.cli.drawing import fact_line, fit
+from graphmem.cli.drawing import fact_line, fit, safe
+from graphmem.cli.options import json_option, llm_option, with_memory
+from graphmem.cli.output import counted, print_json, warn
 
 
 @click.command()

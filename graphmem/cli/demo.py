@@ -6,7 +6,8 @@ import click
 
 from graphmem import Memory
 from graphmem.cli import drawing
-from graphmem.cli.common import counted, json_option, print_json, progress, url_option, warn
+from graphmem.cli.options import json_option, url_option
+from graphmem.cli.output import counted, print_json, progress, warn
 from graphmem.cli.reading import explained
 
 TRANSCRIPT = Path(__file__).with_name("demo.md")

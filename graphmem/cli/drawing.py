@@ -1,5 +1,6 @@
-"""Facts as lines, and timelines as bars."""
+"""Text that is safe for a terminal: facts as lines and tables, and timelines as bars."""
 
+import re
 import shutil
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -9,9 +10,10 @@ from itertools import groupby
 import click
 
 from graphmem import Fact
-from graphmem.cli.common import safe
 from graphmem.model import periods, times
 from graphmem.model.periods import period
+
+CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 _LABEL_WIDTH = 26
 _STYLES = {
@@ -21,6 +23,11 @@ _STYLES = {
     "retracted": ("╌", "red"),
 }
 _LEGEND = "█ holds   ▒ over   ╌ withdrawn   ◁ ≤ began then or earlier   ▶ no end yet"
+
+
+def safe(text: object) -> str:
+    """One line, in which nothing that a user wrote can steer the terminal."""
+    return CONTROLS.sub(lambda found: " " if found.group().isspace() else "\ufffd", str(text))
 
 
 def fact_line(fact: Fact) -> str:

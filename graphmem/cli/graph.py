@@ -8,20 +8,17 @@ import click
 
 from graphmem import Connection, InputError, Memory, Results
 from graphmem.cli import drawing
-from graphmem.cli.common import (
+from graphmem.cli.drawing import safe
+from graphmem.cli.options import (
     Command,
     clock_options,
-    counted,
     json_option,
     known_at_option,
     llm_option,
-    print_json,
     recorded_at_option,
-    safe,
-    warn,
-    warn_if_empty,
     with_memory,
 )
+from graphmem.cli.output import counted, print_json, warn, warn_if_empty
 from graphmem.model.times import format_time
 
 _MARKS = {"began": "+", "ended": "-", "corrected": "!", "happened": "·"}

@@ -1,17 +1,15 @@
-"""graphmem ingest"""
+"""The `ingest` command."""
 
 import sys
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from graphmem import Memory
-from graphmem.cli import common
-from graphmem.cli.common import counted, safe
-
-if TYPE_CHECKING:
-    from graphmem.ingest.readers.report import FileReport, IngestReport
+from graphmem import FileReport, IngestReport, Memory
+from graphmem.cli.drawing import safe
+from graphmem.cli.options import json_option, llm_option, ontology_option, scope_option, url_option
+from graphmem.cli.output import counted, print_report, progress, warn
 
 _LISTED_FILES = 20
 _LISTED_SPEAKERS = 8
@@ -31,11 +29,11 @@ _LISTED_PROBLEMS = 20
 @click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"], False), help="How to read 03/04/24.")
 @click.option("--me", metavar="NAME", help='The name of the anonymous "user" of an AI chat, or of notes.')
 @click.option("--format", metavar="NAME", help="The files' format. [default: told from their content]")
-@common.llm_option
-@common.json_option
-@common.url_option
-@common.scope_option
-@common.ontology_option
+@llm_option
+@json_option
+@url_option
+@scope_option
+@ontology_option
 def ingest(
     paths: tuple[str, ...],
     as_json: bool,
@@ -57,24 +55,24 @@ def ingest(
         url, llm = "memory://", None  # looking at a file should neither need a store nor create one
     with (
         Memory(url, scope=scope, ontology=ontology, llm=llm) as memory,
-        common.progress("Messages") as advance,
+        progress("Messages") as advance,
     ):
         report = memory.ingest(sources, name="<stdin>", progress=advance, **options)
     if not as_json:
         _print_files(report)
         click.echo(_totals(report))
     if as_json or not report.dry_run:
-        common.print_report(report, as_json)
+        print_report(report, as_json)
     else:
         for warning in report.warnings:
-            common.warn(warning)
+            warn(warning)
     if not as_json and (options["estimate"] or report.usage.calls):
         click.echo(_cost(report))
     _print_problems(report)
     sys.exit(1 if report.problems else 0)
 
 
-def _print_files(report: "IngestReport") -> None:
+def _print_files(report: IngestReport) -> None:
     files = [file for file in report.files if file.format]
     listed = files if report.dry_run else files[:_LISTED_FILES]
     for file in listed:
@@ -84,7 +82,7 @@ def _print_files(report: "IngestReport") -> None:
         click.echo(f"... and {counted(unlisted, 'more file')}; --dry-run or --json lists them all.")
 
 
-def _file_lines(file: "FileReport", *, with_messages: bool) -> list[str]:
+def _file_lines(file: FileReport, *, with_messages: bool) -> list[str]:
     lines = [f"{file.file}: {file.format}, {counted(file.messages, 'message')}"]
     if file.start and file.end:
         more = len(file.speakers) - _LISTED_SPEAKERS
@@ -104,7 +102,7 @@ def _reasons(skipped: Mapping[str, int]) -> str:
     return ", ".join(f"{reason}: {count:,}" for reason, count in skipped.items())
 
 
-def _totals(report: "IngestReport") -> str:
+def _totals(report: IngestReport) -> str:
     skipped = f"{report.messages_skipped:,} skipped"
     skipped += f" ({safe(_reasons(report.skipped))})" if report.skipped else ""
     if report.dry_run:
@@ -112,7 +110,7 @@ def _totals(report: "IngestReport") -> str:
     return f"{counted(report.messages_added, 'message')} added, {report.messages_known:,} known, {skipped}."
 
 
-def _cost(report: "IngestReport") -> str:
+def _cost(report: IngestReport) -> str:
     usage = report.usage
     tokens = counted(usage.prompt_tokens + usage.completion_tokens, "token")
     price = f", ${usage.cost:,.4f}" if usage.cost else ", at an unknown price" if usage.calls else ""
@@ -120,7 +118,7 @@ def _cost(report: "IngestReport") -> str:
     return f"{label}: {counted(usage.calls, 'call')}, {tokens}{price}."
 
 
-def _print_problems(report: "IngestReport") -> None:
+def _print_problems(report: IngestReport) -> None:
     for problem in report.problems[:_LISTED_PROBLEMS]:
         click.echo(f"graphmem: {safe(problem)}", err=True)
     if len(report.problems) > _LISTED_PROBLEMS:

@@ -1,10 +1,11 @@
-"""Commands that mend and tidy."""
+"""Commands that merge, split, consolidate, check and rebuild."""
 
 import click
 
 from graphmem import Consolidation, Memory
-from graphmem.cli.common import json_option, llm_option, print_json, print_report, safe, warn, with_memory
-from graphmem.cli.drawing import fact_line
+from graphmem.cli.drawing import fact_line, safe
+from graphmem.cli.options import json_option, llm_option, with_memory
+from graphmem.cli.output import counted, print_json, print_report, warn
 
 _NOTHING_NEW = "Nothing to do in what is new. --everything also lists earlier doubts."
 
@@ -74,3 +75,30 @@ def _lines(done: Consolidation) -> list[str]:
     if done.usage.calls:
         lines.append(f"Spent {done.usage.prompt_tokens + done.usage.completion_tokens:,} LLM tokens.")
     return lines
+
+
+@click.command()
+@json_option
+@with_memory
+def check(memory: Memory, as_json: bool) -> None:
+    """Verify the invariants, and that the facts equal a fresh resolve."""
+    problems = memory.check()
+    if as_json:
+        print_json(problems)
+    else:
+        verdict = (
+            f"{counted(len(problems), 'problem')}. `graphmem rebuild` mends them."
+            if problems
+            else "No problems."
+        )
+        click.echo("\n".join([*map(safe, problems), verdict]))
+    if problems:
+        raise SystemExit(1)
+
+
+@click.command()
+@json_option
+@with_memory
+def rebuild(memory: Memory, as_json: bool) -> None:
+    """Resolve every claim afresh, and mend the facts that differ."""
+    print_report(memory.rebuild(), as_json)

@@ -3,7 +3,7 @@
 import click
 
 from graphmem import Memory
-from graphmem.cli.common import llm_option, with_memory
+from graphmem.cli.options import llm_option, with_memory
 
 
 @click.command()

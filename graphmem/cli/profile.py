@@ -5,16 +5,9 @@ from collections.abc import Sequence
 import click
 
 from graphmem import Memory, Note
-from graphmem.cli.common import (
-    counted,
-    json_option,
-    llm_option,
-    print_json,
-    safe,
-    warn,
-    warn_if_empty,
-    with_memory,
-)
+from graphmem.cli.drawing import safe
+from graphmem.cli.options import json_option, llm_option, with_memory
+from graphmem.cli.output import counted, print_json, warn, warn_if_empty
 from graphmem.model.notes import DEFAULT_NOTE
 
 _name_option = click.option("--name", default=DEFAULT_NOTE, show_default=True, help="Which note.")

@@ -6,17 +6,16 @@ import click
 
 from graphmem import Evidence, Explanation, Memory, NotFoundError
 from graphmem.cli import drawing
-from graphmem.cli.common import (
+from graphmem.cli.drawing import safe
+from graphmem.cli.options import (
     Command,
     clock_options,
-    emptiness,
     json_option,
     known_at_option,
-    print_json,
     recorded_at_option,
-    safe,
     with_memory,
 )
+from graphmem.cli.output import empty_scope_notice, print_json
 from graphmem.model.periods import period
 
 
@@ -37,7 +36,7 @@ def _selecting(command: Command) -> Command:
 
 
 def _nothing(memory: Memory, subject: str | None, what: str) -> None:
-    if empty := emptiness(memory):
+    if empty := empty_scope_notice(memory):
         click.echo(empty)
     elif subject and memory.timeline(subject):
         click.echo(f"No such {what}. `graphmem timeline {safe(subject)}` shows what is known.")
@@ -158,7 +157,7 @@ def status(memory: Memory, as_json: bool) -> None:
     if as_json:
         print_json({"scopes": scopes, "backlog": backlog})
         return
-    click.echo(f"Store: {safe(memory._store.name)}\nScopes: {safe(', '.join(scopes)) or 'none'}")
+    click.echo(f"Store: {safe(memory.info().url)}\nScopes: {safe(', '.join(scopes)) or 'none'}")
     click.echo(
         f"In {safe(memory.scope)}: {backlog.pending} pending, {backlog.failed} failed, "
         f"{backlog.retry} to retry"

@@ -1,19 +1,13 @@
 """Search, context for a prompt, and the vectors behind both."""
 
+from typing import Literal
+
 import click
 
 from graphmem import Hit, Memory
-from graphmem.cli.common import (
-    at_option,
-    counted,
-    json_option,
-    print_json,
-    safe,
-    warn,
-    warn_if_empty,
-    with_memory,
-)
-from graphmem.queries.search import Kind
+from graphmem.cli.drawing import safe
+from graphmem.cli.options import at_option, json_option, with_memory
+from graphmem.cli.output import counted, print_json, warn, warn_if_empty
 
 now_option = click.option("--now", metavar="TIME", help="What dates in the query count from.")
 
@@ -30,7 +24,7 @@ now_option = click.option("--now", metavar="TIME", help="What dates in the query
 def search(
     memory: Memory,
     query: str,
-    kind: Kind | None,
+    kind: Literal["message", "fact", "entity"] | None,
     limit: int,
     at: str | None,
     history: bool,

@@ -6,7 +6,7 @@ from contextlib import suppress
 import click
 
 from graphmem import InputError, StoreUnavailableError, environment
-from graphmem.cli.common import llm_option, ontology_option, url_option
+from graphmem.cli.options import llm_option, ontology_option, url_option
 
 _POSITIVE = click.IntRange(min=1)
 
@@ -59,11 +59,11 @@ def serve(
         url, keys=keys, limits=limits, pace=None if linger is None else {"linger": linger}, **options
     )
     with suppress(StoreUnavailableError):  # it may come up later, whereas a wrong password stays wrong
-        app.state.service.store.check()
+        app.state.service.memory.ping()
     listener = _listen(host, port)
     start_logging()
     address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-    click.echo(f"Serving {app.state.service.store.name} at {address} (API reference: /docs)", err=True)
+    click.echo(f"Serving {app.state.service.memory.info().url} at {address} (API reference: /docs)", err=True)
     config = uvicorn.Config(app, log_config=None, access_log=False, ws="none", timeout_graceful_shutdown=20)
     with suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])

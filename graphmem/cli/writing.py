@@ -5,7 +5,8 @@ from typing import Any
 import click
 
 from graphmem import Memory
-from graphmem.cli.common import Command, json_option, llm_option, print_report, progress, with_memory
+from graphmem.cli.options import Command, json_option, llm_option, with_memory
+from graphmem.cli.output import print_report, progress
 
 
 def _naming_a_fact(command: Command) -> Command:

@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,7 @@ from fastapi import FastAPI
 from fastapi.responses import FileResponse, HTMLResponse
 from fastapi.staticfiles import StaticFiles
 
+from graphmem import __version__
 from graphmem.server.errors import handle_errors
 from graphmem.server.guard import Guard, Limits
 from graphmem.server.keys import Keys
@@ -39,12 +39,12 @@ def create_app(
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         async with service.dispatcher.running():
             yield
-        service.store.close()
+        service.memory.close()
 
     app = FastAPI(
         title="graphmem",
         summary="A memory that knows what was true when.",
-        version=version("graphmem"),
+        version=__version__,
         lifespan=lifespan,
         docs_url=None,
         redoc_url=None,

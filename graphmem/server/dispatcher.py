@@ -1,4 +1,4 @@
-"""Who gets the workshop next. The queue itself is in the store: nothing here needs to survive a kill."""
+"""Schedules extraction and long tasks across scopes. The queue is in the store, so a kill loses nothing."""
 
 import asyncio
 import time
@@ -14,17 +14,15 @@ from anyio import CapacityLimiter, to_thread
 
 from graphmem.errors import GraphmemError, ModelError, StoreError, StoreUnavailableError
 from graphmem.memory import Memory
-from graphmem.model.records import Job
 from graphmem.model.values import Report
 from graphmem.server.monitoring import Metrics, log, log_fault
 from graphmem.server.threads import Threads
-from graphmem.server.workers import ChildWorkshop, Task, Workshop
-from graphmem.stores import Store
+from graphmem.server.workers import LocalWorker, ProcessWorker, Task
 
 T = TypeVar("T")
 
 _LONGEST_PAUSE = 30
-_FAREWELL_SECONDS = 8
+_SHUTDOWN_SECONDS = 8
 _LONGEST_LINGER = 6
 """In lingers: a scope that never falls quiet is still extracted."""
 
@@ -44,7 +42,7 @@ LLM_PACE = Pace(workers=8, linger=5, lease=timedelta(minutes=5))
 
 
 class _Turn(NamedTuple):
-    """There is no report if nothing was pending, or another worker has the scope."""
+    """One batch's result. No report if nothing was pending, or another worker has the scope."""
 
     report: Report | None = None
     seconds: float = 0
@@ -55,16 +53,16 @@ class Dispatcher:
     """Each busy scope queues for a worker once per batch, first come first served, so scopes take turns."""
 
     def __init__(
-        self, store: Store, workshop: Workshop | ChildWorkshop, pace: Pace, metrics: Metrics
+        self, memory: Memory, worker: LocalWorker | ProcessWorker, pace: Pace, metrics: Metrics
     ) -> None:
-        self._store, self._workshop, self._pace, self._metrics = store, workshop, pace, metrics
-        self._workers = CapacityLimiter(pace.workers)
-        self._slow = Threads()
+        self._memory, self._worker, self._pace, self._metrics = memory, worker, pace, metrics
+        self._slots = CapacityLimiter(pace.workers)
+        self._task_threads = Threads()
         self._stopping = False
         self._serving: dict[str, asyncio.Task[None]] = {}
         self._last_arrival: dict[str, float] = {}
         self._turn_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
-        self._long_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._exclusive_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -77,7 +75,7 @@ class Dispatcher:
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
-            await to_thread.run_sync(self._workshop.close)
+            await to_thread.run_sync(self._worker.close)
 
     def notify(self, scope: str) -> None:
         """Messages have just been queued."""
@@ -85,32 +83,34 @@ class Dispatcher:
         if scope not in self._serving:
             self._serving[scope] = asyncio.create_task(self._serve(scope))
 
-    async def after(self, pending: int, scope: str, task: Task[T], size: int) -> T:
+    async def run_after_pending(self, pending: int, scope: str, task: Task[T], size: int) -> T:
         """Run a task that extracts `size` messages, once the scope's `pending` ones have had their turns."""
         async with _lock(self._turn_locks, scope):
             for _ in range(0, pending, self._pace.batch):
                 if not (await self._extract(scope)).left:
                     break
             if size > self._pace.batch:
-                return await self.slow(scope, task)
-            result = await to_thread.run_sync(self._workshop.run, scope, task, limiter=self._workers)
+                return await self.run(scope, task)
+            result = await to_thread.run_sync(self._worker.run, scope, task, limiter=self._slots)
             return self._metrics.counted(result)
 
-    async def long(self, scope: str, task: Task[T]) -> T:
+    async def run_exclusive(self, scope: str, task: Task[T]) -> T:
         """Run an import or the like beside the workers, one at a time in a scope."""
-        async with _lock(self._long_locks, scope):
-            return await self.slow(scope, task)
+        async with _lock(self._exclusive_locks, scope):
+            return await self.run(scope, task)
 
-    async def slow(self, scope: str, task: Task[T]) -> T:
+    async def run(self, scope: str, task: Task[T]) -> T:
         """Run a task that may take long, and that extraction need not wait for."""
-        return self._metrics.counted(await self._slow.run(scope, partial(self._workshop.run, scope, task)))
+        return self._metrics.counted(
+            await self._task_threads.run(scope, partial(self._worker.run, scope, task))
+        )
 
     async def _poll(self) -> None:
         """Find the work that another server, or an earlier run of this one, has left."""
         alone, was_up = CapacityLimiter(1), True
         while True:
             try:
-                scopes = await to_thread.run_sync(partial(self._store.scopes, pending=True), limiter=alone)
+                scopes = await to_thread.run_sync(partial(self._memory.scopes, pending=True), limiter=alone)
             except Exception as error:
                 if was_up:
                     _log_problem("the store is down", error)
@@ -158,7 +158,7 @@ class Dispatcher:
                 return
 
     async def _extract(self, scope: str) -> _Turn:
-        turn = await to_thread.run_sync(self._take_turn, scope, limiter=self._workers)
+        turn = await to_thread.run_sync(self._take_turn, scope, limiter=self._slots)
         if turn.report:
             self._metrics.counted(turn.report)
             self._metrics.turns.observe(turn.seconds)
@@ -167,26 +167,22 @@ class Dispatcher:
         return turn
 
     def _take_turn(self, scope: str) -> _Turn:
-        importing = self._long_locks.get(scope)  # an import extracts its own messages
+        importing = self._exclusive_locks.get(scope)  # an import extracts its own messages
         if self._stopping or (importing and importing.locked()):
             return _Turn()
-        return self._workshop.run(scope, partial(_work, pace=self._pace))
+        return self._worker.run(scope, partial(_work, pace=self._pace))
 
     async def _let_batches_finish(self) -> None:
         """A batch that is cut off waits for its lease to run out."""
-        self._stopping, deadline = True, time.monotonic() + _FAREWELL_SECONDS
-        while self._workers.borrowed_tokens and time.monotonic() < deadline:
+        self._stopping, deadline = True, time.monotonic() + _SHUTDOWN_SECONDS
+        while self._slots.borrowed_tokens and time.monotonic() < deadline:
             await asyncio.sleep(0.02)
 
 
 def _work(memory: Memory, pace: Pace) -> _Turn:
     start = time.perf_counter()
-    report = memory._pipeline.work(limit=pace.batch, lease=pace.lease)
-    return _Turn(report, time.perf_counter() - start, pending_messages(memory)) if report else _Turn()
-
-
-def pending_messages(memory: Memory) -> int:
-    return memory._read(lambda reader: reader.count(Job, state="pending"))
+    report = memory.process_batch(limit=pace.batch, lease=pace.lease.total_seconds())
+    return _Turn(report, time.perf_counter() - start, memory.backlog().pending) if report else _Turn()
 
 
 def _lock(locks: WeakValueDictionary[str, asyncio.Lock], scope: str) -> asyncio.Lock:

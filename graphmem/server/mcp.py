@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from importlib.metadata import version
 from typing import Annotated, Any, Literal
 
 from mcp.server import MCPServer
@@ -11,7 +10,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from graphmem import GraphmemError, Hit, Memory, Report
+from graphmem import GraphmemError, Hit, Memory, Report, __version__
 from graphmem.model.fence import fenced
 from graphmem.model.names import fold
 from graphmem.model.periods import fact_line
@@ -240,7 +239,7 @@ class _Server(MCPServer):
 
 
 def create_server(memory: Memory, *, speaker: str = "user") -> MCPServer:
-    server = _Server("graphmem", instructions=_INSTRUCTIONS, version=version("graphmem"), log_level="WARNING")
+    server = _Server("graphmem", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
     tools = _Tools(memory, speaker)
     reading = (tools.recall, tools.search, tools.ask, tools.timeline, tools.digest)
     writing = (tools.remember, tools.state_fact, tools.end_fact, tools.retract_fact, tools.note, tools.forget)

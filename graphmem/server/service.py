@@ -11,57 +11,59 @@ from fastapi import Depends, HTTPException, Path, Request
 from graphmem.errors import LimitError
 from graphmem.memory import Memory
 from graphmem.model.values import Report
-from graphmem.server.dispatcher import LLM_PACE, Dispatcher, Pace, pending_messages
+from graphmem.server.dispatcher import LLM_PACE, Dispatcher, Pace
 from graphmem.server.guard import Limits, require_access
 from graphmem.server.monitoring import Metrics
 from graphmem.server.threads import Threads
-from graphmem.server.workers import ChildWorkshop, Task, Workshop
-from graphmem.settings import Settings
-from graphmem.stores import open_store
+from graphmem.server.workers import LocalWorker, ProcessWorker, Task
 
 T = TypeVar("T")
 
 
 class Service:
+    """The server's state. `memory` is used only for the store as a whole, and to open scopes."""
+
     def __init__(
         self, url: str | None, options: dict[str, Any], limits: Limits, pace: dict[str, Any]
     ) -> None:
-        self.settings, self.limits, self.metrics = Settings.load(**options), limits, Metrics()
-        self.store = open_store(url)
-        shared = self.store.name != "memory://"
-        workshop = ChildWorkshop(url, options) if shared else Workshop(self.store, self.settings)
-        usual = LLM_PACE if self.settings.model else Pace()
-        self.dispatcher = Dispatcher(self.store, workshop, replace(usual, **pace), self.metrics)
+        self.memory = Memory(url, connect=False, **options)  # the server starts while the store is down
+        self.limits, self.metrics = limits, Metrics()
+        info = self.memory.info()
+        worker = LocalWorker(self.memory) if info.url == "memory://" else ProcessWorker(url, options)
+        usual = LLM_PACE if info.llm else Pace()
+        self.dispatcher = Dispatcher(self.memory, worker, replace(usual, **pace), self.metrics)
         self.writers = Threads()
 
 
 @dataclass(frozen=True)
-class Desk:
-    """One scope, for work that must not run on the threads of reads.
+class ScopeTasks:
+    """Runs a route's work on one scope, off the threads that serve reads.
 
-    `write` runs a task in this process. `long` and `slow` run it in the workshop: see `Dispatcher`.
+    `write` runs a short task in this process. `run` and `run_exclusive` hand a long one to the worker.
     """
 
     service: Service
     memory: Memory
 
     async def write(self, task: Task[T]) -> T:
-        return self.service.metrics.counted(await self.aside(partial(task, self.memory)))
+        return self.service.metrics.counted(await self.in_thread(partial(task, self.memory)))
 
-    async def aside(self, work: Callable[[], T]) -> T:
+    async def in_thread(self, work: Callable[[], T]) -> T:
         return await self.service.writers.run(self.memory.scope, work)
 
-    async def long(self, task: Task[T]) -> T:
-        return await self.service.dispatcher.long(self.memory.scope, task)
+    async def run_exclusive(self, task: Task[T]) -> T:
+        return await self.service.dispatcher.run_exclusive(self.memory.scope, task)
 
-    async def slow(self, task: Task[T]) -> T:
-        return await self.service.dispatcher.slow(self.memory.scope, task)
+    async def run(self, task: Task[T]) -> T:
+        return await self.service.dispatcher.run(self.memory.scope, task)
 
     async def add(self, messages: list[dict[str, Any]], session: str | None, *, wait: bool) -> Report:
         task: Task[Report] = methodcaller("add", messages, session=session, wait=wait)
         pending = await self._require_room(len(messages))
         if wait:
-            return await self.service.dispatcher.after(pending, self.memory.scope, task, len(messages))
+            return await self.service.dispatcher.run_after_pending(
+                pending, self.memory.scope, task, len(messages)
+            )
         report = await self.write(task)
         self.service.dispatcher.notify(self.memory.scope)
         return report
@@ -71,7 +73,7 @@ class Desk:
         limit = self.service.limits.backlog
         if messages > limit:
             raise LimitError(f"{messages:,} messages are more than a scope's backlog of {limit:,}")
-        pending = await self.aside(partial(pending_messages, self.memory))
+        pending = (await self.in_thread(self.memory.backlog)).pending
         if pending + messages > limit:
             raise HTTPException(429, f"{pending:,} messages wait for extraction, of at most {limit:,}")
         return pending
@@ -85,21 +87,21 @@ async def _service(request: Request) -> Service:
 async def _readable(request: Request, scope: Annotated[str, Path(examples=["maya"])]) -> Memory:
     require_access(request.state.grant, scope, writing=False)
     service = await _service(request)
-    return Memory._over(service.store, scope, service.settings)
+    return service.memory.in_scope(scope)
 
 
 Shared = Annotated[Service, Depends(_service)]
 Reads = Annotated[Memory, Depends(_readable)]
 
 
-async def _read_desk(service: Shared, memory: Reads) -> Desk:
-    return Desk(service, memory)
+async def _reading_tasks(service: Shared, memory: Reads) -> ScopeTasks:
+    return ScopeTasks(service, memory)
 
 
-async def _write_desk(request: Request, service: Shared, memory: Reads) -> Desk:
+async def _writing_tasks(request: Request, service: Shared, memory: Reads) -> ScopeTasks:
     require_access(request.state.grant, memory.scope, writing=True)
-    return Desk(service, memory)
+    return ScopeTasks(service, memory)
 
 
-ReadsLong = Annotated[Desk, Depends(_read_desk)]
-Writes = Annotated[Desk, Depends(_write_desk)]
+ReadsLong = Annotated[ScopeTasks, Depends(_reading_tasks)]
+Writes = Annotated[ScopeTasks, Depends(_writing_tasks)]

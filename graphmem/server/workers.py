@@ -1,7 +1,7 @@
 """Where extraction and other long work runs.
 
-spaCy holds the interpreter's lock, so in the server's own process it would slow every read. It runs in one
-child process of low priority instead, with a thread for each caller. Only `memory://` cannot be shared so.
+Extraction holds the GIL, so in the server's own process it would slow every read. It runs in one child
+process of low priority instead, with a thread for each caller. Only `memory://` cannot be shared that way.
 """
 
 import multiprocessing
@@ -15,8 +15,6 @@ from typing import Any, TypeVar
 from graphmem.errors import GraphmemError
 from graphmem.memory import Memory
 from graphmem.server.monitoring import log, log_fault, start_logging
-from graphmem.settings import Settings
-from graphmem.stores import Store, open_store
 
 T = TypeVar("T")
 
@@ -26,15 +24,15 @@ Task = Callable[[Memory], T]
 _NICENESS = 5  # a quarter of a contested core; at 10, a busy machine all but stops extraction
 
 
-class Workshop:
+class LocalWorker:
     """Runs tasks in this process."""
 
-    def __init__(self, store: Store, settings: Settings) -> None:
-        self._store, self._settings = store, settings
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
 
     def run(self, scope: str, task: Task[T]) -> T:
         try:
-            return task(Memory._over(self._store, scope, self._settings))
+            return task(self._memory.in_scope(scope))
         except GraphmemError:
             raise
         except Exception as error:
@@ -42,11 +40,11 @@ class Workshop:
             raise RuntimeError("a task failed") from None
 
     def close(self) -> None:
-        """The store is its opener's to close."""
+        """Whoever opened the memory closes it."""
 
 
-class ChildWorkshop:
-    """Starts its process on first use, and again after it has died."""
+class ProcessWorker:
+    """Runs tasks in a child process, which it starts on first use and again after it has died."""
 
     def __init__(self, url: str | None, options: dict[str, Any]) -> None:
         self._arguments = (url, options)
@@ -76,7 +74,7 @@ class ChildWorkshop:
             if self._remote is None or not self._manager._process.is_alive():
                 self._manager = _Manager(ctx=multiprocessing.get_context("spawn"))
                 self._manager.start(_prepare_child)
-                self._remote = self._manager.workshop(*self._arguments)
+                self._remote = self._manager.worker(*self._arguments)
                 log.info("extraction runs in process %d", self._manager._process.pid)
             return self._remote
 
@@ -87,15 +85,15 @@ class ChildWorkshop:
                 self._manager.shutdown()
 
 
-def _open(url: str | None, options: dict[str, Any]) -> Workshop:
-    return Workshop(open_store(url), Settings.load(**options))
+def _open(url: str | None, options: dict[str, Any]) -> LocalWorker:
+    return LocalWorker(Memory(url, connect=False, **options))
 
 
 class _Manager(BaseManager):
     pass
 
 
-_Manager.register("workshop", _open, exposed=["run"])
+_Manager.register("worker", _open, exposed=["run"])
 
 
 def _prepare_child() -> None:

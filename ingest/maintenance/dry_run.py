@@ -10,7 +10,7 @@ class _RollBackError(Exception):
     pass
 
 
-def rehearse(store: Store, scope: str, work: Callable[[Writer], T]) -> T:
+def write_and_roll_back(store: Store, scope: str, work: Callable[[Writer], T]) -> T:
     results: list[T] = []
 
     def abandoned(writer: Writer) -> None:

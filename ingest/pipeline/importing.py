@@ -81,7 +81,7 @@ class Import:
             raise self._failures[0]
 
     def into(self, pipeline: "Pipeline", progress: "Progress | None" = None) -> IngestReport:
-        return self._report(pipeline.add(self, progress=progress))
+        return self._report(pipeline.add_stream(self, progress=progress))
 
     def preview(self, progress: "Progress | None" = None) -> IngestReport:
         deque(self._counted(progress), maxlen=0)

@@ -1,4 +1,4 @@
-"""The one way in for messages, singly or in bulk: make them durable, then work off their jobs."""
+"""The write path for messages: store and queue them, extract their claims, and commit the facts."""
 
 import logging
 from collections.abc import Callable, Iterable, Sequence
@@ -20,8 +20,9 @@ from graphmem.ingest.pipeline.batch import Batch
 from graphmem.ingest.pipeline.indexing import Indexer
 from graphmem.ingest.pipeline.intake import NewMessage
 from graphmem.model import times
+from graphmem.model.arguments import checked_count
 from graphmem.model.names import checked_name
-from graphmem.model.records import Job, JobState, MessageRow, Vector
+from graphmem.model.records import Job, MessageRow, Vector
 from graphmem.model.values import Message, Report, Usage
 from graphmem.settings import Settings
 from graphmem.stores import Store, Writer
@@ -36,11 +37,17 @@ BATCH_CHARACTERS = 4_000_000
 Progress = Callable[[int], None]
 """Called with the number of messages that have just been dealt with."""
 
+_LONGEST_LEASE = 86_400
 _FORGOTTEN = "messages whose ids were forgotten are counted as known, and are not stored again"
 _log = logging.getLogger(__name__)
 
 
 class Pipeline:
+    """One scope's write path.
+
+    `add` → `_store_and_extract` (`intake.accept`) → `_extract_batch` → `_extract_and_commit` (`Batch`).
+    """
+
     def __init__(self, store: Store, scope: str, settings: Settings) -> None:
         self._store, self._scope, self._settings = store, scope, settings
         self._reader = store.reader(scope)
@@ -48,42 +55,48 @@ class Pipeline:
         self._indexer = Indexer(settings.embedder)
         self._own_lease = timedelta(seconds=300 if settings.model else 30)
 
-    def add(
+    def add_stream(
         self, messages: Iterable[NewMessage], *, edits: bool = True, progress: Progress | None = None
     ) -> Report:
         """Take in a stream, batch by batch. With `edits`, a known id with other text is a new message."""
         report, stream = Report(), intake.identified(messages)
         while batch := _next_batch(stream):
-            report = combine(report, self._take(batch, edits=edits, wait=True))
+            report = combine(report, self._store_and_extract(batch, edits=edits, wait=True))
             if progress:
                 progress(len(batch))
         return report
 
-    def add_at_once(self, messages: Sequence[NewMessage], *, wait: bool) -> Report:
+    def add(self, messages: Sequence[NewMessage], *, wait: bool) -> Report:
         """Store all of the messages or none. Without `wait`, their extraction is left in the queue."""
-        return self._take(list(intake.identified(messages)), edits=False, wait=wait)
+        return self._store_and_extract(list(intake.identified(messages)), edits=False, wait=wait)
 
-    def state(self, *requests: exact.Request) -> Report:
+    def add_exact(self, *requests: exact.Request) -> Report:
         """Record exact claims, all in one write."""
         ontology = self._settings.ontology
         report = self._store.write(self._scope, lambda writer: exact.state(writer, ontology, *requests))
         self._indexer.index_facts(self._store, self._scope, ontology, report.added)
-        return self._warned(report)
+        return self._with_embedder_warning(report)
 
-    def work(self, *, limit: int = BATCH, lease: timedelta = timedelta(minutes=2)) -> Report | None:
+    def process_batch(self, *, limit: int, lease: float) -> Report | None:
         """Extract the oldest pending messages; None if there are none, or another worker has the scope."""
-        jobs = self._store.write(self._scope, partial(queue.lease, limit=limit, length=lease))
+        if not checked_count(limit, "limit", "messages"):
+            raise InputError("limit must be 1 or more")
+        if not (isinstance(lease, int | float) and 0 <= lease <= _LONGEST_LEASE):
+            raise InputError(f"lease must be a number of seconds, from 0 to {_LONGEST_LEASE:,}")
+        length = timedelta(seconds=lease)
+        jobs = self._store.write(self._scope, partial(queue.lease, limit=limit, length=length))
         try:
-            return self._run(jobs) if jobs else None
+            return self._extract_batch(jobs) if jobs else None
         except (StoreError, ModelError):
             with suppress(StoreError):  # not the messages' fault, so it does not count as an attempt
                 self._store.write(self._scope, partial(queue.release, jobs=jobs))
             raise
 
-    def drain(self, states: Iterable[JobState], progress: Progress | None = None) -> Report:
-        """Give every queued message in these states one more try, whoever else is at work on it."""
+    def process(self, *, retry: bool, progress: Progress | None = None) -> Report:
+        """Extract every pending message, even a leased one, and with `retry` every failed one."""
+        states = ["pending", "failed", "retry"] if retry else ["pending"]
         jobs = self._reader.find(Job, *({"state": state} for state in states))
-        return self._run_all(jobs, progress)
+        return self._extract_all(jobs, progress)
 
     def reextract(self, session: str | None = None, progress: Progress | None = None) -> Report:
         """Queue the stored messages again, so that an interrupted run can be finished, and extract them."""
@@ -91,7 +104,7 @@ class Pipeline:
         match = {} if session is None else {"session": checked_name(session, "session")}
         while rows := self._reader.page(MessageRow, Range("position", low, limit=BATCH), **match):
             jobs = self._store.write(self._scope, partial(queue.requeue, rows=rows, length=self._own_lease))
-            report, low = combine(report, self._run_all(jobs, progress)), rows[-1].position + 1
+            report, low = combine(report, self._extract_all(jobs, progress)), rows[-1].position + 1
         return report
 
     def estimate(self, messages: Iterable[NewMessage]) -> Usage:
@@ -105,7 +118,7 @@ class Pipeline:
             usage += extractor.estimate(_preview(message) for message in batch if message.id not in known)
         return usage
 
-    def _take(self, messages: list[NewMessage], *, edits: bool, wait: bool) -> Report:
+    def _store_and_extract(self, messages: list[NewMessage], *, edits: bool, wait: bool) -> Report:
         def accept(writer: Writer) -> tuple[intake.Accepted, list[Job]]:
             lease = self._own_lease if wait else None
             taken = intake.accept(writer, messages, self._settings.claims_from, edits=edits, lease=lease)
@@ -118,30 +131,35 @@ class Pipeline:
             return report
         interrupted = self._reader.find(Job, *({"message_id": one} for one in known))
         jobs = {Job(row.id, row.position) for row in rows} | {*interrupted, *earlier}
-        return combine(report, self._run_all(jobs))
+        return combine(report, self._extract_all(jobs))
 
-    def _run_all(self, jobs: Iterable[Job], progress: Progress | None = None) -> Report:
+    def _extract_all(self, jobs: Iterable[Job], progress: Progress | None = None) -> Report:
         report, waiting = Report(), iter(sorted(jobs, key=lambda job: job.position))
         while batch := list(islice(waiting, BATCH)):
-            report = combine(report, self._run(batch))
+            report = combine(report, self._extract_batch(batch))
             if progress:
                 progress(len(batch))
         return report
 
-    def _run(self, jobs: Sequence[Job]) -> Report:
-        """A missing model or store leaves the jobs pending. Any other fault is pinned on one message."""
+    def _extract_batch(self, jobs: Sequence[Job]) -> Report:
+        """Extract some jobs. If a model or the store is down they stay pending.
+
+        On any other error the batch is halved, until the one message that causes it is marked as failed.
+        """
         try:
             llm = self._llm_extractor()
-            while (report := self._attempt(jobs, llm or self._local)) is None:
+            while (report := self._extract_and_commit(jobs, llm or self._local)) is None:
                 pass
-            return self._warned(
+            return self._with_embedder_warning(
                 replace(report, usage=llm.usage, warnings=tuple(llm.warnings)) if llm else report
             )
         except (StoreError, ModelError):
             raise
         except Exception as error:
             if len(jobs) > 1:
-                return combine(self._run(jobs[: len(jobs) // 2]), self._run(jobs[len(jobs) // 2 :]))
+                return combine(
+                    self._extract_batch(jobs[: len(jobs) // 2]), self._extract_batch(jobs[len(jobs) // 2 :])
+                )
             cause = type(error).__name__  # its text may quote the message, and errors are logged
             _log.debug("extraction failed", exc_info=True)
             self._store.write(self._scope, partial(queue.fail, job=jobs[0], cause=cause))
@@ -149,8 +167,11 @@ class Pipeline:
                 warnings=(f"message {jobs[0].message_id} is stored, but its extraction failed: {cause}",)
             )
 
-    def _attempt(self, jobs: Sequence[Job], extractor: Extractor) -> Report | None:
-        """None if entities were merged or erased meanwhile, so that the names must be resolved again."""
+    def _extract_and_commit(self, jobs: Sequence[Job], extractor: Extractor) -> Report | None:
+        """Extract outside the lock, then commit in one write.
+
+        None if entities were merged or erased meanwhile, so that the names must be resolved again.
+        """
         epoch = self._reader.head().epoch
         rows = self._reader.find(MessageRow, *({"id": job.message_id} for job in jobs))
         rows.sort(key=lambda row: row.position)
@@ -165,7 +186,7 @@ class Pipeline:
                 return None
             # Whoever deletes a job has done it: a message is extracted once, however many workers tried.
             left = writer.find(Job, *({"message_id": row.id} for row in rows))
-            self._indexer.store(writer, _owned(vectors, left))
+            self._indexer.store(writer, _vectors_of(vectors, left))
             difference = batch.commit(writer, left) if left else Difference()
             # In the same write, since nothing would come back for them after a kill.
             added = (entry.row for entry in difference.added)
@@ -174,7 +195,7 @@ class Pipeline:
 
         return self._store.write(self._scope, commit)
 
-    def _warned(self, report: Report) -> Report:
+    def _with_embedder_warning(self, report: Report) -> Report:
         problem = self._indexer.embedder and self._indexer.embedder.problem
         return replace(report, warnings=(*report.warnings, problem)) if problem else report
 
@@ -217,6 +238,6 @@ def _preview(message: NewMessage) -> Message:
     )
 
 
-def _owned(vectors: list[Vector], jobs: Sequence[Job]) -> list[Vector]:
+def _vectors_of(vectors: list[Vector], jobs: Sequence[Job]) -> list[Vector]:
     ids = {job.message_id for job in jobs}
     return [vector for vector in vectors if vector.owner_id in ids]

@@ -260,7 +260,7 @@ def test_it_recovers_when_the_server_is_back(maya):
 
 
 def test_five_thousand_entities_start_from_a_neighbourhood(explorer, memory):
-    memory._pipeline.state(
+    memory._pipeline.add_exact(
         *(
             exact.request("starts", f"Member{n}", "member_of", "Guild", None, start=f"{2000 + n % 25}-01-01")
             for n in range(5000)
@@ -279,7 +279,7 @@ def test_five_thousand_entities_start_from_a_neighbourhood(explorer, memory):
 
 
 def test_a_tall_timeline_scrolls(explorer, memory):
-    memory._pipeline.state(
+    memory._pipeline.add_exact(
         *(
             exact.request("starts", "Maya", "likes", f"Thing{n}", None, start=f"{1980 + n}-01-01")
             for n in range(30)

@@ -33,6 +33,7 @@ def test_the_import_check_sees_every_module():
         ("queries", "graphmem.memory"),
         ("graphmem/stores", "graphmem.ingest"),
         ("graphmem/resolver", "graphmem.stores"),
+        ("graphmem/server", "graphmem.stores"),
     ],
 )
 def test_an_import_in_the_wrong_direction_fails(tmp_path, folder, imported):

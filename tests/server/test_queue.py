@@ -165,7 +165,7 @@ def test_messages_sent_one_by_one_share_a_call_and_an_idle_server_makes_none(sta
     assert len(llm_server.requests) == 1
     assert "Lisbon" in llm_server.requests[0].user
     assert "Faro" in llm_server.requests[0].user
-    store, polls = http.app.state.service.store, []
+    store, polls = http.app.state.service.memory._store, []
     scopes = store.scopes
     store.scopes = lambda pending: polls.append(pending) or scopes(pending=pending)
     eventually(lambda: len(polls) > 20)

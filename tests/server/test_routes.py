@@ -14,7 +14,7 @@ CHAT = [
     {"id": "a/2", "speaker": "Maya", "time": "2021-02-01T09:00:00Z", "text": "I work at Acme."},
     {"id": "a/3", "speaker": "Maya", "time": "2024-06-17T09:00:00Z", "text": "I moved to Lisbon last week."},
 ]
-NOT_OVER_HTTP = {"close", "in_scope"}
+NOT_OVER_HTTP = {"close", "in_scope", "info", "ping", "process_batch"}  # the server calls these itself
 RENAMED = {"during": "since", "source": "file"}
 OF_THE_PROCESS = {"self", "progress", "target"}
 
@@ -80,8 +80,7 @@ def test_every_method_of_memory_has_a_route_with_its_arguments(http):
     ],
 )
 def test_a_read_answers_as_the_library_does(told, route, query):
-    service = told.app.state.service
-    memory = Memory._over(service.store, "maya", service.settings)
+    memory = told.app.state.service.memory.in_scope("maya")
     expected = json.loads(msgspec.json.encode(getattr(memory, route)(**query)))
     expected = {"items": expected} if isinstance(expected, list) else expected
     assert next(iter(expected.values()))

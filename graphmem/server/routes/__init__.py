@@ -1,1 +1,5 @@
-"""One module for each family of `Memory`'s methods. A route's function has the name of its method."""
+"""One module for each family of `Memory`'s methods. A route's function has the name of its method.
+
+A quick read takes `memory: Reads`. A write takes `tasks: Writes`, and a slow read `tasks: ReadsLong`.
+A new module's `router` must be listed in `app.create_app`.
+"""

@@ -115,7 +115,7 @@ async def _scratch() -> AsyncIterator[Path]:
 
 
 Scratch = Annotated[Path, Depends(_scratch)]
-"""A private path by which a file passes to or from the workshop. It is gone once the answer is sent."""
+"""A private path by which a file passes to or from the worker. It is gone once the answer is sent."""
 
 
 def save(upload: UploadFile, path: Path) -> None:

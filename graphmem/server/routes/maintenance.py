@@ -1,4 +1,4 @@
-"""Erasing, mending and moving a scope."""
+"""Forget, merge, split, consolidate, export, restore, check and rebuild."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -59,33 +59,33 @@ class Checked:
 
 
 @router.post("/forget", response_model=Erasure)
-async def forget(desk: Writes, body: Forget) -> Json:
+async def forget(tasks: Writes, body: Forget) -> Json:
     """Erase one of these for good, from history too. `everything` is the whole scope."""
-    return Json(await desk.long(methodcaller("forget", **body.given())))
+    return Json(await tasks.run_exclusive(methodcaller("forget", **body.given())))
 
 
 @router.post("/merge", response_model=Report)
-async def merge(desk: Writes, body: Merge) -> Json:
+async def merge(tasks: Writes, body: Merge) -> Json:
     """Join two entities that are one. `into` keeps its name and id."""
-    return Json(await desk.slow(methodcaller("merge", **body.given())))
+    return Json(await tasks.run(methodcaller("merge", **body.given())))
 
 
 @router.post("/split", response_model=Report)
-async def split(desk: Writes, body: Split) -> Json:
+async def split(tasks: Writes, body: Split) -> Json:
     """Move what some `messages` say of an entity, or else what was said under `name`, to another."""
-    return Json(await desk.slow(methodcaller("split", **body.given())))
+    return Json(await tasks.run(methodcaller("split", **body.given())))
 
 
 @router.post("/consolidate", response_model=Consolidation)
-async def consolidate(desk: Writes, body: Consolidate = _NIGHTLY) -> Json:
+async def consolidate(tasks: Writes, body: Consolidate = _NIGHTLY) -> Json:
     """Merge clear duplicates, and list doubtful ones and conflicts."""
-    return Json(await desk.long(methodcaller("consolidate", **body.given())))
+    return Json(await tasks.run_exclusive(methodcaller("consolidate", **body.given())))
 
 
 @router.post("/consolidate/undo", response_model=Report)
-async def undo_consolidation(desk: Writes) -> Json:
+async def undo_consolidation(tasks: Writes) -> Json:
     """Take back the merges and observations of the last run that made any."""
-    return Json(await desk.long(methodcaller("undo_consolidation")))
+    return Json(await tasks.run_exclusive(methodcaller("undo_consolidation")))
 
 
 @router.get(
@@ -93,18 +93,18 @@ async def undo_consolidation(desk: Writes) -> Json:
     response_class=FileResponse,
     responses={200: {"content": {media: {} for _, media in _EXPORTS.values()}}},
 )
-async def export(desk: ReadsLong, path: Scratch, query: Annotated[ExportQuery, Query()]) -> FileResponse:
+async def export(tasks: ReadsLong, path: Scratch, query: Annotated[ExportQuery, Query()]) -> FileResponse:
     """The whole scope: as an archive for `restore`, or as Markdown."""
-    await desk.slow(methodcaller("export", path, format=query.format))
+    await tasks.run(methodcaller("export", path, format=query.format))
     name, media = _EXPORTS[query.format]
     return FileResponse(path, filename=name, media_type=media)
 
 
 @router.post("/restore", response_model=Restored)
-async def restore(desk: Writes, path: Scratch, file: UploadFile) -> Json:
+async def restore(tasks: Writes, path: Scratch, file: UploadFile) -> Json:
     """Fill this empty scope from an archive, wholly or not at all."""
-    await desk.aside(partial(save, file, path))
-    return Json(await desk.long(partial(_restore, path=path)))
+    await tasks.in_thread(partial(save, file, path))
+    return Json(await tasks.run_exclusive(partial(_restore, path=path)))
 
 
 def _restore(memory: Memory, path: Path) -> Restored:
@@ -113,12 +113,12 @@ def _restore(memory: Memory, path: Path) -> Restored:
 
 
 @router.get("/check", response_model=Checked)
-async def check(desk: ReadsLong) -> Json:
+async def check(tasks: ReadsLong) -> Json:
     """What is wrong with the stored records, if anything."""
-    return Json(Checked(await desk.slow(methodcaller("check"))))
+    return Json(Checked(await tasks.run(methodcaller("check"))))
 
 
 @router.post("/rebuild", response_model=Report)
-async def rebuild(desk: Writes) -> Json:
+async def rebuild(tasks: Writes) -> Json:
     """Mend what `check` finds. Run it also after changing the ontology."""
-    return Json(await desk.long(methodcaller("rebuild")))
+    return Json(await tasks.run_exclusive(methodcaller("rebuild")))

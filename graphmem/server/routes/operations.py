@@ -20,10 +20,15 @@ class Health:
     status: str = "ok"
 
 
+class ScopesQuery(Paging):
+    pending: bool = False
+
+
 @router.get("/v1/scopes", response_model=Page[str])
-def scopes(request: Request, service: Shared, query: Annotated[Paging, Query()]) -> Json:
-    """The scopes that hold anything, among those that the key is for."""
-    return query.page([scope for scope in service.store.scopes() if request.state.grant.covers(scope)])
+def scopes(request: Request, service: Shared, query: Annotated[ScopesQuery, Query()]) -> Json:
+    """The scopes that hold anything, or that have `pending` messages, among those that the key is for."""
+    found = service.memory.scopes(pending=query.pending)
+    return query.page([scope for scope in found if request.state.grant.covers(scope)])
 
 
 @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
@@ -42,7 +47,7 @@ async def health() -> Json:
 def readiness(service: Shared) -> Json:
     """Whether the store answers."""
     try:
-        service.store.check()
+        service.memory.ping()
     except StoreError:  # this route needs no key, so it does not say where the store is
         raise StoreUnavailableError("the store does not answer") from None
     return Json(Health())

@@ -49,15 +49,15 @@ def profile(memory: Reads, query: Annotated[ProfileQuery, Query()]) -> Json:
 
 
 @router.post("/facts/pin", status_code=204)
-async def pin(desk: Writes, body: Pin) -> None:
+async def pin(tasks: Writes, body: Pin) -> None:
     """Rank a fact first in the profile for as long as it holds."""
-    await desk.write(methodcaller("pin", body.fact))
+    await tasks.write(methodcaller("pin", body.fact))
 
 
 @router.post("/facts/unpin", status_code=204)
-async def unpin(desk: Writes, body: Pin) -> None:
+async def unpin(tasks: Writes, body: Pin) -> None:
     """Let a pinned fact rank like any other."""
-    await desk.write(methodcaller("unpin", body.fact))
+    await tasks.write(methodcaller("unpin", body.fact))
 
 
 @router.get("/notes", response_model=Page[Note])
@@ -67,18 +67,18 @@ def notes(memory: Reads, query: Annotated[NotesQuery, Query()]) -> Json:
 
 
 @router.post("/notes", response_model=Note)
-async def add_note(desk: Writes, body: NewEntry) -> Json:
+async def add_note(tasks: Writes, body: NewEntry) -> Json:
     """Add an entry to a note."""
-    return Json(await desk.write(methodcaller("add_note", **body.given())))
+    return Json(await tasks.write(methodcaller("add_note", **body.given())))
 
 
 @router.post("/notes/replace", response_model=Note)
-async def replace_note(desk: Writes, body: Replacement) -> Json:
+async def replace_note(tasks: Writes, body: Replacement) -> Json:
     """Put `new` in place of the whole entry that contains `old`."""
-    return Json(await desk.write(methodcaller("replace_note", **body.given())))
+    return Json(await tasks.write(methodcaller("replace_note", **body.given())))
 
 
 @router.post("/notes/remove", response_model=Note)
-async def remove_note(desk: Writes, body: OldEntry) -> Json:
+async def remove_note(tasks: Writes, body: OldEntry) -> Json:
     """Remove the entry that contains `old`."""
-    return Json(await desk.write(methodcaller("remove_note", **body.given())))
+    return Json(await tasks.write(methodcaller("remove_note", **body.given())))

@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 from operator import methodcaller
-from typing import Annotated
+from typing import Annotated, Literal
 
 from anyio import to_thread
 from fastapi import Query
 from pydantic import Field
 
 from graphmem import Answer, Context, Digest, Hit
-from graphmem.queries.search import Kind
 from graphmem.server.routes.common import Arguments, Count, Json, Page, Period, Size, Time, api_router, whole
 from graphmem.server.service import Reads, ReadsLong, Writes
 
@@ -19,7 +18,7 @@ router = api_router("recall")
 class Search(Arguments):
     query: str
     limit: Count = 10
-    kind: Kind | None = None
+    kind: Literal["message", "fact", "entity"] | None = None
     at: Time | None = None
     history: bool = False
     now: Time | None = None
@@ -79,25 +78,25 @@ def post_context(memory: Reads, body: Recall) -> Json:
 
 
 @router.get("/ask", response_model=Answer)
-async def ask(desk: ReadsLong, query: Annotated[Question, Query()]) -> Json:
+async def ask(tasks: ReadsLong, query: Annotated[Question, Query()]) -> Json:
     """Answer in English or Chinese, with evidence, or say that the answer is not known."""
     task = methodcaller("ask", **query.given())
-    return Json(await (desk.slow(task) if query.use_llm else to_thread.run_sync(task, desk.memory)))
+    return Json(await (tasks.run(task) if query.use_llm else to_thread.run_sync(task, tasks.memory)))
 
 
 @router.post("/ask", response_model=Answer)
-async def post_ask(desk: ReadsLong, body: Question) -> Json:
+async def post_ask(tasks: ReadsLong, body: Question) -> Json:
     """The same, with the question kept out of the URL."""
-    return await ask(desk, body)
+    return await ask(tasks, body)
 
 
 @router.get("/digest", response_model=Digest)
-async def digest(desk: ReadsLong, query: Annotated[DigestQuery, Query()]) -> Json:
+async def digest(tasks: ReadsLong, query: Annotated[DigestQuery, Query()]) -> Json:
     """A dated summary of a session or a period. It calls the LLM, if the server has one."""
-    return Json(await desk.slow(methodcaller("digest", **query.given())))
+    return Json(await tasks.run(methodcaller("digest", **query.given())))
 
 
 @router.post("/reindex", response_model=Reindexed)
-async def reindex(desk: Writes, query: Annotated[ReindexQuery, Query()]) -> Json:
+async def reindex(tasks: Writes, query: Annotated[ReindexQuery, Query()]) -> Json:
     """Embed whatever has no vector by the server's embedder, or `everything`."""
-    return Json(Reindexed(await desk.long(methodcaller("reindex", **query.given()))))
+    return Json(Reindexed(await tasks.run_exclusive(methodcaller("reindex", **query.given()))))

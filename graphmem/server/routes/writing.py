@@ -85,19 +85,23 @@ class ReextractQuery(Arguments):
     response_model=Report,
     responses={200: {"model": Report, "description": "Extracted, with `wait`"}},
 )
-async def add(desk: Writes, body: NewMessages, query: Annotated[Waiting, Query()]) -> Json:
+async def add(tasks: Writes, body: NewMessages, query: Annotated[Waiting, Query()]) -> Json:
     """Store messages, all or none. Answers once they are durable, and extracts in the background."""
     messages = body.model_dump(exclude_unset=True)["messages"]
-    return Json(await desk.add(messages, body.session, wait=query.wait), 200 if query.wait else 202)
+    return Json(await tasks.add(messages, body.session, wait=query.wait), 200 if query.wait else 202)
 
 
 @router.post("/ingest", response_model=IngestReport)
 async def ingest(
-    desk: Writes, path: Scratch, file: UploadFile, query: Annotated[IngestQuery, Query()]
+    tasks: Writes, path: Scratch, file: UploadFile, query: Annotated[IngestQuery, Query()]
 ) -> Json:
     """Add what is new in a transcript or a zip of them."""
-    await desk.aside(partial(save, file, path))
-    return Json(await desk.long(partial(_ingest, path=path, name=file.filename or "upload", **query.given())))
+    await tasks.in_thread(partial(save, file, path))
+    return Json(
+        await tasks.run_exclusive(
+            partial(_ingest, path=path, name=file.filename or "upload", **query.given())
+        )
+    )
 
 
 def _ingest(memory: Memory, path: Path, **options: Any) -> IngestReport:
@@ -106,30 +110,30 @@ def _ingest(memory: Memory, path: Path, **options: Any) -> IngestReport:
 
 
 @router.post("/facts", response_model=Report)
-async def add_fact(desk: Writes, body: NewFact) -> Json:
+async def add_fact(tasks: Writes, body: NewFact) -> Json:
     """State a fact about an `object`, which is an entity, or a plain `value`."""
-    return Json(await desk.write(methodcaller("add_fact", **body.given())))
+    return Json(await tasks.write(methodcaller("add_fact", **body.given())))
 
 
 @router.post("/facts/end", response_model=Report)
-async def end_fact(desk: Writes, body: Correction) -> Json:
+async def end_fact(tasks: Writes, body: Correction) -> Json:
     """Say that a fact stopped being true, at `at` or else now."""
-    return Json(await desk.write(methodcaller("end_fact", **body.given())))
+    return Json(await tasks.write(methodcaller("end_fact", **body.given())))
 
 
 @router.post("/facts/retract", response_model=Report)
-async def retract_fact(desk: Writes, body: Correction) -> Json:
+async def retract_fact(tasks: Writes, body: Correction) -> Json:
     """Say that a fact was never true: its period that contains `at`, or else its latest."""
-    return Json(await desk.write(methodcaller("retract_fact", **body.given())))
+    return Json(await tasks.write(methodcaller("retract_fact", **body.given())))
 
 
 @router.post("/process", response_model=Report)
-async def process(desk: Writes, query: Annotated[ProcessQuery, Query()]) -> Json:
+async def process(tasks: Writes, query: Annotated[ProcessQuery, Query()]) -> Json:
     """Extract the pending messages now, and with `retry` also those whose extraction failed."""
-    return Json(await desk.long(methodcaller("process", **query.given())))
+    return Json(await tasks.run_exclusive(methodcaller("process", **query.given())))
 
 
 @router.post("/reextract", response_model=Report)
-async def reextract(desk: Writes, query: Annotated[ReextractQuery, Query()]) -> Json:
+async def reextract(tasks: Writes, query: Annotated[ReextractQuery, Query()]) -> Json:
     """Read the stored messages again with today's extractor."""
-    return Json(await desk.long(methodcaller("reextract", **query.given())))
+    return Json(await tasks.run_exclusive(methodcaller("reextract", **query.given())))

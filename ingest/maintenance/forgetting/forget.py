@@ -1,11 +1,11 @@
-"""Carry out a request to forget, or rehearse it."""
+"""Carry out a request to forget, or preview it."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 from graphmem.errors import InputError, ModelError, StoreError
-from graphmem.ingest.maintenance.dry_run import rehearse
+from graphmem.ingest.maintenance.dry_run import write_and_roll_back
 from graphmem.ingest.maintenance.forgetting import Erasure, scopes, targets
 from graphmem.ingest.maintenance.forgetting.erasing import Eraser, Outcome
 from graphmem.ingest.pipeline.indexing import Indexer
@@ -19,50 +19,62 @@ from graphmem.stores import Reader, Store, Writer
 Finder = Callable[[Reader], targets.Target]
 
 
-def finder(
-    message: str | Iterable[str] | None,
-    session: str | None,
-    entity: str | None,
-    note: str | None,
-    *,
-    everything: bool,
-    tombstones: bool,
-) -> Finder | None:
-    """What finds the one thing that was named; None for the whole scope."""
-    if not isinstance(everything, bool):
-        raise InputError("everything must be True or False")
-    if sum(one is not None for one in (message, session, entity, note)) + everything != 1:
-        raise InputError("say what to forget: exactly one of message, session, entity, note or everything")
-    if not tombstones and not everything:
-        raise InputError("tombstones can be left out only when forgetting everything")
-    if message is not None:
-        return partial(targets.of_messages, ids=message_ids(message))
-    if session is not None:
-        return partial(targets.of_session, session=session)
-    if entity is not None:
-        return partial(targets.of_entity, name=entity)
-    return None if note is None else partial(targets.of_note, name=note)
+@dataclass(frozen=True)
+class Request:
+    """The arguments of `Memory.forget`."""
+
+    message: str | Iterable[str] | None
+    session: str | None
+    entity: str | None
+    note: str | None
+    everything: bool
+    tombstones: bool
+
+    def __post_init__(self) -> None:
+        named = sum(one is not None for one in (self.message, self.session, self.entity, self.note))
+        if not isinstance(self.everything, bool):
+            raise InputError("everything must be True or False")
+        if named + self.everything != 1:
+            raise InputError(
+                "say what to forget: exactly one of message, session, entity, note or everything"
+            )
+        if not self.tombstones and not self.everything:
+            raise InputError("tombstones can be left out only when forgetting everything")
+
+    def finder(self) -> Finder | None:
+        """The function that finds the named records; None for the whole scope."""
+        if self.message is not None:
+            return partial(targets.of_messages, ids=message_ids(self.message))
+        if self.session is not None:
+            return partial(targets.of_session, session=self.session)
+        if self.entity is not None:
+            return partial(targets.of_entity, name=self.entity)
+        return None if self.note is None else partial(targets.of_note, name=self.note)
 
 
-def forget(store: Store, scope: str, settings: Settings, find: Finder, *, dry_run: bool) -> Erasure:
+def forget(store: Store, scope: str, settings: Settings, request: Request, *, dry_run: bool) -> Erasure:
+    find = request.finder()
+    if find is None:
+        return _forget_scope(store, scope, tombstones=request.tombstones, dry_run=dry_run)
+
     def erase(writer: Writer) -> Outcome:
         return Eraser(writer, settings.ontology, find(writer)).run()
 
     if dry_run:
-        return replace(rehearse(store, scope, erase).erasure, dry_run=True)
+        return replace(write_and_roll_back(store, scope, erase).erasure, dry_run=True)
     outcome = store.write(scope, erase)
     warnings = _scrub(store)
     try:
         Indexer(settings.embedder).index_facts(store, scope, settings.ontology, outcome.unindexed)
         if outcome.unread:  # adding a message that is stored and queued extracts it
             again = [new_message(Message._from_row(row)) for row in outcome.unread]
-            warnings += Pipeline(store, scope, settings).add_at_once(again, wait=True).warnings
+            warnings += Pipeline(store, scope, settings).add(again, wait=True).warnings
     except (ModelError, StoreError) as error:
         warnings += (f"it is erased, but run `graphmem process` and `graphmem reindex`: {error}",)
-    return _wordless(outcome.erasure, warnings)
+    return _without_samples(outcome.erasure, warnings)
 
 
-def forget_scope(store: Store, scope: str, *, tombstones: bool, dry_run: bool) -> Erasure:
+def _forget_scope(store: Store, scope: str, *, tombstones: bool, dry_run: bool) -> Erasure:
     contents = store.read(scope, scopes.survey)
     if dry_run:
         return replace(contents, dry_run=True)
@@ -70,7 +82,7 @@ def forget_scope(store: Store, scope: str, *, tombstones: bool, dry_run: bool) -
         scopes.empty(store, scope, tombstones=True)
     else:
         store.drop(scope)
-    return _wordless(contents, _scrub(store))
+    return _without_samples(contents, _scrub(store))
 
 
 def _scrub(store: Store) -> tuple[str, ...]:
@@ -81,6 +93,6 @@ def _scrub(store: Store) -> tuple[str, ...]:
     return ()
 
 
-def _wordless(erasure: Erasure, warnings: tuple[str, ...]) -> Erasure:
+def _without_samples(erasure: Erasure, warnings: tuple[str, ...]) -> Erasure:
     warnings = erasure.warnings + warnings
     return replace(erasure, sample_messages=(), sample_facts=(), sample_entities=(), warnings=warnings)

@@ -1,10 +1,8 @@
 """The queue, entity resolution and re-extraction, with an extractor that says what each test tells it to."""
 
-from datetime import timedelta
-
 import pytest
 
-from graphmem import AmbiguousNameError, Memory, ModelError
+from graphmem import AmbiguousNameError, InputError, Memory, ModelError
 from graphmem.ingest.extractors.base import PROJECT, Alias, Name, Reading, Statement
 from graphmem.ingest.extractors.local import LocalExtractor, language_of
 from graphmem.ingest.facts import exact
@@ -153,13 +151,13 @@ def test_without_a_model_messages_are_kept_and_adding_them_again_resumes(memory,
 def test_a_leased_scope_is_left_alone_and_a_message_is_extracted_once(memory, script):
     def race(_):
         script["a"] = says("Maya", "likes", "figs")
-        assert memory._pipeline.work() is None
+        assert memory.process_batch() is None
         memory.process()
         return says("Maya", "likes", "a second reading")
 
     script["a"] = race
     assert tell(memory, "a", wait=False).facts_added == 0
-    memory._pipeline.work()
+    memory.process_batch()
     assert (objects(memory), memory.backlog().failed) == (["figs"], 0)
 
 
@@ -181,8 +179,8 @@ def test_a_message_that_kills_its_workers_is_set_aside(memory, script):
     tell(memory, "a", "b", wait=False)
     for _ in range(3):
         with pytest.raises(KeyboardInterrupt):
-            memory._pipeline.work(lease=timedelta())
-    memory._pipeline.work()
+            memory.process_batch(lease=0)
+    memory.process_batch()
     assert (objects(memory), memory.backlog().failed) == (["figs"], 1)
 
 
@@ -222,7 +220,9 @@ def test_trying_many_phrases_as_names_finds_the_known_ones_in_few_reads(script, 
 
     script["hello"] = try_all
     with Memory("memory://", embedder="none") as memory:
-        memory._pipeline.state(*(exact.request("holds", name, "located_in", "Oslo", None) for name in names))
+        memory._pipeline.add_exact(
+            *(exact.request("holds", name, "located_in", "Oslo", None) for name in names)
+        )
         reads, read = [], memory._store.read
         monkeypatch.setattr(memory._store, "read", lambda *arguments: reads.append(1) or read(*arguments))
         memory.add(["hello"])
@@ -255,3 +255,16 @@ def test_every_fact_of_a_large_write_gets_a_vector(script, monkeypatch):
     with Memory("memory://") as memory:
         tell(memory, "many")
         assert memory.reindex() == 0
+
+
+def test_a_worker_finds_pending_scopes_and_takes_a_batch_at_a_time(memory):
+    memory.add(["Hello.", "Hello again.", "Goodbye."], wait=False)
+    assert memory.scope in memory.scopes(pending=True)
+    assert memory.process_batch(limit=2) is not None
+    assert memory.backlog().pending == 1
+    assert memory.process_batch() is not None
+    assert memory.process_batch() is None
+    assert memory.scope not in memory.scopes(pending=True)
+    for bad in ({"limit": 0}, {"limit": "2"}, {"lease": -1}, {"lease": float("nan")}):
+        with pytest.raises(InputError):
+            memory.process_batch(**bad)

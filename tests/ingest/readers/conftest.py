@@ -36,7 +36,7 @@ class Result:
 class Collector:
     """Takes the pipeline's place, so that the readers are tested without extraction."""
 
-    def add(self, messages, progress):
+    def add_stream(self, messages, progress):
         self.messages = list(messages)
         return Report()
 

@@ -1,0 +1,47 @@
+"""The options that commands share, and opening the memory that they name."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from graphmem import Memory, environment
+
+Command = Callable[..., None]
+
+url_option = click.option(
+    "--url",
+    help="The store: a SQLite file, neo4j://… or bolt://…. [default: GRAPHMEM_URL, else your data folder]",
+)
+scope_option = click.option(
+    "--scope",
+    default=lambda: environment.get("GRAPHMEM_SCOPE") or "default",
+    help="Whose memory. [default: GRAPHMEM_SCOPE, else default]",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+llm_option = click.option("--llm", help="A LiteLLM model, as provider/model. [default: GRAPHMEM_LLM]")
+ontology_option = click.option("--ontology", help="A file of further relations. [default: GRAPHMEM_ONTOLOGY]")
+at_option = click.option("--at", metavar="TIME", help="What was true then.")
+known_at_option = click.option("--known-at", metavar="TIME", help="Count only what had been said by then.")
+recorded_at_option = click.option(
+    "--recorded-at", metavar="TIME", help="Count only what had been stored by then."
+)
+
+
+def clock_options(command: Command) -> Command:
+    """Adds `at`, `known_at` and `recorded_at`."""
+    return at_option(known_at_option(recorded_at_option(command)))
+
+
+def with_memory(command: Command) -> Command:
+    """Adds the store's options, takes over any --llm, and passes the open `Memory` first."""
+
+    @functools.wraps(command)
+    def opened(
+        url: str | None, scope: str, ontology: str | None, llm: str | None = None, **options: Any
+    ) -> None:
+        with Memory(url, scope=scope, ontology=ontology, llm=llm) as memory:
+            command(memory, **options)
+
+    return url_option(scope_option(ontology_option(opened)))
