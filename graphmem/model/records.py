@@ -12,6 +12,9 @@ Origin = Literal["stated", "inferred", "exact"]
 Status = Literal["open", "ended", "past_undated", "overruled", "retracted"]
 JobState = Literal["pending", "failed", "retry"]
 
+SURE = 0.6
+"""The least confidence with which a claim counts. One below it is only listed for review."""
+
 VALUE_MARK = "="
 """Opens the object id of a plain value, which has no entity behind it."""
 
@@ -129,6 +132,13 @@ class Claim(Row, frozen=True):
     quote: str = ""
     premises: tuple[str, ...] = ()
     """For an inferred claim, the ids of the facts that it was drawn from."""
+    confidence: float | None = None
+    """Of the claims given 0.9, nine in ten are true. None if nothing scored it, and then it counts."""
+    level: str | None = None
+    """The grain of the value: "country", "region", "district", or "described" ("a bank").
+
+    None is a town or a proper name.
+    """
 
 
 class FactRow(Row, frozen=True):
@@ -184,6 +194,10 @@ class Item(Row, frozen=True):
 
 Record = MessageRow | Job | EntityRow | AliasRow | Mention | Claim | FactRow | Support | Vector | Item
 Versioned = AliasRow | Mention | Claim | FactRow | Support
+
+
+def is_sure(confidence: float | None) -> bool:
+    return confidence is None or confidence >= SURE
 
 
 def recorded_by(row: Versioned, moment: datetime) -> bool:

@@ -8,7 +8,7 @@ along it, opening and closing periods. `ties` says which claims can affect each 
 from collections.abc import Iterable
 
 from graphmem.model.ontology import Ontology
-from graphmem.model.records import Claim
+from graphmem.model.records import Claim, is_sure
 from graphmem.resolver.amendments import amend
 from graphmem.resolver.model import RULES, Doubt, Period, Resolution, said
 from graphmem.resolver.sweep import sweep
@@ -20,7 +20,8 @@ __all__ = ["RULES", "Doubt", "Pattern", "Period", "Resolution", "Seed", "Ties", 
 def resolve(claims: Iterable[Claim], ontology: Ontology) -> Resolution:
     ties = Ties(ontology)
     whole = Resolution()
-    for group in ties.groups(sorted(claims, key=said)):
+    sure = (claim for claim in claims if is_sure(claim.confidence))
+    for group in ties.groups(sorted(sure, key=said)):
         firm = [claim for claim in group if claim.origin != "inferred"]
         part = _resolve_tier(firm, ties)
         if len(firm) < len(group):

@@ -10,7 +10,7 @@ from graphmem.ingest.entities.directory import Directory
 from graphmem.ingest.extractors.base import Name, Reading, Statement
 from graphmem.model.names import MAX_VALUE, checked_name, digest, fold, relation_name, value_id
 from graphmem.model.ontology import Ontology
-from graphmem.model.records import Claim, Mention, MessageRow
+from graphmem.model.records import Claim, Mention, MessageRow, is_sure
 from graphmem.model.times import EARLIEST, Window, utc_time
 
 _MAX_QUOTE = 2000
@@ -35,7 +35,7 @@ class Linker:
     def link(self, reading: Reading) -> tuple[list[Claim], list[Mention]]:
         """Whatever in the reading cannot be stored, such as an endless name, is left out."""
         speaks, claims = self._row.speaks, {}
-        for alias in reading.aliases if speaks else ():
+        for alias in (one for one in reading.aliases if speaks and is_sure(one.confidence)):
             with suppress(InputError):
                 called, other = self._checked(alias.entity), checked_name(alias.name.strip(), "a name")
                 self._directory.learn_alias(called, other, self._row.id, preferred=alias.preferred)
@@ -136,6 +136,8 @@ class Linker:
             position=row.position,
             offset=low,
             quote=row.text[low:high][:_MAX_QUOTE].strip(),
+            confidence=statement.confidence,
+            level=statement.level,
         )
 
 

@@ -47,6 +47,8 @@ class Statement:
     category: str | None = None
     """The sort of thing that the object is ("editor"). The ontology fills it in for names that it knows."""
     reason: str | None = None
+    confidence: float | None = None
+    level: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +58,8 @@ class Alias:
     entity: Name
     name: str
     preferred: bool = False
+    confidence: float | None = None
+    """An unsure alias is not applied."""
 
 
 @dataclass(slots=True)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from graphmem.ingest.facts import appending, inferences
 from graphmem.model.names import is_entity
 from graphmem.model.ontology import Ontology
-from graphmem.model.records import Claim, FactRow, Record, Support, Versioned
+from graphmem.model.records import Claim, FactRow, Record, Support, Versioned, is_sure
 from graphmem.model.values import Report
 from graphmem.replay import Entry, Seed, display_names, entries, seed, tied_claims
 from graphmem.resolver import Doubt, Ties, resolve
@@ -51,7 +51,7 @@ def record(
     about = [{end: entity} for entity in renamed for end in ("subject_id", "object_id")]
     seeds = {seed(claim) for claim in (*claims, *withdrawn)}
     seeds |= {(row.subject_id, row.relation, row.object_id, None) for row in writer.find(FactRow, *about)}
-    news = () if withdrawn or about else claims
+    news = () if withdrawn or about else [claim for claim in claims if is_sure(claim.confidence)]
     difference = inspect(writer, ontology, seeds, writer.now, trust_names=not about, news=news)
     retire(writer, difference.outdated, difference.new)
     if lapsed := inferences.lapsed(writer, ontology, difference.outdated):
