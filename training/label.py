@@ -19,14 +19,14 @@ from training.notation import parse_label, read_written
 LABELS = Path(__file__).parent / "labels"
 
 
-def labelled(source: str, chat: Path, *, test: bool) -> Iterator[Conversation]:
-    """The source's labelled conversations, of one split."""
+def labelled(source: str, chat: Path, *, test: bool) -> Iterator[tuple[str, Conversation]]:
+    """The source's labelled conversations of one split, each with the name of its file of labels."""
     conversations = list(SOURCES[source].read(chat))
     for path in sorted(LABELS.glob(f"{source}-{'test' if test else 'train'}-*.jsonl")):
         for number, labels in map(json.loads, path.read_text("utf-8").splitlines()):
             for index, *fields in labels:
                 conversations[number][index].labels.append(_from_json(*fields))
-            yield conversations[number]
+            yield path.stem, conversations[number]
 
 
 def _from_json(subject: Any, relation: str, target: Any, words: list[str], slots: dict[str, Any]) -> Label:

@@ -17,6 +17,7 @@ FLAGS = {"future", "alongside", "corrects", "switches", "then", "earlier"}
 LEVELS = {"country", "region", "district", "described"}
 SLOTS = {"key", "from", "to", "for"}
 UNNAMED_SUBJECTS = {"I", "project", "company"}
+WORD_EDGE = "(?:(?<![A-Za-z])|(?![A-Za-z]))"
 
 
 def parse_label(line: str, turns: Conversation, index: int) -> Label:
@@ -46,7 +47,7 @@ def parse_label(line: str, turns: Conversation, index: int) -> Label:
 
 def _locate(words: str, turns: Conversation, index: int) -> Span:
     """In the turn itself, else in the nearest one before it."""
-    whole = re.compile(rf"(?<![A-Za-z]){re.escape(words)}(?![A-Za-z])", re.IGNORECASE)
+    whole = re.compile(f"{WORD_EDGE}{re.escape(words)}{WORD_EDGE}", re.IGNORECASE)
     for earlier in range(index, -1, -1):
         if words and (match := whole.search(turns[earlier].text)):
             return earlier, *match.span()
