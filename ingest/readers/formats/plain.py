@@ -115,7 +115,8 @@ def detect(transcript: Transcript) -> bool:
     if transcript.json_keys:
         return False
     found = _blocks(enumerate(transcript.head_lines))
-    turns = Counter(block.header.name.casefold() for block in found if isinstance(block.header, Label))
+    labels = [block.header for block in found if isinstance(block.header, Label)]
+    turns = Counter(label.name.casefold() for label in labels)
     prose = [
         line
         for line in transcript.head_lines
@@ -124,9 +125,17 @@ def detect(transcript: Transcript) -> bool:
     share = turns.total() / max(1, len(prose))
     if len(turns.keys() & ROLE_LABELS) >= 2 or share > 0.6:
         return True
-    if len(turns) >= 2 and turns.total() > len(turns):
+    if (len(turns) >= 2 and turns.total() > len(turns)) or _is_log(transcript, labels):
         return share >= 0.1
     return share >= (0.3 if len(turns) >= 2 else 0.5) and not date_in_name(transcript.path)
+
+
+def _is_log(transcript: Transcript, labels: list[Label]) -> bool:
+    """Turns that all start "[2024-03-04 09:00] Name:" are a transcript, even with one speaker."""
+    dated = [label for label in labels if isinstance(label.stamp, Stamp) and label.stamp.numbers]
+    if len(dated) < max(2, len(labels)) or date_in_name(transcript.path):
+        return False
+    return transcript.head_lines[0].startswith("[")
 
 
 def read(transcript: Transcript) -> Iterator[Event]:

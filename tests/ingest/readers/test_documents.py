@@ -171,3 +171,8 @@ def test_a_diary_with_labels_is_not_a_dialogue(read):
 def test_a_tables_bare_clock_may_count_from_the_start(read):
     result = read("time,speaker,text\n00:15,Ana,hi\n75:10,Bo,bye\n", f"{DAY}.csv")
     assert result.times == [f"{DAY}T00:00:15+00:00", f"{DAY}T01:15:10+00:00"]
+
+
+def test_a_log_of_one_speaker_with_long_turns_is_a_transcript(read):
+    result = read("[2024-03-04 09:00] Ana: one\ntwo\n[2024-03-04 09:05] Ana: three\nfour\nfive\n")
+    assert result.said == [("Ana", "one\ntwo"), ("Ana", "three\nfour\nfive")]
