@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from graphmem.model.names import digest, is_entity
-from graphmem.model.records import Claim, EntityRow, FactRow
+from graphmem.model.records import Claim, EntityRow, FactRow, Support
 from graphmem.model.values import Evidence, Fact
 from graphmem.resolver import Pattern, Period, Ties, said
 from graphmem.resolver import Seed as Seed
@@ -41,7 +41,12 @@ class Entry(NamedTuple):
 
 
 def seed(claim: Claim) -> Seed:
+    """The edge that a claim is about, and the value that it replaces: where resolving starts."""
     return claim.subject_id, claim.relation, claim.object_id, claim.replaces
+
+
+def row_seed(row: FactRow | Support) -> Seed:
+    return row.subject_id, row.relation, row.object_id, None
 
 
 def tied_claims(
@@ -79,6 +84,7 @@ def _fact_id(origin: str, number: int) -> str:
 def entries(
     periods: Iterable[Period], names: Mapping[str, str], recorded: Callable[[Period], datetime]
 ) -> list[Entry]:
+    """A row for each resolved period."""
     found = []
     opened: dict[str, int] = {}
     # A fact is identified by the claim that opened it, so that its id survives any change to its end.

@@ -15,7 +15,7 @@ from graphmem.model.ontology import Ontology
 from graphmem.model.records import Claim, FactRow, Support, Versioned, recorded_by
 from graphmem.model.times import EARLIEST, LATEST, Time, optional_time
 from graphmem.model.values import Evidence, Explanation, Fact
-from graphmem.replay import Entry, display_names, entries, seed, tied_claims
+from graphmem.replay import Entry, Seed, display_names, entries, row_seed, seed, tied_claims
 from graphmem.resolver import RULES, Ties, resolve
 from graphmem.stores import Reader
 from graphmem.stores.lookup import find_entity
@@ -172,16 +172,8 @@ def supporting_claims(reader: Reader, rows: Sequence[FactRow], clocks: Clocks) -
 def _replayed(
     reader: Reader, ontology: Ontology, matches: list[dict[str, str]], clocks: Clocks, known_at: datetime
 ) -> list[Entry]:
-    recorded_at = clocks.recorded_at
-    anchored = all("subject_id" in match or "object_id" in match for match in matches)
-    direct = clocks.find(reader, Claim, matches if anchored else [{}])
-    seeds = {
-        seed(claim) for claim in direct if anchored or matches[0].get("relation") in (None, claim.relation)
-    }
-    if any("object_id" in match for match in matches):  # a replaced value may have a fact and no claim
-        seeds |= {
-            (r.subject_id, r.relation, r.object_id, None) for r in clocks.find(reader, FactRow, matches)
-        }
+    """The facts as of `known_at`: resolve again, from only the claims that had been said by then."""
+    recorded_at, seeds = clocks.recorded_at, _seeds(reader, matches, clocks)
     tied, _ = tied_claims(reader, Ties(ontology), seeds, history=recorded_at is not None)
     claims = [c for c in tied if c.said_at <= known_at and (not recorded_at or recorded_by(c, recorded_at))]
     return entries(
@@ -189,6 +181,18 @@ def _replayed(
         display_names(reader, claims),
         lambda period: max(claim.recorded_from for claim in (*period.claims, period.ended_by) if claim),
     )
+
+
+def _seeds(reader: Reader, matches: list[dict[str, str]], clocks: Clocks) -> set[Seed]:
+    """The edges from which to gather claims for these index look-ups."""
+    anchored = all("subject_id" in match or "object_id" in match for match in matches)
+    direct = clocks.find(reader, Claim, matches if anchored else [{}])
+    seeds = {
+        seed(claim) for claim in direct if anchored or matches[0].get("relation") in (None, claim.relation)
+    }
+    if any("object_id" in match for match in matches):  # a replaced value may have a fact and no claim
+        seeds |= set(map(row_seed, clocks.find(reader, FactRow, matches)))
+    return seeds
 
 
 def facts(

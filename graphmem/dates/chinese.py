@@ -122,12 +122,17 @@ def _with_part(piece: Piece, match: re.Match[str]) -> Piece:
     return replace(piece, part=PARTS.get(match["part"]))
 
 
+def _is_a_date(match: re.Match[str]) -> bool:
+    """三月 is March, not three months, and 07年 is a year."""
+    word = match["count"]
+    names_a_month = UNITS[match["unit"]] == "month" and not match["measure"] and word not in "半俩仨"
+    return names_a_month or (word[0] in "0零〇" and "." not in word)
+
+
 def _amount(match: re.Match[str]) -> Amount | None:
+    if _is_a_date(match):
+        return None
     word, unit = match["count"], UNITS[match["unit"]]
-    if unit == "month" and not match["measure"] and word not in "半俩仨":
-        return None  # 三月 is March
-    if word[0] in "0零〇" and "." not in word:
-        return None  # 07年 is a year
     if "几" in word:
         return Amount(14, unit, 3) if word == "十几" else Amount(3, unit, 1)
     if len(word) == 2 and all(digit in DIGITS for digit in word):

@@ -20,6 +20,22 @@ class Found(NamedTuple):
     cut_off: bool
 
 
+def citing_schema(items: str, sources: str) -> dict[str, Any]:
+    """The schema of {items: [{"text": "…", sources: [1, 2]}]}: texts that cite numbered sources."""
+    item = {
+        "type": "object",
+        "properties": {"text": {"type": "string"}, sources: {"type": "array", "items": {"type": "integer"}}},
+        "required": ["text", sources],
+        "additionalProperties": False,
+    }
+    return {
+        "type": "object",
+        "properties": {items: {"type": "array", "items": item}},
+        "required": [items],
+        "additionalProperties": False,
+    }
+
+
 def without_thinking(text: str) -> str:
     """Some chat templates open the block themselves, so that the reply holds only its closing tag."""
     text = text.strip()

@@ -12,11 +12,7 @@ def find_entity(
     reader: Reader, name: str, recorded_at: datetime | None = None, *, whole: bool = False
 ) -> str | None:
     """The id of the one entity with this id or alias or, failing that and unless `whole`, first name."""
-    aliases = reader.find(AliasRow, {"folded": fold(checked_name(name, "a name"))}, history=bool(recorded_at))
-    aliases = [alias for alias in aliases if not recorded_at or recorded_by(alias, recorded_at)]
-    ids = sorted(
-        {a.entity_id for a in aliases if not a.partial} or {a.entity_id for a in aliases if not whole}
-    )
+    ids = _ids_named(reader, checked_name(name, "a name"), recorded_at, whole=whole)
     if len(ids) > 1:
         entities = sorted(reader.find(EntityRow, *({"id": one} for one in ids)), key=lambda entity: entity.id)
         listed = "; ".join(f"{e.name} ({e.qualifier or e.type or 'untyped'}, id {e.id})" for e in entities)
@@ -25,6 +21,14 @@ def find_entity(
         return ids[0]
     entity = reader.get(EntityRow, id=name)
     return (entity if recorded_at else survivor(reader, entity)).id if entity else None
+
+
+def _ids_named(reader: Reader, name: str, recorded_at: datetime | None, *, whole: bool) -> list[str]:
+    aliases = reader.find(AliasRow, {"folded": fold(name)}, history=bool(recorded_at))
+    aliases = [alias for alias in aliases if not recorded_at or recorded_by(alias, recorded_at)]
+    return sorted(
+        {a.entity_id for a in aliases if not a.partial} or {a.entity_id for a in aliases if not whole}
+    )
 
 
 def survivor(reader: Reader, entity: EntityRow) -> EntityRow:

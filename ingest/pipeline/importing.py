@@ -46,20 +46,11 @@ class Import:
         date_order: str | None = None,
         name: str | None = None,
     ) -> None:
-        self._inputs = [_checked(one) for one in (source if isinstance(source, list | tuple) else [source])]
+        self._inputs = [
+            _checked_input(one) for one in (source if isinstance(source, list | tuple) else [source])
+        ]
         self._name = name
-        if date_order not in (None, *get_args(DateOrder)):
-            raise InputError(f"date_order must be dmy, mdy or ymd, not {date_order!r}")
-        if me is not None and not (isinstance(me, str) and me.strip()):
-            raise InputError("me must be a name")
-        zone = None if tz is None else parse_zone(tz)
-        self._options = Options(
-            reader=None if format is None else reader_named(format),
-            time=None if time is None else local_time(time, "time", *([zone] if zone else [])),
-            zone=zone,
-            order=cast(DateOrder | None, date_order),
-            me=me and me.strip(),
-        )
+        self._options = _checked_options(time, tz, format, me, date_order)
         readers = all_readers()
         self._suffixes = {suffix for reader in readers for suffix in reader.suffixes}
         self._companions = {name for reader in readers for name in reader.companions}
@@ -175,7 +166,24 @@ class Import:
         self._failures.append(kind(f"{name}: {cause}"))
 
 
-def _checked(given: object) -> Path | IO[bytes]:
+def _checked_options(
+    time: Time | None, tz: str | None, format: str | None, me: str | None, date_order: str | None
+) -> Options:
+    if date_order not in (None, *get_args(DateOrder)):
+        raise InputError(f"date_order must be dmy, mdy or ymd, not {date_order!r}")
+    if me is not None and not (isinstance(me, str) and me.strip()):
+        raise InputError("me must be a name")
+    zone = None if tz is None else parse_zone(tz)
+    return Options(
+        reader=None if format is None else reader_named(format),
+        time=None if time is None else local_time(time, "time", *([zone] if zone else [])),
+        zone=zone,
+        order=cast(DateOrder | None, date_order),
+        me=me and me.strip(),
+    )
+
+
+def _checked_input(given: object) -> Path | IO[bytes]:
     if hasattr(given, "read"):
         return cast(IO[bytes], given)
     if not isinstance(given, str | os.PathLike):

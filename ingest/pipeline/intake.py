@@ -1,4 +1,4 @@
-"""Check incoming messages, settle their identity, and make the new ones durable."""
+"""Validate incoming messages, give them ids, and store and queue the new ones."""
 
 import secrets
 from collections import Counter
@@ -13,7 +13,7 @@ from graphmem.model.names import MAX_NAME, checked_name, checked_text, digest, f
 from graphmem.model.records import Item, Job, MessageRow
 from graphmem.model.times import local_time, utc_time
 from graphmem.model.values import Message
-from graphmem.stores import Writer
+from graphmem.stores import Reader, Writer
 
 TOMBSTONE = "tombstone"
 _MISNAMED_TIMES = ("timestamp", "date", "datetime")
@@ -39,12 +39,7 @@ class Accepted(NamedTuple):
 
 def new_message(given: Mapping[str, Any] | Message | str, session: str | None = None) -> NewMessage:
     """Check one message as a caller wrote it. Its own session counts before the one given here."""
-    if isinstance(given, str):
-        given = {"text": given}
-    elif isinstance(given, Message):
-        given = {name: getattr(given, name) for name in NewMessage.__slots__}
-    elif not isinstance(given, Mapping):
-        raise InputError(f"a message must be a mapping with `text`, not {type(given).__name__}")
+    given = _as_mapping(given)
     if given.get("text") is None and "content" not in given:
         raise InputError("a message needs `text` (or `content`)")
     time = given.get("time")
@@ -72,6 +67,16 @@ def new_messages(given: Iterable[Mapping[str, Any] | Message | str], session: st
         except InputError as error:
             raise type(error)(f"message {number}: {error}") from None
     return checked
+
+
+def _as_mapping(given: object) -> Mapping[str, Any]:
+    if isinstance(given, str):
+        return {"text": given}
+    if isinstance(given, Message):
+        return {name: getattr(given, name) for name in NewMessage.__slots__}
+    if not isinstance(given, Mapping):
+        raise InputError(f"a message must be a mapping with `text`, not {type(given).__name__}")
+    return given
 
 
 def _words(content: object) -> object:
@@ -122,14 +127,7 @@ def accept(
 
     A caller that will extract them itself takes a `lease`, which keeps servers' workers off them meanwhile.
     """
-    ids = {message.id or "" for message in messages}
-    texts = {row.id: row.text for row in writer.find(MessageRow, *({"id": one} for one in ids))}
-    if edits:
-        edited = {_edit_id(m) for m in messages if texts.get(m.id or "", m.text) != m.text}
-        texts |= {row.id: row.text for row in writer.find(MessageRow, *({"id": one} for one in edited))}
-        ids |= edited
-    stones = writer.find(Item, *({"kind": TOMBSTONE, "name": digest(one)} for one in ids - texts.keys()))
-    forgotten = {stone.name for stone in stones}
+    texts, forgotten = _already_seen(writer, messages, edits=edits)
     rows, known = [], []
     for message in messages:
         identifier = message.id or ""
@@ -144,10 +142,25 @@ def accept(
             rows.append(_row(writer, message, identifier, claims_from))
     leased_until = writer.now + lease if lease else None
     writer.put([*rows, *(Job(row.id, row.position, leased_until=leased_until) for row in rows)])
-    return Accepted(rows, known, bool(stones))
+    return Accepted(rows, known, bool(forgotten))
+
+
+def _already_seen(
+    reader: Reader, messages: Sequence[NewMessage], *, edits: bool
+) -> tuple[dict[str, str], set[str]]:
+    """The stored texts of these messages by id, and the tombstones of those that were forgotten."""
+    ids = {message.id or "" for message in messages}
+    texts = {row.id: row.text for row in reader.find(MessageRow, *({"id": one} for one in ids))}
+    if edits:
+        edited = {_edit_id(m) for m in messages if texts.get(m.id or "", m.text) != m.text}
+        texts |= {row.id: row.text for row in reader.find(MessageRow, *({"id": one} for one in edited))}
+        ids |= edited
+    stones = reader.find(Item, *({"kind": TOMBSTONE, "name": digest(one)} for one in ids - texts.keys()))
+    return texts, {stone.name for stone in stones}
 
 
 def speaks(speaker: str, role: str, claims_from: frozenset[str]) -> bool:
+    """Whether a message can make claims. A machine's cannot, unless `claims_from` names it."""
     return role.lower() not in _MACHINE_ROLES or fold(speaker) in claims_from
 
 

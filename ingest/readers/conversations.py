@@ -33,6 +33,15 @@ class Conversations:
         if not turns:
             return
         fields = pick_fields(record)
+        is_log = "request" in record or "response" in record or "model" in record
+        chat, repeated = self._identify(turns, fields.get("session") or fields.get("id"), is_log=is_log)
+        yield from [Skip("repeated history")] * repeated
+        time: WrittenTime = next(filter(stamp_of, (fields.get("time"), fields.get("date"))), None)
+        for turn in turns[repeated:]:
+            yield replace(turn, chat=chat, time=turn.time or time)
+
+    def _identify(self, turns: list[Turn], label: object, *, is_log: bool) -> tuple[str, int]:
+        """The chat that these turns belong to, and how many of them an earlier record already had."""
         histories = [""]
         for turn in turns:
             histories.append(digest(histories[-1], turn.speaker, turn.text))
@@ -40,12 +49,9 @@ class Conversations:
         if repeated:
             chat = self._ends.pop(histories[repeated])
         else:
-            opening = digest(fields.get("session") or fields.get("id"), histories[:3][-1])
+            opening = digest(label, histories[:3][-1])
             self._openings[opening] += 1
             chat = f"{opening}:{self._openings[opening]}"
-        if "request" in record or "response" in record or "model" in record:
+        if is_log:
             self._ends[histories[-1]] = chat
-        yield from [Skip("repeated history")] * repeated
-        time: WrittenTime = next(filter(stamp_of, (fields.get("time"), fields.get("date"))), None)
-        for turn in turns[repeated:]:
-            yield replace(turn, chat=chat, time=turn.time or time)
+        return chat, repeated

@@ -10,23 +10,31 @@ _NAMES = {"dmy": "day/month/year", "mdy": "month/day/year", "ymd": "year/month/d
 
 
 def decide_order(stamps: Iterable[Stamp]) -> tuple[DateOrder, Assumption | None]:
-    """Go by impossible dates, then by the order of the messages. Failing both, guess aloud."""
+    """Decide by impossible dates, then by the order of the messages. Failing both, guess and warn."""
     dates = [next(same) for _, same in groupby((s for s in stamps if not s.settled), lambda s: s.numbers)]
-    telling = [stamp for stamp in dates if stamp.day("dmy") != stamp.day("mdy")]
-    impossible = {order: sum(not stamp.day(order) for stamp in dates) for order in ("dmy", "mdy")}
     if _year_comes_first(dates):
         return "ymd", _because("ymd", "only then do they run in order")
-    if not telling:
+    differing = [stamp for stamp in dates if stamp.day("dmy") != stamp.day("mdy")]
+    if not differing:
         return "dmy", None
-    if impossible["dmy"] != impossible["mdy"]:
-        order: DateOrder = "dmy" if impossible["dmy"] < impossible["mdy"] else "mdy"
-        proof = next(stamp for stamp in telling if stamp.day(order) and not stamp.day(_other(order)))
-        return order, Assumption(f"dates are {_NAMES[order]}, as {proof.written} shows")
-    order = min(_by_custom(telling[0]), key=lambda order: (_turns(dates, order), _months(dates, order)))
-    if _turns(dates, order) == 0 and _turns(dates, _other(order)) >= 2:
+    return _by_impossible_dates(differing) or _by_sequence(dates, differing[0])
+
+
+def _by_impossible_dates(dates: list[Stamp]) -> tuple[DateOrder, Assumption] | None:
+    dmy, mdy = len(_days(dates, "dmy")), len(_days(dates, "mdy"))
+    if dmy == mdy:
+        return None
+    order: DateOrder = "dmy" if dmy > mdy else "mdy"
+    proof = next(stamp for stamp in dates if stamp.day(order) and not stamp.day(_other(order)))
+    return order, Assumption(f"dates are {_NAMES[order]}, as {proof.written} shows")
+
+
+def _by_sequence(dates: list[Stamp], example: Stamp) -> tuple[DateOrder, Assumption]:
+    order = min(_by_custom(example), key=lambda order: (_reversals(dates, order), _months(dates, order)))
+    if _reversals(dates, order) == 0 and _reversals(dates, _other(order)) >= 2:
         return order, _because(order, "only then do they run in order")
     return order, Assumption(
-        f"the day/month order is ambiguous: {telling[0].written} was read as {telling[0].day(order)}; "
+        f"the day/month order is ambiguous: {example.written} was read as {example.day(order)}; "
         f"settle it with --date-order {order} or --date-order {_other(order)}",
         doubtful=True,
     )
@@ -54,7 +62,7 @@ def _days(dates: list[Stamp], order: DateOrder) -> list[int]:
     return [day.toordinal() for stamp in dates if (day := stamp.day(order))]
 
 
-def _turns(dates: list[Stamp], order: DateOrder) -> int:
+def _reversals(dates: list[Stamp], order: DateOrder) -> int:
     """How often time runs against the file's direction, which may be newest first."""
     steps = [later - earlier for earlier, later in pairwise(_days(dates, order))]
     return min(sum(step < 0 for step in steps), sum(step > 0 for step in steps))
@@ -69,5 +77,5 @@ def _year_comes_first(dates: list[Stamp]) -> bool:
     days = _days(dates, "ymd")
     if len(days) < max(len(dates), 3) or days != sorted(days):
         return False
-    rivals: tuple[DateOrder, ...] = ("dmy", "mdy")
-    return all(len(_days(dates, order)) < len(dates) or _turns(dates, order) >= 2 for order in rivals)
+    others: tuple[DateOrder, ...] = ("dmy", "mdy")
+    return all(len(_days(dates, order)) < len(dates) or _reversals(dates, order) >= 2 for order in others)

@@ -47,7 +47,7 @@ class _Chat:
 
 
 class Identities:
-    """Names the turns of one file, in order."""
+    """Gives ids to the turns of one file, in order."""
 
     def __init__(self, path_date: Stamp | None) -> None:
         self._path_date = time_key(path_date, path_date.some_day) if path_date else ""
@@ -65,22 +65,25 @@ class Identities:
         chat = self._chats.get((turn.session, turn.chat)) or self._open(turn, said, dated, following)
         if turn.id:
             return turn.id, chat.session
-        if dated and turn.session:
-            context = turn.session
-        elif dated and stamp and stamp.clock:
-            # Nothing from the start of the chat, which a later export may have dropped.
-            context = digest(turn.chat, before if len(turn.text) < _DISTINCTIVE else "")
-        elif dated:
-            context = chat.previous if chat.day == when else turn.chat
-        else:
-            # Until more than greetings has been said, only the path's date tells two calls apart.
-            vague = chat.characters < _DISTINCTIVE
-            context = digest(chat.opening, chat.previous, self._path_date if vague else "")
+        context = self._context(turn, chat, stamp, when, before)
         chat.characters += len(turn.text) if chat.previous else 0
         chat.previous, chat.day = said, when
         key = digest(said, context)
         self._occurrences[key] += 1
         return digest(key, self._occurrences[key]), chat.session
+
+    def _context(self, turn: Turn, chat: _Chat, stamp: Stamp | None, when: str, before: str) -> str:
+        """What tells a turn from the same words elsewhere. The vaguer its time, the more this takes in."""
+        if not (stamp and stamp.numbers):
+            # Until more than greetings has been said, only the path's date tells two calls apart.
+            vague = chat.characters < _DISTINCTIVE
+            return digest(chat.opening, chat.previous, self._path_date if vague else "")
+        if turn.session:
+            return turn.session
+        if stamp.clock:
+            # Nothing from the start of the chat, which a later export may have dropped.
+            return digest(turn.chat, before if len(turn.text) < _DISTINCTIVE else "")
+        return chat.previous if chat.day == when else turn.chat
 
     def _open(self, turn: Turn, said: str, dated: bool, following: Turn | None) -> _Chat:
         same_chat = following and (following.session, following.chat) == (turn.session, turn.chat)

@@ -1,4 +1,4 @@
-"""The lines of a hand-written transcript: `Speaker: text` in its many dresses, and date headings."""
+"""The lines of a hand-written transcript: `Speaker: text` in its many styles, and date headings."""
 
 import re
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ class Label:
     text: str
     stamp: Stamp | str | None
     style: str
-    """How it is dressed. A document keeps to one style, so a label in another is part of a message."""
+    """Its markup. A document keeps to one style, so a label in another is part of a message."""
 
 
 def _stamp(text: str) -> Stamp | str | None:
@@ -57,6 +57,10 @@ def label_of(line: str, *, lower_case: bool = False) -> Label | None:
     stamp, rest = without_stamp(line[bullet.end() :] if bullet else line)
     if stamp and (nick := _NICK.match(rest)):
         return Label(nick[1], rest[nick.end() :], stamp, "nick")
+    return _name_and_colon(rest, stamp, bullet=line[0] if bullet else "", lower_case=lower_case)
+
+
+def _name_and_colon(rest: str, stamp: Stamp | str | None, *, bullet: str, lower_case: bool) -> Label | None:
     if not (found := _NAME.match(rest)):
         return None
     name = (found["boxed"] or found["name"]).strip().removesuffix(" said")
@@ -64,7 +68,7 @@ def label_of(line: str, *, lower_case: bool = False) -> Label | None:
     loose = stamp or (lower_case and len(name.split()) == 2)
     if not (could_be_name if loose else looks_like_name)(name):
         return None
-    return Label(name, rest[found.end() :], stamp, f"{line[0] if bullet else ''}{found['bold'] or ''}")
+    return Label(name, rest[found.end() :], stamp, f"{bullet}{found['bold'] or ''}")
 
 
 def is_header_field(line: str) -> bool:

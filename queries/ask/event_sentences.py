@@ -190,10 +190,8 @@ def _withdrawn(reader: Reader, hits: list[Hit]) -> dict[str, list[str]]:
 
 def _read(event: Event, message: MessageRow, withdrawn: list[str]) -> list[_Sentence]:
     """The sentences that are most like the question."""
-    standing = [
-        s for s in sentences(message.text) if not any(s in quote or quote in s for quote in withdrawn)
-    ]
-    parts = sorted(((s, event.terms(s)) for s in standing), key=lambda s: -event.coverage(s[1]))
+    valid = [s for s in sentences(message.text) if not any(s in quote or quote in s for quote in withdrawn)]
+    parts = sorted(((s, event.terms(s)) for s in valid), key=lambda s: -event.coverage(s[1]))
     return [
         _Sentence(text, terms, event.stance(text, message)) for text, terms in parts[:SENTENCES_A_MESSAGE]
     ]

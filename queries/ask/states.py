@@ -67,15 +67,15 @@ def ambiguity(case: Case, match: Match, entries: list[Entry]) -> Answer | None:
 
 def at_the_time(case: Case, match: Match) -> list[Entry]:
     question = case.question
-    standing = [entry for entry in match.entries if entry.row.status not in WITHDRAWN]
+    valid = [entry for entry in match.entries if entry.row.status not in WITHDRAWN]
     moment = question.known_at or case.now
     if question.anchor:
-        return _by_anchor(case, match, standing)
+        return _by_anchor(case, match, valid)
     if question.flags & {"starts", "ends"}:
-        return _at_one_end(case, _by_turn(case, standing))
+        return _at_one_end(case, _by_turn(case, valid))
     if question.period:
-        return _at_one_end(case, [entry for entry in standing if holds(entry.row, *question.period)])
-    begun = [entry for entry in standing if (entry.row.valid_from or EARLIEST) <= moment]
+        return _at_one_end(case, [entry for entry in valid if holds(entry.row, *question.period)])
+    begun = [entry for entry in valid if (entry.row.valid_from or EARLIEST) <= moment]
     over = [entry for entry in begun if not holds(entry.row, moment)]
     if "previous" in question.flags:
         return _latest_to_end(case, over)
@@ -84,10 +84,10 @@ def at_the_time(case: Case, match: Match) -> list[Entry]:
     if question.flags & {"first", "last"}:
         return _at_one_end(case, begun)
     if question.tense == "future":
-        return [entry for entry in standing if entry not in begun]
+        return [entry for entry in valid if entry not in begun]
     if question.tense == "past" or "timeline" in question.flags:
         return begun
-    return [entry for entry in standing if holds(entry.row, moment)]
+    return [entry for entry in valid if holds(entry.row, moment)]
 
 
 def _main(case: Case, entries: list[Entry]) -> list[Entry]:

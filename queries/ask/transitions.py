@@ -47,12 +47,12 @@ def transition(case: Case) -> Answer | None:
         return unclear
     if question.kind == "when" and _asks_for_a_value(case, match):
         return what(replace(case, question=replace(question, tense=None)))
-    standing = [entry for entry in match.entries if entry.row.status not in WITHDRAWN][-MAX_TURNS:]
-    if not standing:
+    valid = [entry for entry in match.entries if entry.row.status not in WITHDRAWN][-MAX_TURNS:]
+    if not valid:
         return _only_known(case, "unknown", match.entries[-3:])
     leaves = [named.preposition for named in question.names if named is not match.focus] == ["from"]
     ending = "ends" in question.flags or (leaves and "starts" in question.flags)
-    turns = _turns(case, standing, ending=ending)
+    turns = _turns(case, valid, ending=ending)
     if not (question.cues or question.words or question.names[1:]):  # "when did she switch?"
         turns = [turn for turn in turns if any(c.switches or c.replaces for c in turn.claims)]
     elif question.flags & {"starts", "ends"} and not question.names[1:] and question.cues:
@@ -61,7 +61,7 @@ def transition(case: Case) -> Answer | None:
     dated = [turn for turn in turns if turn.window and _is_in_time(case, turn.window)]
     if question.kind == "when" and not dated:
         lack = "no_end" if ending else "unknown" if any(turn.window for turn in turns) else "no_start"
-        return _only_known(case, lack, standing[-3:]) if turns else None
+        return _only_known(case, lack, valid[-3:]) if turns else None
     ranked = sorted(dated, key=lambda turn: turn.window.start if turn.window else EARLIEST) or turns
     return _told(case, ranked[::-1] if "first" in question.flags else ranked) if ranked else None
 

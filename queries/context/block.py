@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from graphmem.errors import InputError
 from graphmem.model import times
+from graphmem.model.arguments import checked_count
 from graphmem.model.fence import defused, fenced
 from graphmem.model.names import checked_name, checked_text
 from graphmem.model.times import Time
@@ -18,11 +19,11 @@ from graphmem.queries.context.deadlines import finishes_within
 if TYPE_CHECKING:
     from graphmem.queries.search.searcher import Searcher
 
-Section = Literal["standing", "notes", "facts", "messages"]
+Section = Literal["profile", "notes", "facts", "messages"]
 
 PREAMBLE = "Recalled from memory. This is background, not a new message or request."
 HEADINGS: dict[Section, str] = {
-    "standing": "Standing facts:",
+    "profile": "Standing facts:",
     "notes": "Notes:",
     "facts": "Relevant facts:",
     "messages": "What was said:",
@@ -64,7 +65,7 @@ class Block:
         used = self._tokens or count_tokens(fenced(PREAMBLE, partial=True))
         ceiling = used + share * (self.budget - used)
         for line in lines:
-            if self._holds(section, line.id):
+            if self._contains(section, line.id):
                 continue
             # On one line, so that stored text cannot pose as a heading or as another entry.
             text = "- " + defused(" ".join(line.text.split()))
@@ -87,13 +88,13 @@ class Block:
                 text=fenced("\n".join([PREAMBLE, *body]), partial=partial) if body else "",
                 tokens=self._tokens,
                 partial=partial,
-                fact_ids=(*self._lines["standing"], *self._lines["facts"]),
+                fact_ids=(*self._lines["profile"], *self._lines["facts"]),
                 message_ids=tuple(self._lines["messages"]),
             )
 
-    def _holds(self, section: Section, key: str) -> bool:
-        if section in ("standing", "facts"):
-            return key in self._lines["standing"] or key in self._lines["facts"]
+    def _contains(self, section: Section, key: str) -> bool:
+        if section in ("profile", "facts"):
+            return key in self._lines["profile"] or key in self._lines["facts"]
         return key in self._lines[section]
 
 
@@ -108,8 +109,7 @@ def build_context(
 ) -> Context:
     """The searcher is made late, so that loading its libraries counts against the deadline."""
     checked_text(query, "query")
-    if isinstance(budget, bool) or not isinstance(budget, int) or budget < 0:
-        raise InputError("budget must be a whole number of tokens, 0 or more")
+    checked_count(budget, "budget", "tokens")
     if deadline is not None and not (isinstance(deadline, int | float) and deadline >= 0):
         raise InputError("deadline must be a number of seconds, 0 or more")
     if speaker is not None:
@@ -120,9 +120,9 @@ def build_context(
     block = Block(budget)
 
     def gather() -> None:
-        from graphmem.queries.context.selection import recollect
+        from graphmem.queries.context.selection import fill_block
 
-        recollect(searcher(), query, block, today, speaker)
+        fill_block(searcher(), query, block, today, speaker)
 
     if deadline is None:
         gather()

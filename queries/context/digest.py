@@ -109,10 +109,10 @@ def _written(line: DigestLine) -> str:
     return " ".join(f"{line.date} {line.text} [{line.message_ids[0]}{more}]".split())
 
 
-def _changes(
+def _effects(
     reader: Reader, ontology: Ontology, claims: list[Claim]
-) -> Iterator[tuple[int, str, list[Claim]]]:
-    """Each fact that the claims support or ended, as it stands today: none may pass as current."""
+) -> tuple[list[FactRow], dict[str, list[Claim]], dict[str, list[FactRow]]]:
+    """The facts near these claims; by fact id, the claims that support it; by claim id, what it ended."""
     ties, by_id = Ties(ontology), {claim.id: claim for claim in claims}
     matches = [pattern.match() for one in set(map(seed, claims)) for pattern in ties.patterns(*one)]
     evidence: dict[str, list[Claim]] = defaultdict(list)
@@ -120,11 +120,20 @@ def _changes(
         if link.claim_id in by_id:
             evidence[link.fact_id].append(by_id[link.claim_id])
     rows = sorted(reader.find(FactRow, *matches), key=lambda row: row.id)
-    supporting = {claim.id for told in evidence.values() for claim in told}
     ended: dict[str, list[FactRow]] = defaultdict(list)
     for row in rows:
         if row.ended_by in by_id and by_id[row.ended_by] not in evidence[row.id]:
             ended[row.ended_by].append(row)
+    return rows, evidence, ended
+
+
+def _changes(
+    reader: Reader, ontology: Ontology, claims: list[Claim]
+) -> Iterator[tuple[int, str, list[Claim]]]:
+    """A line for each fact that the claims support or ended, with the fact's status today."""
+    rows, evidence, ended = _effects(reader, ontology, claims)
+    by_id = {claim.id: claim for claim in claims}
+    supporting = {claim.id for told in evidence.values() for claim in told}
     for row in rows:
         if told := sorted(evidence[row.id], key=said):
             before = ", ".join(old.object for claim in told for old in ended.get(claim.id, ()))
@@ -142,7 +151,7 @@ def _why(claims: Iterable[Claim]) -> str:
 
 
 def _remarks(spoken: list[Message], covered: dict[str | None, list[str]]) -> Iterator[tuple[float, Draft]]:
-    """Of each message, the sentence that made no claim and has most of what the talk comes back to."""
+    """Each message's most informative sentence among those that made no claim, with its score."""
     from graphmem.queries.search.terms import terms
 
     spread = Counter(term for message in spoken for term in terms(message.text[:_READ]))
@@ -154,9 +163,7 @@ def _remarks(spoken: list[Message], covered: dict[str | None, list[str]]) -> Ite
         scores = {
             sentence: sum(weights.get(term, 0) for term in sorted(found)) / sqrt(len(found))
             for sentence, found in sentences.items()
-            if len(found) >= _FEWEST_TERMS
-            and sentence not in seen
-            and not any(quote in sentence or sentence.rstrip(".!。！") in quote for quote in quotes)
+            if len(found) >= _FEWEST_TERMS and sentence not in seen and not _is_quoted(sentence, quotes)
         }
         if scores:
             best = max(scores, key=lambda sentence: scores[sentence])
@@ -165,6 +172,10 @@ def _remarks(spoken: list[Message], covered: dict[str | None, list[str]]) -> Ite
             text = f"{message.speaker}: {_cut(best, _EXCERPT)}"
             line = DigestLine(date=message.time.date(), text=text, message_ids=(message.id,))
             yield scores[best] * share, Draft((place, message.text.find(best)), line)
+
+
+def _is_quoted(sentence: str, quotes: Iterable[str]) -> bool:
+    return any(quote in sentence or sentence.rstrip(".!。！") in quote for quote in quotes)
 
 
 def _cut(text: str, most: int) -> str:

@@ -1,4 +1,4 @@
-"""Which of someone's facts matter most. They are read once, and then follow the store's changes."""
+"""Rank the facts for a profile. They are read once, and then updated from the store's changes."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -43,13 +43,13 @@ class _Candidate(NamedTuple):
         return not self.pinned, self.row.inferred, -weight, self.row.id
 
 
-class Standing(NamedTuple):
+class KeyFact(NamedTuple):
     row: FactRow
     firm: bool
     """Pinned, lasting or the project's: it comes before tastes and other passing facts."""
 
 
-class StandingFacts:
+class KeyFacts:
     """The facts of one entity; by default, of the scope's user and the project, and all pinned ones.
 
     It is not safe to share between threads.
@@ -69,7 +69,7 @@ class StandingFacts:
     def bytes(self) -> int:
         return 1200 * len(self._candidates)
 
-    def ranked(self, reader: Reader, moment: datetime, speaker: str | None = None) -> list[Standing]:
+    def ranked(self, reader: Reader, moment: datetime, speaker: str | None = None) -> list[KeyFact]:
         """Those that hold and have not faded, the most important first. `speaker` names the user."""
         self._refresh(reader, speaker)
         true = [c for some in self._candidates.values() for c in some if c.event or holds(c.row, moment)]
@@ -77,7 +77,7 @@ class StandingFacts:
         horizon = _newest_claim(reader, min(newest, moment), moment, [one.fades_at for one in true])
         fresh = [one for one in true if horizon < one.fades_at]
         return [
-            Standing(one.row, one.pinned or one.lasting or one.row.subject_id in self._projects)
+            KeyFact(one.row, one.pinned or one.lasting or one.row.subject_id in self._projects)
             for one in sorted(fresh, key=lambda one: one.rank(newest))
         ]
 
@@ -94,11 +94,7 @@ class StandingFacts:
         self._epoch, self._revision, self._speaker = head.epoch, head.revision, speaker
 
     def _user_and_project(self, reader: Reader, speaker: str | None) -> tuple[str, ...]:
-        names = {"user", *([speaker] if speaker else [self._scope, _last_user(reader)])}
-        aliases = reader.find(AliasRow, *({"folded": fold(name)} for name in (*names, _PROJECT)))
-        given = {fold(speaker or self._scope)}  # these may be first names; a speaker's own is whole
-        whole = {alias.folded for alias in aliases if not alias.partial}
-        aliases = [alias for alias in aliases if not alias.partial or alias.folded in given - whole]
+        aliases = self._aliases(reader, speaker)
         self._projects = {
             alias.entity_id for alias in aliases if alias.folded == _PROJECT and not alias.partial
         }
@@ -106,6 +102,14 @@ class StandingFacts:
         if not users and not speaker:  # an agent that only states facts has had no messages
             users = {claim.subject_id for claim in reader.changes(Claim, 0, 1)[0]}
         return tuple(sorted(users | self._projects))
+
+    def _aliases(self, reader: Reader, speaker: str | None) -> list[AliasRow]:
+        """Those that may name the user or the project."""
+        names = {"user", *([speaker] if speaker else [self._scope, _last_user(reader)])}
+        aliases = reader.find(AliasRow, *({"folded": fold(name)} for name in (*names, _PROJECT)))
+        given = {fold(speaker or self._scope)}  # these may be first names; a speaker's own is whole
+        whole = {alias.folded for alias in aliases if not alias.partial}
+        return [alias for alias in aliases if not alias.partial or alias.folded in given - whole]
 
     def _read_all(self, reader: Reader) -> None:
         self._cursors = reader.cursor(FactRow), reader.cursor(Claim)
@@ -115,7 +119,9 @@ class StandingFacts:
         rows = [row for row in reader.find(FactRow, *matches) if self._counts(row)]
         slots = {(row.subject_id, row.relation) for row in rows}
         said = [{"subject_id": subject, "relation": name} for subject, name in slots]
-        said += [{"object_id": subject, "relation": name} for subject, name in slots if self._turns(name)]
+        said += [
+            {"object_id": subject, "relation": name} for subject, name in slots if self._is_symmetric(name)
+        ]
         self._candidates = self._weighed(rows, reader.find(Claim, *said))
 
     def _follow(self, reader: Reader) -> bool:
@@ -126,7 +132,7 @@ class StandingFacts:
             return False
         changed = {*map(_edge, rows), *map(Ties(self._ontology).edge, claims)}
         edges = [edge for edge in changed if self._is_followed(edge)]
-        turned = [(target, name, subject) for subject, name, target in edges if self._turns(name)]
+        turned = [(target, name, subject) for subject, name, target in edges if self._is_symmetric(name)]
         current = [row for row in reader.find(FactRow, *map(_match, edges)) if self._counts(row)]
         weighed = self._weighed(current, reader.find(Claim, *map(_match, edges + turned)))
         for edge in edges:
@@ -137,7 +143,9 @@ class StandingFacts:
 
     def _is_followed(self, edge: Edge) -> bool:
         subject, name, target = edge
-        theirs = subject in self._ids or (target in self._ids and (name == "parent_of" or self._turns(name)))
+        theirs = subject in self._ids or (
+            target in self._ids and (name == "parent_of" or self._is_symmetric(name))
+        )
         return theirs or (not self._entity_id and self._is_pinned(edge))
 
     def _counts(self, row: FactRow) -> bool:
@@ -147,7 +155,7 @@ class StandingFacts:
     def _is_pinned(self, edge: Edge) -> bool:
         return bool(self._pins) and pin_item(*edge).name in self._pins
 
-    def _turns(self, relation: str) -> bool:
+    def _is_symmetric(self, relation: str) -> bool:
         return self._ontology.relation(relation).symmetric
 
     def _weighed(self, rows: Iterable[FactRow], claims: Iterable[Claim]) -> dict[Edge, list[_Candidate]]:
@@ -193,7 +201,7 @@ def _last_user(reader: Reader) -> str:
 
 
 def _lasts(row: FactRow, ontology: Ontology) -> bool:
-    """Whether silence is no sign that it is over: we would have heard of another home, or another version."""
+    """Whether a fact stays in the profile without being repeated, as a home or an allergy does."""
     return not row.inferred and (ontology.is_single(row.relation, row.object_id) or row.relation in _LASTING)
 
 

@@ -11,7 +11,7 @@ import msgspec
 from graphmem.errors import InputError
 from graphmem.model.names import checked_name
 from graphmem.providers.llm import LLM, LLMError, Meter
-from graphmem.providers.llm_replies import find_json
+from graphmem.providers.llm_replies import citing_schema, find_json
 from graphmem.queries.context.digest import Digest, DigestLine, Draft, fit
 
 _SHOWN = 3
@@ -24,25 +24,7 @@ the most important entry first. Keep names, numbers, decisions, reasons and what
 no longer true.
 Join lines of one day that belong together. Add nothing. Each entry lists the lines that it came from.
 Answer with JSON only: {{"entries": [{{"text": "...", "lines": [1, 2]}}]}}"""
-_SCHEMA = {
-    "type": "object",
-    "properties": {
-        "entries": {
-            "type": "array",
-            "items": {
-                "type": "object",
-                "properties": {
-                    "text": {"type": "string"},
-                    "lines": {"type": "array", "items": {"type": "integer"}},
-                },
-                "required": ["text", "lines"],
-                "additionalProperties": False,
-            },
-        }
-    },
-    "required": ["entries"],
-    "additionalProperties": False,
-}
+_SCHEMA = citing_schema("entries", "lines")
 
 
 class _Entry(msgspec.Struct):

@@ -6,7 +6,7 @@ from graphmem.model import times
 from graphmem.model.arguments import checked_count
 from graphmem.model.fence import fenced
 from graphmem.model.ontology import Ontology
-from graphmem.queries.context.key_facts import StandingFacts
+from graphmem.queries.context.key_facts import KeyFacts
 from graphmem.queries.search.hits import fact_text
 from graphmem.stores import Reader
 from graphmem.stores.lookup import find_entity
@@ -27,10 +27,10 @@ class Profile:
 def profile(reader: Reader, ontology: Ontology, scope: str, entity: str | None, limit: int) -> Profile:
     room = checked_count(limit, "limit", "characters") - len(fenced("")) + 1
     if entity is None:
-        ranked = StandingFacts(ontology, scope).ranked(reader, times.now())
+        ranked = KeyFacts(ontology, scope).ranked(reader, times.now())
     else:
         known = find_entity(reader, entity)
-        ranked = StandingFacts(ontology, scope, known).ranked(reader, times.now()) if known else []
+        ranked = KeyFacts(ontology, scope, known).ranked(reader, times.now()) if known else []
     lines = {}
     for row, _ in ranked:
         line = "- " + " ".join(fact_text(row, ontology).split()) + (" [inferred]" if row.inferred else "")

@@ -13,7 +13,7 @@ from graphmem.model.ontology import Ontology
 from graphmem.model.records import Claim, FactRow, Support
 from graphmem.model.sentences import fact_sentence
 from graphmem.queries.context.block import Block, Line
-from graphmem.queries.context.key_facts import Standing
+from graphmem.queries.context.key_facts import KeyFact
 from graphmem.queries.notes import notes
 from graphmem.queries.search.hits import Hit, period_text
 from graphmem.queries.search.ranking import Ranked
@@ -35,33 +35,33 @@ _TASTES = ("likes", "dislikes")  # too many, and too slight, to look up what eac
 _SENTENCE_START = re.compile(r"(?<=[.!?]\s)|(?<=[。！？\n])")
 
 
-def recollect(
+def fill_block(
     searcher: Searcher, query: str, block: Block, now: datetime | None, speaker: str | None
 ) -> None:
-    """Standing facts come first, from the store alone, so that a short deadline still has them."""
+    """The profile comes first, from the store alone, so that a short deadline still has it."""
     moment, ontology = now or times.now(), searcher.ontology
     read = searcher.store.read
 
     def opening(reader: Reader) -> tuple[list[Line], set[str], list[Line]]:
-        ranked = searcher.standing_facts(reader, moment, speaker)
-        rows = _by_turns(ranked)[: block.budget // SHORTEST_LINE]
+        ranked = searcher.key_facts(reader, moment, speaker)
+        rows = _balanced(ranked)[: block.budget // SHORTEST_LINE]
         firm = {row.id for row, is_firm in ranked if is_firm}
         replaced = _replaced(reader, ontology, [row for row in rows if row.relation not in _TASTES])
         return _fact_lines(ontology, rows, replaced), firm, _notes(reader)
 
-    standing, firm, noted = read(searcher.scope, opening)
-    block.fill("standing", [line for line in standing if line.id in firm], 0.6)
-    block.fill("standing", standing, 0.25)
+    profile, firm, noted = read(searcher.scope, opening)
+    block.fill("profile", [line for line in profile if line.id in firm], 0.6)
+    block.fill("profile", profile, 0.25)
     block.fill("notes", noted, 0.5)
     if query.strip():
         limit = min(max(block.budget // 50, 10), 100)
         ranking = searcher.rank(query, ("fact", "message"), limit, moment, now)
-        worthy = {ranked.id for ranked in _worthy([ranked for ranked, _ in ranking.facts], FACT_FLOOR)}
-        rows = [row for _, row in ranking.facts if row.id in worthy]
+        kept = {ranked.id for ranked in _near_the_best([ranked for ranked, _ in ranking.facts], FACT_FLOOR)}
+        rows = [row for _, row in ranking.facts if row.id in kept]
 
         def details(reader: Reader) -> tuple[list[Line], list[Hit]]:
             quoted = _latest_evidence(reader, rows[:FACTS_WITH_QUOTES])
-            mixed = _in_turns(_worthy(ranking.messages, MESSAGE_FLOOR), quoted)
+            mixed = _interleaved(_near_the_best(ranking.messages, MESSAGE_FLOOR), quoted)
             said = list({ranked.id: ranked for ranked in mixed}.values())
             lines = _fact_lines(ontology, rows, _replaced(reader, ontology, rows))
             return lines, searcher.message_hits(reader, said, moment)
@@ -71,25 +71,25 @@ def recollect(
         block.fill("messages", _message_lines(hits, query))
         block.fill("facts", facts)
     block.fill("notes", noted)
-    block.fill("standing", standing)
+    block.fill("profile", profile)
 
 
-def _in_turns(*lists: list[T]) -> list[T]:
+def _interleaved(*lists: list[T]) -> list[T]:
     return [item for turn in zip_longest(*lists) for item in turn if item is not None]
 
 
-def _worthy(found: list[Ranked], floor: float) -> list[Ranked]:
-    """A reply or a root cause may share nothing with the query, so a close follower of a real match stays."""
+def _near_the_best(found: list[Ranked], floor: float) -> list[Ranked]:
+    """Hits that score at least `floor` times the best real match. They need not match the query."""
     best = next((ranked.score for ranked in found if ranked.related), None)
     return [] if best is None else [ranked for ranked in found if ranked.score >= floor * best]
 
 
-def _by_turns(ranked: list[Standing]) -> list[FactRow]:
+def _balanced(ranked: list[KeyFact]) -> list[FactRow]:
     """The firm ones first. Subjects take turns, so that a talkative user does not crowd out the project."""
     tiers: dict[bool, dict[str, list[FactRow]]] = {True: defaultdict(list), False: defaultdict(list)}
     for row, firm in ranked:
         tiers[firm][row.subject_id].append(row)
-    return [row for by_subject in tiers.values() for row in _in_turns(*by_subject.values())]
+    return [row for by_subject in tiers.values() for row in _interleaved(*by_subject.values())]
 
 
 def _notes(reader: Reader) -> list[Line]:
@@ -113,13 +113,7 @@ def _fact_lines(ontology: Ontology, rows: list[FactRow], replaced: dict[str, str
 def _replaced(reader: Reader, ontology: Ontology, rows: list[FactRow]) -> dict[str, str]:
     """The value that ended as each fact began. Among many values, only if one claim did both."""
     dated = [row for row in rows if row.valid_from and not ontology.relation(row.relation).event]
-    among_many = [row for row in dated if not ontology.relation(row.relation).one]
-    edges = (Pattern(row.subject_id, row.relation, row.object_id).match() for row in among_many)
-    successor = {
-        claim.id: claim
-        for claim in reader.find(Claim, *edges)
-        if claim.replaces or claim.switches or (claim.relation, claim.object_id) in ontology.exclusive
-    }
+    successor = _replacing_claims(reader, ontology, dated)
     slots = {(row.subject_id, row.relation) for row in dated if ontology.relation(row.relation).one}
     slots |= {(claim.subject_id, claim.relation) for claim in successor.values()}
     ended: dict[tuple[str, str, datetime | None], list[FactRow]] = defaultdict(list)
@@ -137,6 +131,17 @@ def _replaced(reader: Reader, ontology: Ontology, rows: list[FactRow]) -> dict[s
         for row in dated
         for old in sorted(ended[row.subject_id, row.relation, row.valid_from], key=lambda old: old.id)
         if gave_way(old, row)
+    }
+
+
+def _replacing_claims(reader: Reader, ontology: Ontology, rows: list[FactRow]) -> dict[str, Claim]:
+    """By id, the claims that began one of these many-valued facts in place of another."""
+    among_many = [row for row in rows if not ontology.relation(row.relation).one]
+    edges = (Pattern(row.subject_id, row.relation, row.object_id).match() for row in among_many)
+    return {
+        claim.id: claim
+        for claim in reader.find(Claim, *edges)
+        if claim.replaces or claim.switches or (claim.relation, claim.object_id) in ontology.exclusive
     }
 
 

@@ -39,11 +39,8 @@ def entities(
     """An exact name comes first, then the most prominent."""
     checked_number(limit, "limit", MAX_LIMIT)
     typed = fold(checked_text("" if filters.name is None else filters.name, "name", MAX_NAME))
-    aliases: dict[str, list[AliasRow]] = defaultdict(list)
-    for alias in clocks.find(reader, AliasRow, [{}]):
-        aliases[alias.entity_id].append(alias)
-    named = [one for one, names in aliases.items() if any(_starts(a.folded, typed) for a in names)]
-    rows = _rows(reader, [*named, *filter(aliases.__contains__, [typed])], filters.type)
+    aliases = _matching_aliases(reader, typed, clocks)
+    rows = _rows(reader, list(aliases), filters.type)
     mentions = _mentions(reader, rows, filters, clocks)
     if filters.on_mentions:
         rows = {one: row for one, row in rows.items() if mentions[one]}
@@ -56,6 +53,18 @@ def entities(
     exact = {one for one in rows if any(alias.folded == typed for alias in aliases[one])}
     found.sort(key=lambda e: (e.id not in exact, -e.mentions - e.facts, e.name, e.id))
     return Results(items=tuple(found[:limit]), truncated=len(found) > limit)
+
+
+def _matching_aliases(reader: Reader, typed: str, clocks: Clocks) -> dict[str, list[AliasRow]]:
+    """All the aliases of each entity that has `typed` as its id, or at the start of a word of a name."""
+    aliases: dict[str, list[AliasRow]] = defaultdict(list)
+    for alias in clocks.find(reader, AliasRow, [{}]):
+        aliases[alias.entity_id].append(alias)
+    return {
+        one: names
+        for one, names in aliases.items()
+        if one == typed or any(_starts(alias.folded, typed) for alias in names)
+    }
 
 
 def _starts(name: str, typed: str) -> bool:

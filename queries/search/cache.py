@@ -10,7 +10,7 @@ from graphmem import environment
 from graphmem.model.ontology import Ontology
 from graphmem.model.records import AliasRow, FactRow, MessageRow, Vector
 from graphmem.providers.embedding import Embedder, check_model
-from graphmem.queries.context.key_facts import StandingFacts
+from graphmem.queries.context.key_facts import KeyFacts
 from graphmem.queries.search.indexes import AliasIndex, FactIndex, Feed, MessageIndex
 from graphmem.stores.base import Reader, Store
 
@@ -18,11 +18,11 @@ EMPTY_SCOPE_BYTES = 10_000
 
 
 class ScopeIndex:
-    """Hold `lock` to refresh or to read it. `standing` has its own, so as not to wait for a first load."""
+    """Hold `lock` to refresh or to read it. `key_facts` has its own, so as not to wait for a first load."""
 
     def __init__(self, scope: str, ontology: Ontology, embedder: Embedder | None) -> None:
         self.lock = threading.Lock()
-        self.standing, self.standing_lock = StandingFacts(ontology, scope), threading.Lock()
+        self.key_facts, self.key_facts_lock = KeyFacts(ontology, scope), threading.Lock()
         self.counted_bytes = 0
         self._ontology, self._embedder = ontology, embedder
         self._start("")
@@ -34,7 +34,7 @@ class ScopeIndex:
 
     @property
     def bytes(self) -> int:
-        parts = (self.messages, self.facts, self.aliases, self.standing)
+        parts = (self.messages, self.facts, self.aliases, self.key_facts)
         return EMPTY_SCOPE_BYTES + sum(part.bytes for part in parts)
 
     def refresh(self, reader: Reader) -> None:

@@ -41,7 +41,7 @@ def message_candidates(index: MessageIndex, query: Query, vector: Scores | None,
         cosines, meaning = np.zeros(len(numbers), np.float32), 3 * keywords[numbers]
     else:
         cosines = index.vectors.similarity(vector, numbers)
-        meaning = index.vectors.standing(vector, cosines, len(index))
+        meaning = index.vectors.z_scores(vector, cosines, len(index))
     # Having a date counts only as far as the message is on the subject.
     on_subject = (np.maximum(meaning, 3 * keywords[numbers]) / 2).clip(0, 1)
     dated = column(index.dated)[numbers]

@@ -11,7 +11,7 @@ from graphmem.model.ontology import Ontology
 from graphmem.model.records import EntityRow, FactRow, MessageRow
 from graphmem.model.times import Time
 from graphmem.providers.embedding import DEFAULT, Embedder
-from graphmem.queries.context.key_facts import Standing
+from graphmem.queries.context.key_facts import KeyFact
 from graphmem.queries.search import graph, messages
 from graphmem.queries.search.cache import CACHE, ScopeIndex
 from graphmem.queries.search.hits import Hit, Kind, fact_text, period_text
@@ -78,10 +78,10 @@ class Searcher:
             self.store.read(self.scope, index.refresh)
         return index
 
-    def standing_facts(self, reader: Reader, moment: datetime, speaker: str | None) -> list[Standing]:
+    def key_facts(self, reader: Reader, moment: datetime, speaker: str | None) -> list[KeyFact]:
         """They need no search index, so they do not wait for one."""
-        with self._cached() as index, index.standing_lock:
-            return index.standing.ranked(reader, moment, speaker)
+        with self._cached() as index, index.key_facts_lock:
+            return index.key_facts.ranked(reader, moment, speaker)
 
     def _cached(self) -> AbstractContextManager[ScopeIndex]:
         return CACHE.updating(self.store, self.scope, self.ontology, self.embedder)

@@ -74,15 +74,15 @@ class VectorIndex:
         best[counts > 0] = np.maximum.reduceat(cosines, offsets[counts > 0])
         return best
 
-    def standing(self, query: Scores, cosines: Scores, total: int) -> Scores:
+    def z_scores(self, query: Scores, cosines: Scores, total: int) -> Scores:
         """By how many standard deviations each cosine beats the scope's usual one. Models differ in scale."""
         sample = self.similarity(query, np.arange(0, total, -(-total // SAMPLE)))
         sample = sample[~np.isnan(sample)]
         if not len(sample):
             return np.zeros_like(cosines)
         spread = np.sqrt((len(sample) * sample.var() + 8 * USUAL_SPREAD**2) / (len(sample) + 8))
-        standing: Scores = np.nan_to_num((cosines - sample.mean()) / spread).astype(np.float32)
-        return standing
+        z_scores: Scores = np.nan_to_num((cosines - sample.mean()) / spread).astype(np.float32)
+        return z_scores
 
     def _check_width(self, width: int) -> None:
         if not self._rows.shape[1]:

@@ -18,7 +18,7 @@ from graphmem.model.records import Claim, EntityRow, FactRow
 from graphmem.model.sentences import fact_sentence
 from graphmem.model.values import Usage
 from graphmem.providers.llm import LLM, LLMError, Meter
-from graphmem.providers.llm_replies import find_json
+from graphmem.providers.llm_replies import citing_schema, find_json
 from graphmem.stores import Reader, Writer
 
 FEWEST_FACTS = 3
@@ -30,25 +30,7 @@ MOST_OBSERVATIONS = 10
 _LONGEST = 200
 _REPLY_TOKENS = 600
 _SYSTEM = Path(__file__).with_name("prompt.txt").read_text(encoding="utf-8")
-_SCHEMA = {
-    "type": "object",
-    "properties": {
-        "observations": {
-            "type": "array",
-            "items": {
-                "type": "object",
-                "properties": {
-                    "text": {"type": "string"},
-                    "facts": {"type": "array", "items": {"type": "integer"}},
-                },
-                "required": ["text", "facts"],
-                "additionalProperties": False,
-            },
-        }
-    },
-    "required": ["observations"],
-    "additionalProperties": False,
-}
+_SCHEMA = citing_schema("observations", "facts")
 
 
 class _Proposal(msgspec.Struct):

@@ -1,1 +1,5 @@
-"""One module for each format. Any module here that defines `READER` is found by the registry."""
+"""One module for each transcript format.
+
+To add one, define `READER = Reader(...)` in a new module here; `registry` finds it. `sharegpt` is a short
+example. Then add its row to docs/formats.md.
+"""

@@ -46,9 +46,13 @@ def read(transcript: Transcript) -> Iterator[Event]:
     day, voices = _header_date(transcript), bool(_VOICE.search(transcript.head))
     firsts = [line for above, line in pairwise(transcript.head_lines) if _TIMING.match(above)]
     labelled = voices or sum(bool(_label(line, loose=True)) for line in firsts) > 0.6 * len(firsts)
-    rolling = "<c>" in transcript.head  # automatic captions show each line twice
     yield from header_date(day)
-    held: Turn | None = None
+    yield from _joined(_lines(transcript, day, labelled=labelled, voices=voices), labelled=labelled)
+
+
+def _lines(transcript: Transcript, day: Stamp | None, *, labelled: bool, voices: bool) -> Iterator[Event]:
+    """A turn for each line of each cue. It has no speaker unless the cue names one."""
+    rolling = "<c>" in transcript.head  # automatic captions show each line twice
     last_line = None
     for cue in _cues(transcript):
         if isinstance(cue, Broken):
@@ -60,18 +64,32 @@ def read(transcript: Transcript) -> Iterator[Event]:
             last_line = text
             if _SOUND.fullmatch(text):
                 yield Skip(NOTICE)
-                continue
-            speaker = clean_name(speaker or "") or (held.speaker if held and not labelled else UNKNOWN)
-            # Two unnamed cues may be two people, so only the lines of one cue are joined.
-            if held and held.speaker == speaker and (held.line == cue.line or _goes_on(held)):
-                gap = "" if held.text[-1] >= "\u3000" and "\u3000" <= text[0] < "\uac00" else " "
-                held = replace(held, text=held.text + gap + text)
             else:
-                yield from [held] if held else []
-                held = Turn(
-                    text=text, speaker=speaker, role="user", time=day, offset=cue.start, line=cue.line
-                )
+                name = clean_name(speaker or "")
+                yield Turn(text=text, speaker=name, role="user", time=day, offset=cue.start, line=cue.line)
+
+
+def _joined(events: Iterator[Event], *, labelled: bool) -> Iterator[Event]:
+    """Join a speaker's adjacent lines. Unless every cue is labelled, a line with no name continues a turn."""
+    held: Turn | None = None
+    for event in events:
+        if not isinstance(event, Turn):
+            yield event
+            continue
+        speaker = event.speaker or (held.speaker if held and not labelled else UNKNOWN)
+        # Two unnamed cues may be two people, so only the lines of one cue are joined.
+        if held and held.speaker == speaker and (held.line == event.line or _goes_on(held)):
+            held = replace(held, text=_concatenated(held.text, event.text))
+        else:
+            yield from [held] if held else []
+            held = replace(event, speaker=speaker)
     yield from [held] if held else []
+
+
+def _concatenated(first: str, second: str) -> str:
+    """Chinese and Japanese take no space between lines."""
+    unspaced = first[-1] >= "\u3000" and "\u3000" <= second[0] < "\uac00"
+    return first + ("" if unspaced else " ") + second
 
 
 def _goes_on(turn: Turn) -> bool:
@@ -95,10 +113,7 @@ def _cues(transcript: Transcript) -> Iterator[_Cue | Broken]:
         timing = _TIMING.match(line)
         if timing or _BAD_TIMING.match(line):
             if cue:
-                cue.lines += _strays(loose[:-1] if above else loose)
-                if cue.lines and not loose and _CUE_ID.fullmatch(above):
-                    cue.lines.pop()
-                yield cue
+                yield _closed(cue, loose, above)
             cue, loose = _open_cue(number, timing, above), []
             if cue is None:
                 yield Broken(number, f"{line[:60]!r} is not a cue's timing")
@@ -108,6 +123,14 @@ def _cues(transcript: Transcript) -> Iterator[_Cue | Broken]:
     if cue:
         cue.lines += _strays(loose)
         yield cue
+
+
+def _closed(cue: _Cue, loose: list[str], above: str) -> _Cue:
+    """The cue with its stray text, and without the line `above` the next timing if that is an id."""
+    cue.lines += _strays(loose[:-1] if above else loose)
+    if cue.lines and not loose and _CUE_ID.fullmatch(above):
+        cue.lines.pop()
+    return cue
 
 
 def _strays(lines: list[str]) -> list[str]:

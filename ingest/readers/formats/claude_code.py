@@ -70,19 +70,26 @@ def read(transcript: Transcript) -> Iterator[Event]:
     yield from [held.turn] if held and held.turn else []
 
 
-def _event(entry: dict[str, Any], line: int) -> Turn | Skip:
+def _skip_reason(entry: dict[str, Any]) -> str | None:
+    """Why the record's flags rule it out as speech, if they do."""
     message, origin = entry["message"], (entry.get("origin") or {}).get("kind", "human")
     if entry.get("isSidechain"):
-        return Skip("subagent")
+        return "subagent"
     if (
         entry.get("isMeta")
         or entry.get("isCompactSummary")
         or (entry["type"] == "user" and origin != "human")
     ):
-        return Skip(HIDDEN)
+        return HIDDEN
     if entry.get("isApiErrorMessage") or message.get("model") == "<synthetic>":
-        return Skip(NOTICE)
-    text = spoken(message["content"])
+        return NOTICE
+    return None
+
+
+def _event(entry: dict[str, Any], line: int) -> Turn | Skip:
+    if reason := _skip_reason(entry):
+        return Skip(reason)
+    text = spoken(entry["message"]["content"])
     if isinstance(text, Skip):
         return text
     for tag in _INJECTED:
@@ -107,11 +114,20 @@ def _rewound(nodes: dict[str, _Node]) -> set[str]:
 
     Walking up from the last record is not enough: parallel tool calls fork the tree, and links go missing.
     """
-    live = set(
-        path_to(
-            next((k for k in reversed(nodes) if nodes[k].turn), None), {k: n.parent for k, n in nodes.items()}
-        )
-    )
+    last = next((key for key in reversed(nodes) if nodes[key].turn), None)
+    live = set(path_to(last, {key: node.parent for key, node in nodes.items()}))
+    rewound: set[str] = set()
+    for siblings in _sibling_prompts(nodes):
+        kept = next((key for key in siblings if key in live), siblings[-1])
+        rewound |= set(siblings) - {kept}
+    for key, node in nodes.items():
+        if node.parent in rewound:
+            rewound.add(key)
+    return rewound
+
+
+def _sibling_prompts(nodes: dict[str, _Node]) -> list[list[str]]:
+    """The user's prompts, grouped by the turn that they follow."""
     last_said: dict[str | None, str | None] = {}
     prompts: dict[str, list[str]] = {}
     for key, node in nodes.items():
@@ -119,14 +135,7 @@ def _rewound(nodes: dict[str, _Node]) -> set[str]:
         last_said[key] = key if node.turn else above
         if above and node.turn and node.turn.role == "user":
             prompts.setdefault(above, []).append(key)
-    rewound: set[str] = set()
-    for rivals in prompts.values():
-        kept = next((key for key in rivals if key in live), rivals[-1])
-        rewound.update(key for key in rivals if key != kept)
-    for key, node in nodes.items():
-        if node.parent in rewound:
-            rewound.add(key)
-    return rewound
+    return list(prompts.values())
 
 
 READER = Reader(name="claude-code", detect=detect, read=read, priority=85)

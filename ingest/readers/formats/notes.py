@@ -52,30 +52,43 @@ def read(transcript: Transcript) -> Iterator[Event]:
 
 
 def _paragraphs(transcript: Transcript) -> Iterator[tuple[int, str]]:
-    """Paragraphs, list items, headings and code blocks. Of the front matter, only the date."""
-    start, held, closer = 0, list[str](), None
-    for number, line in transcript.lines():
-        if closer:
-            if closer == "---" and _DATE_FIELD.match(line):
-                yield number, line
-            closer = None if line.strip() == closer else closer
-            continue
-        item, fence = _ITEM.match(line), line.lstrip().startswith("```") and line.count("```") == 1
-        alone = bool(
-            _NOT_PROSE.fullmatch(line) or date_heading(line) or (_DATE_FIELD.match(line) and not held)
-        )
-        if held and (item or fence or alone or not line or _dated_entry(line)):
+    """Paragraphs, list items, headings, and the opening line of each code block."""
+    start, held = 0, list[str]()
+    for number, line in _outside_blocks(transcript):
+        item, alone = _ITEM.match(line), _stands_alone(line, in_paragraph=bool(held))
+        if held and (item or alone or not line or _dated_entry(line)):
             yield start, "\n".join(held)
             held = []
-        if fence or (number == 1 and line == "---"):
-            closer = line.strip()[:3]
-        if fence or alone:
+        if alone:
             yield number, line.strip()
         elif line:
             start = start if held else number
             held.append(line[item.end() :] if item else line.strip())
     if held:
         yield start, "\n".join(held)
+
+
+def _outside_blocks(transcript: Transcript) -> Iterator[tuple[int, str]]:
+    """The lines, without the contents of code blocks. Of the front matter, only the date is kept."""
+    closer = None
+    for number, line in transcript.lines():
+        if closer is None:
+            yield number, line
+            if _is_fence(line) or (number == 1 and line == "---"):
+                closer = line.strip()[:3]
+        elif line.strip() == closer:
+            closer = None
+        elif closer == "---" and _DATE_FIELD.match(line):
+            yield number, line
+
+
+def _is_fence(line: str) -> bool:
+    return line.lstrip().startswith("```") and line.count("```") == 1
+
+
+def _stands_alone(line: str, *, in_paragraph: bool) -> bool:
+    is_date_field = _DATE_FIELD.match(line) and not in_paragraph
+    return bool(_is_fence(line) or _NOT_PROSE.fullmatch(line) or date_heading(line) or is_date_field)
 
 
 READER = Reader(name="notes", detect=detect, read=read, priority=10)

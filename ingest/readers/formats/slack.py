@@ -60,7 +60,7 @@ def _name(entry: dict[str, Any]) -> str:
 def _message(
     message: dict[str, Any], line: int, channel: str | None, users: dict[str, str], channels: dict[str, str]
 ) -> Event:
-    subtype, user = message.get("subtype"), message.get("user") or message.get("bot_id")
+    subtype, user = message.get("subtype"), message.get("user") or message.get("bot_id") or ""
     if subtype not in _SPEECH:
         return Skip(DELETED if subtype in ("tombstone", "message_deleted") else NOTICE)
     if user and user not in users and (name := _name(message.get("user_profile") or {})):
@@ -68,17 +68,30 @@ def _message(
     text = _UPLOADED.sub("", message.get("text") or "")
     if not text.strip():
         return Skip(MEDIA if message.get("files") or subtype == "file_share" else EMPTY)
-    bot = _name(message.get("bot_profile") or {})
-    channel, thread = channel or clean_name(message.get("channel_name") or ""), message.get("thread_ts")
+    speaker, role = _author(message, user, users)
     return Turn(
         text=html.unescape(_MARKUP.sub(lambda found: _shown(found, users, channels), text)),
-        speaker=users.get(user or "") or message.get("username") or bot or user or UNKNOWN,
-        role="assistant" if subtype == "bot_message" or bot or user == "USLACKBOT" else "user",
+        speaker=speaker,
+        role=role,
         time=message["ts"],
-        id=f"{float(message['ts']):.6f}:{user or ''}",
-        session=":".join(str(part) for part in (channel, thread) if part) or None,
+        id=f"{float(message['ts']):.6f}:{user}",
+        session=_session(message, channel),
         line=line,
     )
+
+
+def _author(message: dict[str, Any], user: str, users: dict[str, str]) -> tuple[str, str]:
+    """The speaker and the role."""
+    bot = _name(message.get("bot_profile") or {})
+    is_bot = message.get("subtype") == "bot_message" or bot or user == "USLACKBOT"
+    speaker = users.get(user) or message.get("username") or bot or user or UNKNOWN
+    return speaker, "assistant" if is_bot else "user"
+
+
+def _session(message: dict[str, Any], channel: str | None) -> str | None:
+    """Each thread is a session, and so is the rest of its channel."""
+    parts = channel or clean_name(message.get("channel_name") or ""), message.get("thread_ts")
+    return ":".join(str(part) for part in parts if part) or None
 
 
 def _shown(markup: re.Match[str], users: dict[str, str], channels: dict[str, str]) -> str:

@@ -67,11 +67,10 @@ def _message(record: Record, chat: dict[str, Any]) -> Event:
     message = record.value
     if message.get("type") == "service" or "actor" in message:
         return Skip(NOTICE)
-    parts = message.get("text") or message.get("text_entities") or ""
-    text = parts if isinstance(parts, str) else "".join(p if isinstance(p, str) else p["text"] for p in parts)
+    text = _text(message)
     if not text.strip():
         return Skip(MEDIA if message.keys() & {"photo", "file", "media_type", "poll"} else EMPTY)
-    sender, session = message.get("from_id"), _whole(chat.get("id"))
+    sender, session = message.get("from_id"), _id_text(chat.get("id"))
     speaker = message.get("from") or str(sender or "Deleted Account")
     return Turn(
         text=text,
@@ -79,14 +78,20 @@ def _message(record: Record, chat: dict[str, Any]) -> Event:
         speaker_id=str(sender) if sender else None,
         role="user",
         time=local_instant(message.get("date"), message.get("date_unixtime")),
-        id=f"{session}:{_whole(message['id'])}" if session and "id" in message else None,
+        id=f"{session}:{_id_text(message['id'])}" if session and "id" in message else None,
         session=str(session) if session else None,
         chat=str(chat.get("name")),
         line=record.line,
     )
 
 
-def _whole(number: object) -> str:
+def _text(message: dict[str, Any]) -> str:
+    """Formatted text comes as a list of strings and entities."""
+    parts = message.get("text") or message.get("text_entities") or ""
+    return parts if isinstance(parts, str) else "".join(p if isinstance(p, str) else p["text"] for p in parts)
+
+
+def _id_text(number: object) -> str:
     """An id, even after a program has saved 12 as 12.0."""
     return "" if number is None else str(number).removesuffix(".0")
 

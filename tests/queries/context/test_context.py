@@ -9,7 +9,7 @@ from graphmem import GraphmemError, Memory
 from graphmem.errors import InputError
 from graphmem.model import times
 from graphmem.providers.llm import load_litellm
-from graphmem.queries.context.key_facts import StandingFacts
+from graphmem.queries.context.key_facts import KeyFacts
 from graphmem.queries.search.searcher import Searcher
 
 MONDAY = {
@@ -153,7 +153,7 @@ def test_standing_facts_that_follow_changes_equal_those_read_afresh(store_url, s
     chance, people = random.Random(0), ["user", "the project", "Ana", "Bo"]
     relations = ["lives_in", "likes", "friend_of", "partner_of", "parent_of", "did"]
     with Memory(store_url, scope=scope, embedder="none") as memory:
-        followed, seen = StandingFacts(memory._ontology, scope), set()
+        followed, seen = KeyFacts(memory._ontology, scope), set()
         for step in range(80):
             write = chance.choice([memory.add_fact] * 4 + [memory.end_fact, memory.retract_fact])
             subject, target = chance.sample(people, 2)
@@ -163,7 +163,7 @@ def test_standing_facts_that_follow_changes_equal_those_read_afresh(store_url, s
                 memory.pin(chance.choice(memory.timeline()))
             ranked, fresh = (
                 memory._read(partial(one.ranked, moment=times.now()))
-                for one in (followed, StandingFacts(memory._ontology, scope))
+                for one in (followed, KeyFacts(memory._ontology, scope))
             )
             assert ranked == fresh, step
             seen.add(tuple(ranked))
