@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from graphmem.model.names import digest, is_entity
-from graphmem.model.records import Claim, EntityRow, FactRow, Support
+from graphmem.model.records import Claim, EntityRow, FactRow, Support, is_sure
 from graphmem.model.values import Evidence, Fact
 from graphmem.resolver import Pattern, Period, Ties, said
 from graphmem.resolver import Seed as Seed
@@ -21,6 +21,7 @@ class Entry(NamedTuple):
 
     def fact(self) -> Fact:
         row = self.row
+        evidence = tuple(map(Evidence._from_claim, sorted(self.claims, key=said)))
         return Fact(
             id=row.id,
             subject=row.subject,
@@ -36,7 +37,8 @@ class Entry(NamedTuple):
             recorded_to=row.recorded_to,
             status=row.status,
             inferred=row.inferred,
-            evidence=tuple(map(Evidence._from_claim, sorted(self.claims, key=said))),
+            evidence=evidence,
+            confidence=max((one.confidence for one in evidence if one.confidence is not None), default=None),
         )
 
 
@@ -67,10 +69,31 @@ def tied_claims(
     return list(claims.values()), patterns
 
 
+def tied_records(
+    reader: Reader, ties: Ties, seeds: Iterable[Seed], *, history: bool = False
+) -> tuple[list[Claim], list[FactRow], list[dict[str, str]]]:
+    """The tied claims, their stored facts, and the matches that select those facts and their links."""
+    seeds = set(seeds)
+    while True:
+        claims, patterns = tied_claims(reader, ties, seeds, history=history)
+        matches = [pattern.match() for pattern in patterns if pattern.object_id != ""]
+        rows = reader.find(FactRow, *matches, history=history)
+        # "I left Bo for Cy" is not found from Bo's side, but the fact that it gave rise to is.
+        undated = {row_seed(row) for row in rows if row.status == "past_undated"}
+        if all(patterns.issuperset(ties.patterns(*one)) for one in undated):
+            return claims, rows, matches
+        seeds |= undated
+
+
+def value_names(claims: Iterable[Claim]) -> dict[str, str]:
+    """Each plain value as it was first spelled."""
+    spelled = (claim for claim in claims if claim.value is not None and is_sure(claim.confidence))
+    return {claim.object_id: claim.value or "" for claim in sorted(spelled, key=said, reverse=True)}
+
+
 def display_names(reader: Reader, claims: Sequence[Claim], known: Mapping[str, str] = {}) -> dict[str, str]:
     """The name of each entity and plain value in the claims. `known` spares looking some up."""
-    spelled = sorted((claim for claim in claims if claim.value is not None), key=said, reverse=True)
-    names = {**known, **{claim.object_id: claim.value or "" for claim in spelled}}
+    names = {**known, **value_names(claims)}
     wanted = {one for c in claims for one in (c.subject_id, c.object_id, c.replaces or "")}
     missing = [{"id": one} for one in wanted - names.keys() if is_entity(one)]
     return names | {entity.id: entity.name for entity in reader.find(EntityRow, *missing)}

@@ -3,6 +3,7 @@
 import tomllib
 from dataclasses import dataclass
 from functools import cache, cached_property
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ class Relation(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     subject: str | None = None
     object: str | None = None
     category: str | None = None
+    ends_with: str = ""
     description: str = ""
     exclusive: tuple[tuple[str, ...], ...] = ()
     phrase: dict[str, str] = msgspec.field(default_factory=dict)
@@ -73,6 +75,28 @@ class Ontology:
         }
 
     @cached_property
+    def ends_with(self) -> dict[str, str]:
+        """From a relation to the one whose end ends it. In a chain, the one that ends first comes first."""
+        leaders = {
+            relation.name: relation.ends_with
+            for relation in self.relations.values()
+            if self._is_plain(relation.name) and self._is_plain(relation.ends_with)
+        }
+        order = TopologicalSorter({name: [leader] for name, leader in leaders.items()}).static_order()
+        return {name: leaders[name] for name in order if name in leaders}
+
+    @cached_property
+    def families(self) -> dict[str, tuple[str, ...]]:
+        """From a relation to all those whose claims about the same subject can end its facts."""
+        return _sets([*self.opposites.values(), *self.ends_with.items()])
+
+    def _is_plain(self, name: str) -> bool:
+        relation = self.relations.get(name)
+        return relation is not None and not (
+            relation.symmetric or relation.event or name in self.alternatives
+        )
+
+    @cached_property
     def _categories(self) -> dict[str, str]:
         listed = [*_read(_HERE / "categories.toml").categories.items(), *self.own_categories.items()]
         return {fold(name): category for category, names in listed for name in names}
@@ -103,13 +127,28 @@ def _combine(files: list[_File]) -> Ontology:
         for name, given in file.relations.items():
             fields.setdefault(relation_name(name), {}).update(given)
     types = tuple(dict.fromkeys(name for file in files for name in file.entity_types))
-    return Ontology(
+    ontology = Ontology(
         relations={name: _relation(name, given, types) for name, given in fields.items()},
         entity_types=types,
         opposites=_sets([names for file in files for names in file.opposites]),
         alternatives=_sets([names for file in files for names in file.alternatives]),
         own_categories=files[-1].categories,
     )
+    _check_ends_with(ontology, files[-1])
+    return ontology
+
+
+def _check_ends_with(ontology: Ontology, file: _File) -> None:
+    try:
+        usable = ontology.ends_with
+    except CycleError as error:
+        raise ValueError(f"ends_with goes round in a circle: {', '.join(error.args[1])}") from None
+    for name, given in file.relations.items():
+        if given.get("ends_with") and relation_name(name) not in usable:
+            raise ValueError(
+                f"relation {name}: ends_with must name a relation of the ontology, "
+                "and neither of the two may be symmetric, an event or among the alternatives"
+            )
 
 
 def _relation(name: str, given: dict[str, Any], types: tuple[str, ...]) -> Relation:

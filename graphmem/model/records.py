@@ -139,6 +139,10 @@ class Claim(Row, frozen=True):
 
     None is a town or a proper name.
     """
+    words: str | None = None
+    """What it called an object that is an entity, so that "sold the Corolla" finds the Toyota Corolla."""
+    subject: str | None = None
+    """An unsure claim makes no entity. If its subject is none yet, this has the name, and the id is empty."""
 
 
 class FactRow(Row, frozen=True):

@@ -44,6 +44,8 @@ class Evidence:
     origin: Origin
     reason: str | None = None
     premises: tuple[str, ...] = ()
+    confidence: float | None = None
+    """Of the claims given 0.9, nine in ten are true. 1.0 for an exact one; None if nothing scored it."""
 
     @classmethod
     def _from_claim(cls, claim: Claim) -> Self:
@@ -57,6 +59,7 @@ class Evidence:
             origin=claim.origin,
             reason=claim.reason,
             premises=claim.premises,
+            confidence=1.0 if claim.origin == "exact" else claim.confidence,
         )
 
 
@@ -83,6 +86,8 @@ class Fact:
     status: Status
     inferred: bool = False
     evidence: tuple[Evidence, ...] = ()
+    confidence: float | None = None
+    """The highest of its evidence. None if none of that was scored, or if the read leaves evidence out."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

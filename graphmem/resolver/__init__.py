@@ -2,7 +2,8 @@
 
 `amendments` goes through the claims in the order in which they were said, and takes out those that a
 later one corrected, retracted or called off. `moments` puts the rest on the time line, and `sweep` walks
-along it, opening and closing periods. `ties` says which claims can affect each other.
+along it, opening and closing periods. `endings` then ends a role with its job. `ties` says which claims can
+affect each other. Unsure claims take no part.
 """
 
 from collections.abc import Iterable
@@ -10,6 +11,7 @@ from collections.abc import Iterable
 from graphmem.model.ontology import Ontology
 from graphmem.model.records import Claim, is_sure
 from graphmem.resolver.amendments import amend
+from graphmem.resolver.endings import end_together
 from graphmem.resolver.model import RULES, Doubt, Period, Resolution, said
 from graphmem.resolver.sweep import sweep
 from graphmem.resolver.ties import Pattern, Seed, Ties
@@ -34,6 +36,7 @@ def resolve(claims: Iterable[Claim], ontology: Ontology) -> Resolution:
 def _resolve_tier(claims: list[Claim], ties: Ties) -> Resolution:
     standing, voided = amend(claims, ties)
     swept = sweep(standing, ties)
+    end_together(swept.periods, ties)
     periods = voided.periods + swept.periods
     if corrections := {claim.id: claim for claim in claims if claim.corrects}:
         for period in periods:  # a correction stood in for its mistake, but is quoted as itself

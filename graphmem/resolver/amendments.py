@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from graphmem.model.records import Claim, Status
 from graphmem.model.times import EARLIEST, LATEST, Window
+from graphmem.resolver.likeness import leaves_room
 from graphmem.resolver.model import Doubt, Edge, Period, Resolution, same_message
 from graphmem.resolver.sweep import STALE, sweep
 from graphmem.resolver.ties import Ties
@@ -112,6 +113,8 @@ class _Amendments:
                 object_id=claim.object_id,
                 value=claim.value,
                 category=claim.category,
+                level=claim.level,
+                words=claim.words,
             )
             self.standing.append(heir)
             if _announced(heir):
@@ -145,7 +148,7 @@ class _Amendments:
     def _claims_of(self, periods: list[Period]) -> list[Claim]:
         """Each once, and not the claim for another value from which a replaced one is known."""
         found = {
-            id(c): c for p in periods for c in p.claims if not c.object_id or self.ties.edge(c) == p.edge
+            id(c): c for p in periods for c in p.claims if c.kind == "ends" or self.ties.edge(c) == p.edge
         }
         return list(found.values())
 
@@ -189,9 +192,10 @@ class _Amendments:
         if edge == other:
             first, second = sorted((start, planned), key=lambda window: window.start)
             return first.start < second.start and first.end <= second.start  # else it is the same date
-        return not (claim.alongside or plan.alongside) and bool(
-            set(self.ties.seats(edge)) & set(self.ties.seats(other))
-        )
+        if claim.alongside or plan.alongside:
+            return False
+        shared = set(self.ties.seats(edge)) & set(self.ties.seats(other))
+        return any(not (self.ties.is_for_one_value(s) and leaves_room(claim, plan.level)) for s in shared)
 
 
 def _end(claim: Claim) -> datetime:

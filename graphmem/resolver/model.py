@@ -18,6 +18,7 @@ RULES = {
     "replaced": "a claim named it as the value that was replaced",
     "switched": "a claim switched to another value of its kind, and it was the only one",
     "past": "a claim spoke of it as over",
+    "ended_with": "the fact that it went with ended, as a role ends with its job",
     "same_start": "another value has the same start, and was said later",
     "corrected": "a claim called it a mistake, and gave the right value",
     "retracted": "a claim said that it was never true",
@@ -52,6 +53,7 @@ class Period:
     alongside: bool = False
     ended_by: Claim | None = None
     rule: str | None = None
+    level: str | None = None
 
     @property
     def opened_at(self) -> datetime:

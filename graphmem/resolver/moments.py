@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from graphmem.model.records import Claim
 from graphmem.model.times import Precision, Window
+from graphmem.resolver.likeness import leaves_room
 from graphmem.resolver.model import Edge
 from graphmem.resolver.ties import Ties
 
@@ -129,6 +130,8 @@ def _bound(start: Moment, window: Window, mark: Moment) -> datetime | None:
         came_back = mark.kind == "end" and said_before and start.claim.kind == "starts"
         return mark.time if came_back and not start.claim.end else None
     if mark.time >= window.end or mark.claim.alongside:
+        return None
+    if mark.edge[1] == start.edge[1] and leaves_room(start.claim, mark.claim.level):
         return None
     if mark.kind == "seen" and (said_before or mark.time < start.claim.said_at or _ahead(start, window)):
         return mark.time + _JUST_AFTER

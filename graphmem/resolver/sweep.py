@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from datetime import timedelta
 
 from graphmem.model.records import Claim
+from graphmem.resolver.likeness import leaves_room, names_part_of
 from graphmem.resolver.model import Doubt, Edge, Period, Resolution, said, same_message
 from graphmem.resolver.moments import Moment, moments
 from graphmem.resolver.ties import Ties
@@ -16,7 +17,7 @@ UNSETTLED = timedelta(days=45)
 
 
 def sweep(claims: list[Claim], ties: Ties) -> Resolution:
-    state = _Sweep(ties)
+    state = _Sweep(claims, ties)
     steps = {"start": state.hold, "seen": state.hold, "end": state.end, "past": state.recall}
     for moment in moments(claims, ties):
         steps[moment.kind](moment)
@@ -24,8 +25,9 @@ def sweep(claims: list[Claim], ties: Ties) -> Resolution:
 
 
 class _Sweep:
-    def __init__(self, ties: Ties) -> None:
+    def __init__(self, claims: list[Claim], ties: Ties) -> None:
         self.ties = ties
+        self.started = {(c.message_id, ties.edge(c)) for c in claims if c.kind == "starts" and c.message_id}
         self.result = Resolution()
         self.open: dict[Edge, Period] = {}
         self.closed: dict[Edge, Period] = {}  # the latest of each edge
@@ -46,6 +48,7 @@ class _Sweep:
         else:
             period.claims.append(claim)
             period.alongside |= claim.alongside
+        period.level = claim.level or period.level
         if moment.kind == "seen" and claim.start:
             return  # what it replaces was dealt with at its start
         if claim.replaces and claim.replaces != claim.object_id:
@@ -55,11 +58,34 @@ class _Sweep:
 
     def end(self, moment: Moment) -> None:
         claim = moment.claim
-        if claim.object_id:
+        if not claim.object_id:
+            candidates = [period for period in self._values_of(claim) if _could_be_meant(period, claim)]
+            self._finish_one_of(candidates, moment, "ended")
+        elif candidates := self._named_in_part(moment):
+            self._finish_one_of(candidates, moment, "ended")
+        else:
             self._finish(moment.edge, moment, "ended")
-            return
-        candidates = [period for period in self._values_of(claim) if _could_be_meant(period, claim)]
-        self._finish_one_of(candidates, moment, "ended")
+
+    def _named_in_part(self, moment: Moment) -> list[Period]:
+        """The values that an end may mean, if its own object is none of them: "sold the Corolla"."""
+        claim, edge = moment.claim, moment.edge
+        if edge in self.open or edge in self.closed or not self.ties.is_tied_by_subject(claim.relation):
+            return []
+        if claim.kind != "ends" or claim.origin == "exact":
+            return []
+
+        def fitting(periods: dict[Edge, Period]) -> list[Period]:
+            return [
+                period
+                for other, period in periods.items()
+                if other[:2] == edge[:2] and _could_be_meant(period, claim)
+                if names_part_of(claim, [c for c in period.claims if c.object_id == other[2]])
+            ]
+
+        if held := fitting(self.open):
+            return held
+        over = [period for period in fitting(self.closed) if period.edge not in self.open]
+        return over if len(over) == 1 else []  # the same end, told again
 
     def recall(self, moment: Moment) -> None:
         """Handle "I used to": it backs a period that is over, else ends the open one, else stands alone."""
@@ -77,13 +103,18 @@ class _Sweep:
         for seat in self.ties.seats(edge):
             seated = self.seated[seat]
             for rival in () if claim.alongside else list(seated.values()):
-                if not rival.alongside:
+                if not rival.alongside and not self._spares(claim, rival, seat):
                     rival.give_way(period, "superseded")
                     self._unseat(rival)
             seated[edge] = period
         self.open[edge] = period
         self.result.periods.append(period)
         return period
+
+    def _spares(self, claim: Claim, rival: Period, seat: Hashable) -> bool:
+        """Whether the two may be one thing at two levels, as in "moved to Austin, Texas"."""
+        together = claim.level != rival.level and (claim.message_id, rival.edge) in self.started
+        return (together or leaves_room(claim, rival.level)) and self.ties.is_for_one_value(seat)
 
     def _unseat(self, period: Period) -> None:
         self.closed[period.edge] = self.open.pop(period.edge)
@@ -155,6 +186,8 @@ class _Sweep:
         """The value that, by a claim said afterwards, had only just taken this one's place."""
         for rival in () if sighting.claim.alongside else self._rivals(sighting.edge):
             news = rival.claims[0]
+            if news.relation == sighting.claim.relation and leaves_room(news, sighting.claim.level):
+                continue
             if news.start and not news.end and not news.past and sighting.time - news.start.end <= UNSETTLED:
                 later = said(news) > said(sighting.claim) and not same_message(news, sighting.claim)
                 since = sighting.claim.start

@@ -34,6 +34,7 @@ class Ties:
             self._symmetric | {name for name, _ in ontology.exclusive} | set(ontology.opposites)
         )
         self._seats: dict[Edge, list[Hashable]] = {}
+        self.ends_with = ontology.ends_with
 
     def edge(self, claim: Claim, object_id: str | None = None) -> Edge:
         """The claim's edge, or the one that it would have with another object."""
@@ -65,6 +66,14 @@ class Ties:
             seats.append(("exclusive", name, subject, self._ontology.exclusive[name, target]))
         return seats
 
+    def is_for_one_value(self, seat: Hashable) -> bool:
+        """Whether the seat is a one-valued relation's, and not that of opposites or of exclusive values."""
+        return isinstance(seat, tuple) and seat[0] == "one"
+
+    def is_tied_by_subject(self, relation: str) -> bool:
+        """Whether all of a subject's values are always resolved together."""
+        return relation not in self._tied_by_object
+
     def alternatives(self, edge: Edge) -> list[Edge]:
         """The other ways in which the two entities could be related "instead"."""
         subject, name, target = edge
@@ -85,14 +94,22 @@ class Ties:
             return [p for end in ends for p in (Pattern(end, name, None), Pattern(None, name, end))]
         if relation and relation.event:
             return [Pattern(subject, name, target)]
-        family = self._ontology.alternatives.get(name)
-        if family or name in self._symmetric:
-            # Pair by pair, or one new friendship would pull in the whole social graph.
-            pairs = [
-                p for other in {target, replaces or target} for p in ((subject, other), (other, subject))
-            ]
-            return [Pattern(a, member, b) for member in family or (name,) for a, b in pairs]
-        return [Pattern(subject, member, None) for member in self._ontology.opposites.get(name, (name,))]
+        if name in self._tied_by_object:
+            return self._pair_patterns(subject, name, target, replaces)
+        return [Pattern(subject, member, None) for member in self._ontology.families.get(name, (name,))]
+
+    def _pair_patterns(self, subject: str, name: str, target: str, replaces: str | None) -> list[Pattern]:
+        """Pair by pair, or one new friendship would pull in the whole social graph.
+
+        Only a claim with no object ("we fell out") ties together all the pairs of its subject.
+        """
+        unnamed = [Pattern(end, name, "") for end in self.ends_of((subject, name, target))]
+        if not target:
+            turned = [Pattern(None, name, subject)] if name in self._symmetric else []
+            return [Pattern(subject, name, None), *turned, *unnamed]
+        pairs = [p for other in {target, replaces or target} for p in ((subject, other), (other, subject))]
+        family = self._ontology.alternatives.get(name, (name,))
+        return [*(Pattern(a, member, b) for member in family for a, b in pairs), *unnamed]
 
     def search(self, pattern: Pattern) -> Pattern:
         """Where to look for a pattern's claims. One that replaces a pair is stored under another object."""
@@ -117,11 +134,14 @@ class Ties:
 
         keyed = [(self.seed(claim), claim) for claim in claims]
         firsts = {}
-        for key in dict(keyed):
+        seeds = dict(keyed)
+        unnamed = {key[:3] for key in seeds if not key[2]}
+        for key in seeds:
             first, *rest = self.patterns(*key)
             firsts[key] = first
             for pattern in rest:
-                leaders[leader(pattern)] = leader(first)
+                if pattern.object_id != "" or pattern in unnamed:
+                    leaders[leader(pattern)] = leader(first)
         grouped: dict[Pattern, list[Claim]] = {}
         group_of = {key: grouped.setdefault(leader(first), []) for key, first in firsts.items()}
         for key, claim in keyed:

@@ -122,7 +122,7 @@ def parameters(row: Record, seq: int) -> dict[str, Any]:
     node = {
         name: cell(value)
         for name in row.__struct_fields__
-        if isinstance(value := getattr(row, name), str | int | datetime) and value is not False
+        if isinstance(value := getattr(row, name), str | int | float | datetime) and value is not False
     }
     node["record"] = encode(row)
     if not isinstance(row, FactRow):

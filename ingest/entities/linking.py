@@ -4,12 +4,22 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC
+from functools import cached_property
 
 from graphmem.errors import InputError
 from graphmem.ingest.entities.directory import Directory
 from graphmem.ingest.extractors.base import Name, Reading, Statement
-from graphmem.model.names import MAX_VALUE, checked_name, digest, fold, relation_name, value_id
-from graphmem.model.ontology import Ontology
+from graphmem.model.names import (
+    MAX_VALUE,
+    checked_name,
+    digest,
+    fold,
+    is_entity,
+    plain,
+    relation_name,
+    value_id,
+)
+from graphmem.model.ontology import Ontology, Relation
 from graphmem.model.records import Claim, Mention, MessageRow, is_sure
 from graphmem.model.times import EARLIEST, Window, utc_time
 
@@ -34,22 +44,34 @@ class Linker:
 
     def link(self, reading: Reading) -> tuple[list[Claim], list[Mention]]:
         """Whatever in the reading cannot be stored, such as an endless name, is left out."""
-        speaks, claims = self._row.speaks, {}
+        speaks = self._row.speaks
         for alias in (one for one in reading.aliases if speaks and is_sure(one.confidence)):
             with suppress(InputError):
                 called, other = self._checked(alias.entity), checked_name(alias.name.strip(), "a name")
                 self._directory.learn_alias(called, other, self._row.id, preferred=alias.preferred)
-        typed = {fold(name.text): name for one in reading.statements for name in self._names(one)}
+        sure = [one for one in reading.statements if is_sure(one.confidence)]
+        typed = {fold(name.text): name for one in sure for name in self._names(one)}
         for mention in reading.mentions:
             with suppress(InputError):  # a statement knows more of a name than the mention does
                 name = mention if mention.qualifier or mention.id else typed.get(fold(mention.text), mention)
                 if speaks or self._directory.find(self._checked(name)):
                     self._identify(name)
-        for statement in reading.statements if speaks else ():
+        claims = self._claims(reading.statements) if speaks else []
+        return claims, list(self._mentions.values())
+
+    def _claims(self, statements: list[Statement]) -> list[Claim]:
+        """The unsure ones come last, to find the entities that the others make. Of twins, the surer stays."""
+        claims: dict[str, Claim] = {}
+        for statement in sorted(statements, key=lambda one: not is_sure(one.confidence)):
             with suppress(InputError):
                 claim = self._claim(statement)
-                claims[claim.id] = claim
-        return list(claims.values()), list(self._mentions.values())
+                if claim.id not in claims or _surety(claim) >= _surety(claims[claim.id]):
+                    claims[claim.id] = claim
+        return list(claims.values())
+
+    @cached_property
+    def _plain_text(self) -> str:
+        return plain(self._row.text)
 
     def _names(self, statement: Statement) -> list[Name]:
         """The statement's entities, typed by the relation where the text did not type them."""
@@ -85,21 +107,34 @@ class Linker:
             return self._identify(replace(target, type=target.type or kind))
         return "" if target is None else value_id(checked_name(target, "a value", MAX_VALUE))
 
-    def _claim(self, statement: Statement) -> Claim:
-        row, target = self._row, statement.object
-        relation = self._ontology.relation(relation_name(statement.relation))
-        start, end = _in_utc(statement.start), _in_utc(statement.end)
-        if start and end and end.end < start.start:
-            raise InputError("it ends before it starts")
-        if target is None and statement.kind in ("holds", "starts"):
-            raise InputError("it has no object")
+    def _known_id(self, name: Name) -> str:
+        """The id of an entity that exists, else nothing. Nothing is made, renamed or mentioned."""
+        name = self._checked(name)
+        name = replace(name, id=self._pinned.get(fold(name.text)) or name.id)
+        entity = self._directory.find(name, self._recent)
+        return entity.id if entity else ""
+
+    def _ends(self, statement: Statement, relation: Relation) -> tuple[str, str, str | None]:
+        """The ids of the subject, the object and what is replaced."""
+        target = statement.object
+        if not is_sure(statement.confidence):  # an object that is no entity yet is kept as a plain value
+            known = self._known_id(target) if isinstance(target, Name) else ""
+            return self._known_id(statement.subject), known or self._object_id(_words(target), None), None
         subject_id = self._object_id(statement.subject, relation.subject)
         object_id = self._object_id(target, relation.object)
         # Nothing leads from an event to a claim that replaces it, so a later write would not find that.
         replaces = None if relation.event else self._object_id(statement.replaces, relation.object) or None
-        if subject_id == object_id:
+        return subject_id, object_id, replaces
+
+    def _claim(self, statement: Statement) -> Claim:
+        row, target = self._row, statement.object
+        relation = self._ontology.relation(relation_name(statement.relation))
+        start, end = _in_utc(statement.start), _in_utc(statement.end)
+        _check(statement, start, end)
+        subject_id, object_id, replaces = self._ends(statement, relation)
+        if subject_id and subject_id == object_id:
             raise InputError("it relates an entity to itself")
-        words = target.text if isinstance(target, Name) else target or ""
+        words = _words(target) or ""
         low, high = statement.span
         return Claim(
             id="c"
@@ -119,7 +154,7 @@ class Linker:
             kind=statement.kind,
             said_at=row.time.astimezone(UTC),
             recorded_from=EARLIEST,
-            value=target if isinstance(target, str) else None,
+            value=None if is_entity(object_id) else _words(target),
             start=start,
             end=end,
             past=statement.past,
@@ -136,9 +171,29 @@ class Linker:
             position=row.position,
             offset=low,
             quote=row.text[low:high][:_MAX_QUOTE].strip(),
-            confidence=statement.confidence,
+            confidence=None if statement.confidence is None else float(statement.confidence),
             level=statement.level,
+            # Words taken from another message would outlive the forgetting of that one.
+            words=words if is_entity(object_id) and plain(words) in self._plain_text else None,
+            subject=None if subject_id else self._checked(statement.subject).text,
         )
+
+
+def _check(statement: Statement, start: Window | None, end: Window | None) -> None:
+    if start and end and end.end < start.start:
+        raise InputError("it ends before it starts")
+    if statement.object is None and statement.kind in ("holds", "starts"):
+        raise InputError("it has no object")
+    if statement.confidence is not None and not 0 <= statement.confidence <= 1:
+        raise InputError("its confidence is not between 0 and 1")
+
+
+def _words(target: Name | str | None) -> str | None:
+    return target.text if isinstance(target, Name) else target
+
+
+def _surety(claim: Claim) -> float:
+    return 1.0 if claim.confidence is None else claim.confidence
 
 
 def _in_utc(window: Window | None) -> Window | None:

@@ -59,7 +59,14 @@ def frontier(
         if (edge := (row.subject_id, row.relation, row.object_id)) in edges
         or not seats.isdisjoint(ties.seats(edge))
     }
+    if not edges <= touched.keys() and _end_together(ties, claims):
+        return None  # a new job or role can change whether an old role ended with its job
     return Frontier(touched, earlier)
+
+
+def _end_together(ties: Ties, claims: Sequence[Claim]) -> bool:
+    relations = {claim.relation for claim in claims}
+    return any(map(relations.issuperset, ties.ends_with.items()))
 
 
 def _is_plain(claim: Claim) -> bool:

@@ -150,6 +150,7 @@ def _claim(writer: Writer, directory: Directory, ontology: Ontology, given: Requ
         said_at=said_at,
         recorded_from=writer.now,
         value=value,
+        words=given.object if value is None else None,
         start=given.start,
         end=given.end,
         alongside=given.alongside,

@@ -11,7 +11,7 @@ from graphmem.model.names import is_entity
 from graphmem.model.ontology import Ontology
 from graphmem.model.records import Claim, FactRow, Record, Support, Versioned, is_sure
 from graphmem.model.values import Report
-from graphmem.replay import Entry, Seed, display_names, entries, seed, tied_claims
+from graphmem.replay import Entry, Seed, display_names, entries, seed, tied_records
 from graphmem.resolver import Doubt, Ties, resolve
 from graphmem.stores import Reader, Writer
 
@@ -49,7 +49,7 @@ def record(
     retire(writer, withdrawn)
     writer.put(replace(claim, recorded_from=writer.now) for claim in claims)
     about = [{end: entity} for entity in renamed for end in ("subject_id", "object_id")]
-    seeds = {seed(claim) for claim in (*claims, *withdrawn)}
+    seeds = {seed(claim) for claim in (*claims, *withdrawn) if is_sure(claim.confidence)}
     seeds |= {(row.subject_id, row.relation, row.object_id, None) for row in writer.find(FactRow, *about)}
     news = () if withdrawn or about else [claim for claim in claims if is_sure(claim.confidence)]
     difference = inspect(writer, ontology, seeds, writer.now, trust_names=not about, news=news)
@@ -73,16 +73,9 @@ def inspect(
     With `trust_names`, the stored facts' names count as up to date, which saves reading entities.
     `news` are the only claims that the stored facts do not yet reflect, if that is known.
     """
-    ties, seeds = Ties(ontology), set(seeds)
-    while True:
-        claims, patterns = tied_claims(reader, ties, seeds)
-        matches = [pattern.match() for pattern in patterns]
-        rows = reader.find(FactRow, *matches)
-        # "I left Bo for Cy" is not found from Bo's side, but the fact that it gave rise to is.
-        undated = {(r.subject_id, r.relation, r.object_id, None) for r in rows if r.status == "past_undated"}
-        if all(patterns.issuperset(ties.patterns(*one)) for one in undated):
-            break
-        seeds |= undated
+    ties = Ties(ontology)
+    tied, rows, matches = tied_records(reader, ties, seeds)
+    claims = [claim for claim in tied if is_sure(claim.confidence)]
     front = appending.frontier(ties, news, claims, rows)
     if front and (restated := front.restated(ties, news, now)):
         return Difference(new=[*restated])

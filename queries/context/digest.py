@@ -15,7 +15,7 @@ from graphmem.errors import InputError, NotFoundError
 from graphmem.model.arguments import checked_count
 from graphmem.model.fence import fenced
 from graphmem.model.ontology import Ontology
-from graphmem.model.records import Claim, FactRow, MessageRow, Support
+from graphmem.model.records import Claim, FactRow, MessageRow, Support, is_sure
 from graphmem.model.times import Time, optional_time
 from graphmem.model.values import Message, Usage
 from graphmem.providers.tokens import count_tokens
@@ -74,7 +74,9 @@ def drafts(
     if session is not None and not spoken and not reader.count(MessageRow, session=session):
         raise NotFoundError(f"there is no session {session!r}")
     places = {message.id: place for place, message in enumerate(spoken)}
-    claims = reader.find(Claim, *({"message_id": one} for one in places))
+    claims = [
+        c for c in reader.find(Claim, *({"message_id": one} for one in places)) if is_sure(c.confidence)
+    ]
     ranked: list[tuple[int, float, Draft]] = []
     for tier, text, told in _changes(reader, ontology, claims):
         ids = tuple(dict.fromkeys(claim.message_id or "" for claim in told))

@@ -10,7 +10,7 @@ from graphmem.model import times
 from graphmem.model.names import fold
 from graphmem.model.notes import PIN, pin_item, pinned_edge
 from graphmem.model.ontology import Ontology
-from graphmem.model.records import AliasRow, Claim, FactRow, Item, MessageRow
+from graphmem.model.records import AliasRow, Claim, FactRow, Item, MessageRow, is_sure
 from graphmem.queries.facts import Selection, holds
 from graphmem.resolver import Pattern, Ties
 from graphmem.resolver.model import Edge
@@ -162,7 +162,7 @@ class KeyFacts:
         ontology, said = self._ontology, defaultdict(list)
         ties, wanted = Ties(ontology), Selection(self._ids)
         for claim in claims:
-            if claim.kind in ("holds", "starts"):
+            if claim.kind in ("holds", "starts") and is_sure(claim.confidence):
                 said[ties.edge(claim)].append(claim.said_at)
         candidates: dict[Edge, list[_Candidate]] = {}
         for row in rows:
@@ -213,7 +213,8 @@ def _newest_claim(reader: Reader, known: datetime, moment: datetime, deadlines: 
     low, size = min((one for one in deadlines if one > known), default=times.LATEST), 16
     while low < moment:
         rows = reader.page(MessageRow, Range("time", low, moment, size, descending=True))
-        if claims := reader.find(Claim, *({"message_id": row.id} for row in rows)):
+        found = reader.find(Claim, *({"message_id": row.id} for row in rows))
+        if claims := [claim for claim in found if is_sure(claim.confidence)]:
             return max(claim.said_at for claim in claims)
         if len(rows) < size:
             break

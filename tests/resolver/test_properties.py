@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from graphmem.ingest.facts import appending, storing
+from graphmem.ingest.maintenance.forgetting.history import rewrite
 from graphmem.model.ontology import load_ontology
-from graphmem.model.records import EntityRow
+from graphmem.model.records import Claim, EntityRow
 from graphmem.queries.facts import Clocks, Selection, select
 from graphmem.replay import entries
 from graphmem.resolver import Ties, resolve
@@ -27,7 +28,11 @@ RELATIONS = [
     "competitor_of",
     "customer_of",
     "friend_of",
+    "works_at",
+    "has_role",
 ]
+WORDS = {"a": "Oak", "b": "Old Oak", "c": "Oak Hill", "d": "Hill"}
+LEVELS = [None, None, "country", "described"]
 DATES = ["2020", "2021", "2022", "2021-03", "2021-07", "2021-07-04", "2022-02", "2023-06"]
 SAID = ["2020-05", "2021-03-09", "2021-07-04T12:00", "2021-08", "2022-02-02", "2023", "2024"]
 
@@ -46,9 +51,12 @@ def some_claim(draw, relations, rare):
         "category": "tool",
         "message_id": draw(st.sampled_from("xyz")),
         "offset": draw(st.integers(0, 2)),
+        "words": WORDS.get(target),
+        "level": draw(st.sampled_from(LEVELS)),
+        "confidence": draw(st.sampled_from([None, None, 0.6, 0.9, 0.9, 0.59])),
     }
     for flag in draw(st.sets(st.sampled_from(rare), max_size=2)):
-        if flag == "inferred":
+        if flag in ("inferred", "exact"):
             fields["origin"] = flag
         elif flag == "replaces" and stating:
             fields[flag] = draw(others)
@@ -67,9 +75,20 @@ def some_claim(draw, relations, rare):
     )
 
 
-def claim_lists(rare=("alongside", "past", "replaces", "switches", "corrects", "cancels", "inferred")):
+RARE = ("alongside", "past", "replaces", "switches", "corrects", "cancels", "inferred", "exact")
+
+
+def claim_lists(rare=RARE):
     families = st.sampled_from(
-        [RELATIONS[:1], RELATIONS[1:2], RELATIONS[2:3], RELATIONS[3:5], RELATIONS[5:], RELATIONS]
+        [
+            RELATIONS[:1],
+            RELATIONS[1:2],
+            RELATIONS[2:3],
+            RELATIONS[3:5],
+            RELATIONS[5:8],
+            RELATIONS[8:],
+            RELATIONS,
+        ]
     )
     return families.flatmap(
         lambda names: st.lists(some_claim(names, rare), max_size=10, unique_by=lambda c: c.id)
@@ -134,7 +153,7 @@ def test_values_that_exclude_each_other_overlap_only_if_told_to(claims):
     held = [period for period in periods(*claims) if period.real and period.valid_from != period.valid_to]
     for one, other in combinations(held, 2):
         if one.edge == other.edge or (set(seats(one.edge)) & set(seats(other.edge))):
-            told = one.edge != other.edge and any(c.alongside for c in one.claims + other.claims)
+            told = one.edge != other.edge and any(c.alongside or c.level for c in one.claims + other.claims)
             assert told or not one.overlaps(other)
 
 
@@ -145,6 +164,26 @@ def test_every_fact_has_evidence_and_every_end_a_cause(claims):
         assert period.evidence
         assert period.status in ("open", "past_undated") or (period.ended_by and period.rule)
         assert not (period.valid_from and period.valid_to) or period.valid_from <= period.valid_to
+
+
+@given(claim_lists())
+def test_unsure_claims_leave_the_facts_as_they_were(claims):
+    assert resolved(claims) == resolved([one for one in claims if one.confidence != 0.59])
+
+
+@settings(max_examples=200)
+@given(claim_lists().filter(bool), st.data())
+def test_rewriting_history_without_a_claim_equals_never_having_had_it(claims, data):
+    gone = data.draw(st.sampled_from(claims))
+    *_, (store, _) = write_in_batches(claims, [1] * 10)
+
+    def erase(writer):
+        found = writer.find(Claim, {"id": gone.id})
+        writer.delete(found)
+        rewrite(writer, ONTOLOGY, found, {})
+
+    store.write("s", erase)
+    assert comparable(stored(store)) == resolved([one for one in claims if one is not gone])
 
 
 @given(claim_lists())
@@ -179,9 +218,11 @@ def test_the_short_cut_for_later_news_equals_a_full_rebuild():
         news = [
             claim(
                 data.draw(st.sampled_from(["holds", "starts"])),
-                f"a {claims[0].relation} {data.draw(st.sampled_from(NAMES[1:]))}",
+                f"a {data.draw(st.sampled_from(claims)).relation} {data.draw(st.sampled_from(NAMES[1:]))}",
                 said=said,
                 start=data.draw(st.sampled_from([None, None, "2023-07", "2024-02", "2025", "2025-03"])),
+                level=data.draw(st.sampled_from(LEVELS)),
+                confidence=data.draw(st.sampled_from([None, 0.9, 0.9, 0.59])),
                 alongside=data.draw(st.sampled_from([False, False, True])),
             )
             for said in ("2025-01-20", "2025-02-10", "2026")

@@ -13,7 +13,17 @@ from graphmem.ingest.maintenance.consolidation import journal
 from graphmem.model import times
 from graphmem.model.names import MAX_NAME, MAX_TEXT, checked_text, is_entity, relation_name
 from graphmem.model.notes import NOTE, PAST_NOTE, PIN, pinned_edge, read_note
-from graphmem.model.records import Claim, EntityRow, FactRow, Item, MessageRow, Record, Support, Vector
+from graphmem.model.records import (
+    Claim,
+    EntityRow,
+    FactRow,
+    Item,
+    MessageRow,
+    Record,
+    Support,
+    Vector,
+    is_sure,
+)
 from graphmem.model.times import Window
 from graphmem.providers.embedding import MODEL_SETTING
 from graphmem.stores.tables import TABLES
@@ -67,6 +77,8 @@ class Checker:
                 raise InputError("a relation's name is not in its usual form")
             case Claim() if row.object_id and not is_entity(row.object_id) and row.value is None:
                 raise InputError("a claim of a value has none")
+            case Claim() if row.confidence is not None and not 0 <= row.confidence <= 1:
+                raise InputError("a claim's confidence is not between 0 and 1")
             case Vector():
                 self._check_vector(row)
             case Item():
@@ -81,7 +93,7 @@ class Checker:
                 name in ("id", "fact_id", "claim_id") and not isinstance(row, MessageRow)
             )
             checked_text(value, name, _LONGEST_ID if short else longest)
-            if names_entity and (name != "object_id" or is_entity(value)) and value not in self._merged_into:
+            if names_entity and _needs_entity(row, name, value) and value not in self._merged_into:
                 raise InputError(f"{name} is no entity's")
         elif isinstance(value, int) and not 0 <= value < _LARGEST:
             raise InputError(f"{name} is out of range")
@@ -111,6 +123,12 @@ class Checker:
                     raise self._archive.damaged("entities are merged into each other")
                 path.add(current)
                 current = unvisited.pop(current)
+
+
+def _needs_entity(row: Record, name: str, value: str) -> bool:
+    if name == "object_id":
+        return is_entity(value)
+    return bool(value) or not isinstance(row, Claim) or is_sure(row.confidence)
 
 
 def _is_past(moment: datetime | None) -> bool:

@@ -1,5 +1,6 @@
 """Erase a target, and all that came from it, in one write."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -38,6 +39,7 @@ from graphmem.stores.base import Range
 _REPLIES = 2
 """So many messages after a forgotten one may have taken words from it: "Still a nurse?" "Yes"."""
 _SHORTEST_TELLING_VALUE = 4
+_POSSESSIVE = re.compile("'s |的")
 
 
 class Outcome(NamedTuple):
@@ -64,7 +66,7 @@ class Eraser:
         names.review(self._touched())
         before = self._linked_messages()
         self._erase_uses(names.nameless)
-        self._erase(self._borrowing_claims(replies))
+        self._erase([*self._borrowing_claims(replies), *self._borrowed_subjects()])
         unread = writer.find(MessageRow, *({"id": one} for one in self._linked_messages() - before))
         writer.put(Job(row.id, row.position) for row in unread)
 
@@ -140,6 +142,16 @@ class Eraser:
         own = writer.find(MessageRow, *({"id": claim.message_id} for claim in suspects if claim.message_id))
         left = "\n".join([words_of(own), *(plain(c.value or "") for c in suspects if c.message_id is None)])
         return [claim for claim in suspects if not occurs(plain(claim.value or ""), left)]
+
+    def _borrowed_subjects(self) -> list[Claim]:
+        """Unsure claims about "Ana" or "Ana's dog", which is no entity, that took the name from elsewhere."""
+        writer, text = self._writer, words_of(self._target.messages)
+        unlinked = writer.find(Claim, {"subject_id": ""}, history=True)
+        names = {claim: _POSSESSIVE.split(plain(claim.subject or ""))[0] for claim in unlinked}
+        suspects = [claim for claim, name in names.items() if occurs(name, text)]
+        rows = writer.find(MessageRow, *({"id": claim.message_id} for claim in suspects if claim.message_id))
+        own = {row.id: words_of([row]) for row in rows}
+        return [claim for claim in suspects if not occurs(names[claim], own.get(claim.message_id or "", ""))]
 
     def _rewrite(self, names: Names) -> Rewritten:
         writer, ontology = self._writer, self._ontology

@@ -1,7 +1,7 @@
 """Rewrite the recorded history of facts from the claims that are left."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -11,8 +11,8 @@ from graphmem.ingest.facts.storing import Difference, compare
 from graphmem.model.names import fold, is_entity
 from graphmem.model.ontology import Ontology
 from graphmem.model.records import Claim, EntityRow, FactRow, Support, recorded_by
-from graphmem.replay import entries, seed, tied_claims
-from graphmem.resolver import Pattern, Ties, resolve, said
+from graphmem.replay import entries, seed, tied_records, value_names
+from graphmem.resolver import Pattern, Ties, resolve
 from graphmem.stores import Writer
 
 Row = FactRow | Support
@@ -33,20 +33,14 @@ def rewrite(
     `dropped` has the folded names that entities may no longer be shown by.
     """
     ties = Ties(ontology)
-    stored, patterns = tied_claims(writer, ties, map(seed, changed), history=True)
-    matches = [pattern.match() for pattern in patterns]
-    before: set[Row] = {
-        *writer.find(FactRow, *matches, history=True),
-        *writer.find(Support, *matches, history=True),
-    }
-    by_pattern = _by_pattern(before)
+    stored, facts, matches = tied_records(writer, ties, map(seed, changed), history=True)
+    before: set[Row] = {*facts, *writer.find(Support, *matches, history=True)}
     ends = {end for c in stored for end in (c.subject_id, c.object_id, c.replaces or "") if is_entity(end)}
     entities = {e.id: e.name for e in writer.find(EntityRow, *({"id": end} for end in ends))}
     after: set[Row] = set()
     # Claims without an id stand in for the changed ones, to find the groups that those were in.
-    for group in ties.groups([*stored, *(replace(claim, id="") for claim in changed)]):
-        own = {pattern for one in set(map(seed, group)) for pattern in ties.patterns(*one)}
-        rows = {row for pattern in own for row in by_pattern[pattern]}
+    groups = ties.groups([*stored, *(replace(claim, id="") for claim in changed)])
+    for group, rows in zip(groups, _rows_of(groups, before, ties), strict=True):
         since = min((claim.recorded_from for claim in group if not claim.id), default=writer.now)
         claims = [claim for claim in group if claim.id]
         after |= _replay(
@@ -55,6 +49,16 @@ def rewrite(
     writer.delete(before - after)
     writer.put(sorted(after - before, key=lambda row: row.recorded_from))
     return Rewritten(before, after)
+
+
+def _rows_of(groups: list[list[Claim]], rows: set[Row], ties: Ties) -> Iterator[set[Row]]:
+    """Each group's rows. One that two groups select belongs to the one that names its pair."""
+    by_pattern = _by_pattern(rows)
+    patterns = [{p for one in set(map(seed, group)) for p in ties.patterns(*one)} for group in groups]
+    named = {row for own in patterns for p in own if p.subject_id and p.object_id for row in by_pattern[p]}
+    for own in patterns:
+        selected = {row for pattern in own for row in by_pattern[pattern]}
+        yield {r for r in selected if r not in named or (r.subject_id, r.relation, r.object_id) in own}
 
 
 def _by_pattern(rows: Iterable[Row]) -> dict[Pattern, list[Row]]:
@@ -86,7 +90,7 @@ class _Names:
         self._first = {end: name for _, end, name in reversed(self._shown)}
 
     def at(self, moment: datetime, claims: list[Claim]) -> dict[str, str]:
-        values = {c.object_id: c.value for c in sorted(claims, key=said, reverse=True) if c.value is not None}
+        values = value_names(claims)
         if moment == self._now:
             return {**self._current, **values}
         then = {end: name for since, end, name in self._shown if since <= moment}
