@@ -13,7 +13,7 @@ from graphmem.errors import (
     StoreVersionError,
 )
 from graphmem.ingest.maintenance.archive import Restored
-from graphmem.ingest.maintenance.consolidation import Conflict, Consolidation, Duplicate
+from graphmem.ingest.maintenance.consolidation import Conflict, Consolidation, Duplicate, Review, UnsureClaim
 from graphmem.ingest.maintenance.forgetting import Erasure
 from graphmem.ingest.readers.report import FileReport, IngestReport, Problem
 from graphmem.memory import Info, Memory
@@ -65,10 +65,12 @@ __all__ = [
     "Report",
     "Restored",
     "Results",
+    "Review",
     "StoreError",
     "StoreUnavailableError",
     "StoreVersionError",
     "Subgraph",
     "Understanding",
+    "UnsureClaim",
     "Usage",
 ]

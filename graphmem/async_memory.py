@@ -123,6 +123,7 @@ class AsyncMemory:
     replace_note = _threaded(Memory.replace_note)
     restore = _threaded(Memory.restore)
     retract_fact = _threaded(Memory.retract_fact)
+    review = _threaded(Memory.review)
     scopes = _threaded(Memory.scopes)
     search = _threaded(Memory.search)
     split = _threaded(Memory.split)

@@ -13,7 +13,7 @@ from graphmem.ingest.facts import exact
 from graphmem.ingest.facts.storing import Difference
 from graphmem.ingest.maintenance import repair
 from graphmem.ingest.maintenance.archive import Restored
-from graphmem.ingest.maintenance.consolidation import Consolidation
+from graphmem.ingest.maintenance.consolidation import Consolidation, Review
 from graphmem.ingest.maintenance.forgetting import Erasure
 from graphmem.ingest.pipeline.indexing import Indexer
 from graphmem.model.arguments import message_ids
@@ -549,6 +549,15 @@ class Memory:
         With an LLM, it spends up to `budget` tokens on observations about people. A dry run spends none.
         """
         return self._consolidator().run(dry_run=dry_run, budget=budget, everything=everything)
+
+    def review(self, *, limit: int = 100) -> Review:
+        """List unsure claims, claims that could have ended several facts, and likely duplicates.
+
+        Each list has at most `limit` items, and claims come newest first. It changes nothing.
+        """
+        from graphmem.ingest.maintenance.consolidation.review import review
+
+        return review(self._store.reader(self._scope), self._ontology, limit)
 
     def undo_consolidation(self) -> Report:
         """Take back the merges and observations of the last run that made any and is not undone."""

@@ -1,11 +1,12 @@
-"""Commands that merge, split, consolidate, check and rebuild."""
+"""Commands that merge, split, consolidate, review, check and rebuild."""
 
 import click
 
-from graphmem import Consolidation, Memory
+from graphmem import Conflict, Consolidation, Duplicate, Memory, UnsureClaim
 from graphmem.cli.drawing import fact_line, safe
 from graphmem.cli.options import json_option, llm_option, with_memory
 from graphmem.cli.output import counted, print_json, print_report, warn
+from graphmem.model.periods import confidence_note
 
 _NOTHING_NEW = "Nothing to do in what is new. --everything also lists earlier doubts."
 
@@ -59,18 +60,48 @@ def undo_consolidation(memory: Memory, as_json: bool) -> None:
     print_report(memory.undo_consolidation(), as_json)
 
 
-def _lines(done: Consolidation) -> list[str]:
-    verb = "Would merge" if done.dry_run else "Merged"
-    lines = [f"{verb} {one.entity} into {one.into}: {one.reason}" for one in done.merged]
-    for one in done.doubtful:
+@click.command()
+@click.option("--limit", default=100, show_default=True, help="The most of each sort to list.")
+@json_option
+@with_memory
+def review(memory: Memory, limit: int, as_json: bool) -> None:
+    """List unsure claims, unclear ends and likely duplicates."""
+    found = memory.review(limit=limit)
+    if as_json:
+        print_json(found)
+        return
+    lines = [line for one in found.unsure for line in _unsure(one)]
+    lines += _questions(found.duplicates, found.conflicts)
+    lines += ["There are more; raise --limit."] if found.truncated else []
+    click.echo("\n".join(map(safe, lines)) or "Nothing to review.")
+
+
+def _unsure(one: UnsureClaim) -> list[str]:
+    claim, edge = one.claim, " ".join(filter(None, (one.subject, one.relation, one.object)))
+    return [
+        f"Unsure: {edge} ({claim.kind}){confidence_note(claim.confidence)}",
+        f"  {claim.said_at.date()}  {claim.speaker}: “{claim.quote}”  {claim.message_id}",
+    ]
+
+
+def _questions(doubtful: tuple[Duplicate, ...], conflicts: tuple[Conflict, ...]) -> list[str]:
+    lines = []
+    for one in doubtful:
         lines += [
             f"Is {one.entity} the same as {one.into}? ({one.reason})",
             f"  if so: graphmem merge {one.entity_id} {one.into_id}",
         ]
-    for conflict in done.conflicts:
+    for conflict in conflicts:
         words = f"“{conflict.claim.quote}”" if conflict.claim.quote else "a claim with no object"
         lines.append(f"Which of these did {words} ({conflict.claim.said_at.date()}) end? Tell with end-fact.")
         lines += [f"  {fact_line(fact)}" for fact in conflict.facts]
+    return lines
+
+
+def _lines(done: Consolidation) -> list[str]:
+    verb = "Would merge" if done.dry_run else "Merged"
+    lines = [f"{verb} {one.entity} into {one.into}: {one.reason}" for one in done.merged]
+    lines += _questions(done.doubtful, done.conflicts)
     lines += [f"Inferred: {fact.subject} {fact.object}" for fact in done.observations]
     if done.usage.calls:
         lines.append(f"Spent {done.usage.prompt_tokens + done.usage.completion_tokens:,} LLM tokens.")

@@ -16,7 +16,7 @@ from graphmem.cli.options import (
     with_memory,
 )
 from graphmem.cli.output import empty_scope_notice, print_json
-from graphmem.model.periods import period
+from graphmem.model.periods import confidence_note, period
 
 
 def _selecting(command: Command) -> Command:
@@ -60,7 +60,16 @@ def facts(
     if as_json:
         print_json(found)
     elif found:
-        rows = [(fact.subject, fact.relation, fact.object, period(fact), fact.id) for fact in found]
+        rows = [
+            (
+                fact.subject,
+                fact.relation,
+                fact.object,
+                period(fact),
+                fact.id + confidence_note(fact.confidence),
+            )
+            for fact in found
+        ]
         click.echo("\n".join(drawing.table(rows)))
     else:
         _nothing(memory, subject, "facts")
@@ -124,7 +133,7 @@ def _quoted(evidence: Evidence) -> str:
         f"{evidence.speaker}: “{evidence.quote}”" if evidence.message_id else f"an {evidence.origin} claim"
     )
     reason = f" (reason: {evidence.reason})" if evidence.reason else ""
-    return f"    {evidence.said_at.date()}  {safe(source + reason)}"
+    return f"    {evidence.said_at.date()}  {safe(source + reason)}{confidence_note(evidence.confidence)}"
 
 
 @click.command()

@@ -22,4 +22,12 @@ def period(fact: Fact) -> str:
 
 def fact_line(fact: Fact) -> str:
     inferred = ", inferred" if fact.inferred else ""
-    return f"{fact.subject} {fact.relation} {fact.object} ({period(fact)}{inferred})"
+    note = confidence_note(fact.confidence)
+    return f"{fact.subject} {fact.relation} {fact.object} ({period(fact)}{inferred}){note}"
+
+
+def confidence_note(confidence: float | None) -> str:
+    """For the end of a line. What is exact, or was not scored, gets none."""
+    if confidence is None or confidence == 1:
+        return ""
+    return f" [confidence {f'{confidence:.6f}'[:4]}]"  # rounded up, an unsure claim could pass for sure

@@ -13,7 +13,7 @@ from pydantic import Field
 from graphmem import GraphmemError, Hit, Memory, Report, __version__
 from graphmem.model.fence import fenced
 from graphmem.model.names import fold
-from graphmem.model.periods import fact_line
+from graphmem.model.periods import confidence_note, fact_line
 
 Subject = Annotated[str, Field(description='An entity\'s name or id: "Maya", "the project".')]
 Relation = Annotated[
@@ -141,7 +141,11 @@ class _Tools:
     def ask(self, question: str) -> str:
         """Answer a plain question in English or Chinese, with quotes: "Where did Maya work before Acme?"."""
         answer = self._memory.ask(question, speaker=self._speaker)
-        quotes = [f'{e.said_at.date()} {e.speaker}: "{e.quote}"' for e in answer.evidence[:10] if e.quote]
+        quotes = [
+            f'{e.said_at.date()} {e.speaker}: "{e.quote}"{confidence_note(e.confidence)}'
+            for e in answer.evidence[:10]
+            if e.quote
+        ]
         return _recalled([answer.text, *(quotes or map(_hit, answer.messages))])
 
     def timeline(self, subject: Subject, relation: str | None = None, known_at: Date = None) -> str:

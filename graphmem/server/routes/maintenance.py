@@ -10,8 +10,8 @@ from fastapi import Query, UploadFile
 from fastapi.responses import FileResponse
 from pydantic import Field, StrictBool
 
-from graphmem import Consolidation, Erasure, Memory, Report, Restored
-from graphmem.server.routes.common import Arguments, Json, Scratch, Size, api_router, save
+from graphmem import Consolidation, Erasure, Memory, Report, Restored, Review
+from graphmem.server.routes.common import Arguments, Count, Json, Scratch, Size, api_router, save
 from graphmem.server.service import ReadsLong, Writes
 
 router = api_router("upkeep")
@@ -49,6 +49,10 @@ class Consolidate(Arguments):
 _NIGHTLY = Consolidate(budget=0)
 
 
+class ReviewQuery(Arguments):
+    limit: Count = 100
+
+
 class ExportQuery(Arguments):
     format: Literal["jsonl", "markdown"] = "jsonl"
 
@@ -80,6 +84,12 @@ async def split(tasks: Writes, body: Split) -> Json:
 async def consolidate(tasks: Writes, body: Consolidate = _NIGHTLY) -> Json:
     """Merge clear duplicates, and list doubtful ones and conflicts."""
     return Json(await tasks.run_exclusive(methodcaller("consolidate", **body.given())))
+
+
+@router.get("/review", response_model=Review)
+async def review(tasks: ReadsLong, query: Annotated[ReviewQuery, Query()]) -> Json:
+    """Unsure claims, claims that could have ended several facts, and likely duplicates."""
+    return Json(await tasks.run(methodcaller("review", **query.given())))
 
 
 @router.post("/consolidate/undo", response_model=Report)

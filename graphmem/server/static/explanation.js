@@ -3,7 +3,7 @@
 import { api } from "./api.js";
 import { corrections } from "./corrections.js";
 import { el } from "./dom.js";
-import { isEvent, isWithdrawn, periodText, relationText, standing, startIsUnknown } from "./facts.js";
+import { confidenceText, isEvent, isWithdrawn, periodText, relationText, standing, startIsUnknown } from "./facts.js";
 import { conversation, conversations } from "./quotes.js";
 import { openEntity } from "./state.js";
 
@@ -25,6 +25,7 @@ export async function explanation({ scope, fact: id, known_at }, present, writte
   return [
     el("h1", {}, named(fact.subject, fact.subject_id), el("span.relation", {}, ` ${relationText(fact)} `), named(fact.object, fact.object_id)),
     el("p.period", {}, badge(fact, present), fact.inferred && el("span.badge.over", {}, "inferred"), periodText(fact)),
+    confidenceText(fact) && el("p.hint", {}, `Its best evidence has ${confidenceText(fact)}.`),
     fact.valid_from && startIsUnknown(fact) && el("p.hint", {}, "Its start is unknown: it was first heard of then, and may be older."),
     known_at ? el("p.caveat", {}, `As known at ${known_at}. Choose “All” to change it.`) : corrections(memory, fact, written),
     evidence.length > 0 && el("section", { ariaLabel: "Evidence" }, el("h3", {}, "What was said"), support),

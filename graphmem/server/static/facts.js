@@ -50,3 +50,7 @@ export function periodText(fact) {
   if (start === end) return `in ${start}`;
   return end ? `${start} → ${end}` : `since ${start}`;
 }
+
+/** Rounded down, as on the command line. What is exact, or was not scored, gets none. */
+export const confidenceText = ({ confidence }) =>
+  confidence != null && confidence < 1 && `confidence ${confidence.toFixed(6).slice(0, 4)}`;

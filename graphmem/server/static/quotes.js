@@ -1,7 +1,7 @@
 // Quotes, marked inside the conversation that they come from.
 
 import { el } from "./dom.js";
-import { parseTime } from "./facts.js";
+import { confidenceText, parseTime } from "./facts.js";
 
 const AROUND = 1;
 const WIDER = 5;
@@ -45,7 +45,7 @@ export async function conversation(memory, claim, knownAt, around = AROUND) {
     wider.querySelector("button").focus({ preventScroll: true });
   };
   const figure = el("figure.conversation", {},
-    el("figcaption", {}, day, el("button.link", { onclick: widen }, "More context")),
+    el("figcaption", {}, [day, confidenceText(claim)].filter(Boolean).join(" · "), el("button.link", { onclick: widen }, "More context")),
     said.map((message) => turn(message, claim, day, around > AROUND)));
   return figure;
 }

@@ -25,6 +25,26 @@ class Conflict:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class UnsureClaim:
+    """What a message may have said. It changed no fact. `object` is None if it named none."""
+
+    subject: str
+    relation: str
+    object: str | None
+    claim: Evidence
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Review:
+    """What is left for a person to settle. `truncated` says that the limit cut one of the lists short."""
+
+    unsure: tuple[UnsureClaim, ...] = ()
+    conflicts: tuple[Conflict, ...] = ()
+    duplicates: tuple[Duplicate, ...] = ()
+    truncated: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Consolidation:
     """What a run did, and what it leaves for review: `doubtful` and `conflicts`."""
 

@@ -8,8 +8,9 @@ from itertools import combinations
 from typing import NamedTuple
 
 from graphmem.ingest.entities.merging import kept_apart
+from graphmem.ingest.maintenance.consolidation import Duplicate
 from graphmem.model.ontology import Ontology
-from graphmem.model.records import AliasRow, Claim, EntityRow, FactRow, Item, Mention
+from graphmem.model.records import AliasRow, Claim, EntityRow, FactRow, Item, Mention, is_sure
 from graphmem.stores import Reader
 
 SPELLING = "the names differ only in spacing, punctuation or accents"
@@ -102,9 +103,16 @@ def judge(reader: Reader, ontology: Ontology, ids: tuple[str, str], reason: str)
     return Pair(entity, into, reason, clear=reason == SPELLING and not first_name)
 
 
+def listed(pair: Pair) -> Duplicate:
+    entity, into = pair.entity, pair.into
+    return Duplicate(
+        entity=entity.name, entity_id=entity.id, into=into.name, into_id=into.id, reason=pair.reason
+    )
+
+
 def _weight(reader: Reader, entity_id: str) -> int:
-    as_end = reader.count(Claim, subject_id=entity_id) + reader.count(Claim, object_id=entity_id)
-    return as_end + reader.count(Mention, entity_id=entity_id)
+    claims = reader.find(Claim, {"subject_id": entity_id}, {"object_id": entity_id}, history=True)
+    return sum(is_sure(claim.confidence) for claim in claims) + reader.count(Mention, entity_id=entity_id)
 
 
 def _told_apart(reader: Reader, one: EntityRow, other: EntityRow) -> bool:

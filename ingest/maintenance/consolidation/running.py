@@ -1,6 +1,5 @@
 """One run of consolidation, and its undoing."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
@@ -11,23 +10,21 @@ from graphmem.errors import InputError, NotFoundError
 from graphmem.ingest.entities import merging
 from graphmem.ingest.facts import storing
 from graphmem.ingest.maintenance.consolidation import (
-    Conflict,
     Consolidation,
     Duplicate,
     duplicates,
     journal,
     observations,
+    review,
 )
 from graphmem.ingest.pipeline.budget import DailyBudget
 from graphmem.ingest.pipeline.indexing import Indexer
 from graphmem.model import times
 from graphmem.model.arguments import checked_count
 from graphmem.model.ontology import Ontology
-from graphmem.model.records import AliasRow, Claim, EntityRow, FactRow
-from graphmem.model.values import Evidence, Fact, Report
+from graphmem.model.records import AliasRow, Claim, EntityRow, is_sure
+from graphmem.model.values import Fact, Report
 from graphmem.providers.llm import LLM, LLMError
-from graphmem.replay import Entry, Seed, seed, tied_claims
-from graphmem.resolver import Ties, resolve, said
 from graphmem.settings import Settings
 from graphmem.stores import Reader, Store, Writer
 
@@ -49,8 +46,8 @@ class Consolidator:
         aliases, alias_cursor = _since(reader, AliasRow, start.aliases)
         merged, doubtful = self._merge({alias.entity_id for alias in aliases}, dry_run=dry_run)
         claims, claim_cursor = _since(reader, Claim, start.claims)
-        stated = [claim for claim in claims if claim.origin != "inferred"]
-        conflicts = tuple(_conflicts(reader, self._ontology, set(map(seed, stated))))
+        stated = [claim for claim in claims if claim.origin != "inferred" and is_sure(claim.confidence)]
+        conflicts = tuple(review.conflicts(reader, self._ontology, stated))
         result = Consolidation(merged=merged, doubtful=doubtful, conflicts=conflicts, dry_run=dry_run)
         if dry_run:
             return result
@@ -76,13 +73,7 @@ class Consolidator:
             )
             if pair is None:
                 continue
-            listed = Duplicate(
-                entity=pair.entity.name,
-                entity_id=pair.entity.id,
-                into=pair.into.name,
-                into_id=pair.into.id,
-                reason=pair.reason,
-            )
+            listed = duplicates.listed(pair)
             if not pair.clear:
                 doubtful.append(listed)
             elif dry_run or self._join(pair):
@@ -146,18 +137,6 @@ def _advance(writer: Writer, cursors: tuple[int, int], subjects: set[str]) -> No
     entities = writer.find(EntityRow, *({"id": one} for one in subjects))
     people = sorted(e.id for e in entities if e.type in (None, "person") and not e.merged_into)
     journal.save_progress(writer, journal.Progress(*cursors, people))
-
-
-def _conflicts(reader: Reader, ontology: Ontology, seeds: set[Seed]) -> Iterator[Conflict]:
-    """A doubt is settled once the user has ended one of its candidates."""
-    claims, _ = tied_claims(reader, Ties(ontology), seeds)
-    for doubt in sorted(resolve(claims, ontology).doubts, key=lambda doubt: said(doubt.claim)):
-        edges = ({"subject_id": s, "relation": r, "object_id": o} for s, r, o in doubt.candidates)
-        rows = sorted((r for r in reader.find(FactRow, *edges) if r.status == "open"), key=lambda r: r.object)
-        if len(rows) >= len(doubt.candidates):
-            yield Conflict(
-                claim=Evidence._from_claim(doubt.claim), facts=tuple(Entry(row, []).fact() for row in rows)
-            )
 
 
 def _undo(writer: Writer, ontology: Ontology) -> Report:
