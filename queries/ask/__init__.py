@@ -1,8 +1,7 @@
-"""Questions in plain language.
+"""Questions in plain language. Start at `asker`.
 
-`question` takes one apart, by the patterns in `wordings/`. `routes` picks the module that answers it from the
-graph; `dating` answers from messages, with `rivals` to refuse a look-alike, and `generation` with an LLM.
-`asker` chooses between the three.
+`question` parses one, by the patterns in `wordings/`. `dispatch` picks the module that answers it from the
+facts. Failing that, `event_dates` dates an event from messages, and `generation` asks an LLM.
 """
 
 from graphmem.queries.ask.values import Answer, Understanding

@@ -36,7 +36,7 @@ def ask(
         searcher.scope, lambda reader: _from_the_graph(reader, searcher, text, speaker, moment)
     )
     method: Method = "facts"
-    if question.kind == "when" and _leaves_room(answer):
+    if question.kind == "when" and _may_try_messages(answer):
         dated = dated_by_messages(question, searcher, say, answer.facts if answer else ())
         answer, method = (dated, "messages") if dated else (answer, method)
     if llm and not (answer and answer.known):
@@ -65,13 +65,13 @@ def _from_the_graph(
 
 
 def _present(reader: Reader, now: datetime) -> datetime:
-    """In history that ended long ago, "in June" means a June of that history, as it does in a search."""
+    """What dates in a question count from: now, or the last message of a scope that has long been silent."""
     latest = reader.page(MessageRow, Range("time", limit=1, descending=True))
     return latest[0].time if latest and latest[0].time < now - DORMANT else now
 
 
-def _leaves_room(answer: Answer | None) -> bool:
-    """A message cannot settle who was meant, and must not bring back what was taken back."""
+def _may_try_messages(answer: Answer | None) -> bool:
+    """Whether messages may answer instead. They cannot settle an ambiguous name, or revive a retraction."""
     return answer is None or (not answer.known and any(fact.status not in WITHDRAWN for fact in answer.facts))
 
 

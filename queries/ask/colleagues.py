@@ -5,6 +5,7 @@ from dataclasses import replace
 from graphmem.model.records import FactRow
 from graphmem.model.times import EARLIEST, LATEST
 from graphmem.queries.ask.matching import MAX_LISTED, Case, answered, content
+from graphmem.queries.ask.naming import Named
 from graphmem.queries.ask.values import Answer
 from graphmem.queries.facts import Selection, holds
 from graphmem.replay import Entry
@@ -12,13 +13,29 @@ from graphmem.replay import Entry
 
 def colleagues(case: Case) -> Answer | None:
     question, say = case.question, case.say
-    people = [named for named in question.names if named.pronoun or named.type == "person"]
-    places = {one for named in question.names if named not in people for one in named.ids}
-    if question.words or "negation" in question.flags or not people or any(len(n.ids) != 1 for n in people):
+    people = [named for named in question.names if named.can_speak]
+    most = 2 if question.kind == "whether" else 1
+    if question.words or question.negated or not 1 <= len(people) <= most:
         return None
-    if len(people) > (2 if question.kind == "whether" else 1):
+    pairs = _shared_jobs(case, people)
+    if not pairs:
         return None
-    pairs = [
+    shown = pairs[:MAX_LISTED]
+    facts = case.facts(list({entry.row.id: entry for pair in shown for entry in pair}.values()))
+    values = [other.row.subject for _, other in shown]
+    heading = say("same_employer", names=say.listed(values))
+    if question.kind == "whether":
+        heading, values = say("yes"), ["yes"]
+    answer = answered("\n".join([heading, *map(say.line, facts)]), facts, values)
+    return replace(answer, truncated=len(pairs) > MAX_LISTED)
+
+
+def _shared_jobs(case: Case, people: list[Named]) -> list[tuple[Entry, Entry]]:
+    """Each job of the first person, with another's at the same place and time."""
+    if any(len(named.ids) != 1 for named in people):
+        return []
+    places = {one for named in case.question.names if named not in people for one in named.ids}
+    return [
         (own, other)
         for own in _in_time(case, Selection(people[0].ids, "works_at"))
         if not places or own.row.object_id in places
@@ -26,15 +43,6 @@ def colleagues(case: Case) -> Answer | None:
         if other.row.subject_id != own.row.subject_id and _overlap(own.row, other.row)
         if not people[1:] or other.row.subject_id in people[1].ids
     ]
-    if not pairs:
-        return None
-    shown = pairs[:MAX_LISTED]
-    facts = case.facts(list({entry.row.id: entry for pair in shown for entry in pair}.values()))
-    names = [other.row.subject for _, other in shown]
-    heading = say("yes") if question.kind == "whether" else say("same_employer", names=say.listed(names))
-    values = ["yes"] if question.kind == "whether" else names
-    answer = answered("\n".join([heading, *map(say.line, facts)]), facts, values)
-    return replace(answer, truncated=len(pairs) > MAX_LISTED)
 
 
 def role_holder(case: Case) -> Answer | None:
@@ -42,25 +50,30 @@ def role_holder(case: Case) -> Answer | None:
     question = case.question
     company = next((n for n in question.names if n.type == "organization" or n.pronoun == "we"), None)
     title = content(" ".join([*question.words, *(n.words for n in question.names if n is not company)]))
-    if company is None or not company.ids or not title or question.cues or "negation" in question.flags:
+    if company is None or not company.ids or not title or question.cues or question.negated:
         return None
+    pairs = _holders(case, company, title)
+    facts = case.facts([entry for pair in pairs for entry in pair])
+    names = (role.row.subject for role, _ in pairs)
+    return answered("\n".join(map(case.say.line, facts)), facts, names) if pairs else None
+
+
+def _holders(case: Case, company: Named, title: set[str]) -> list[tuple[Entry, Entry]]:
+    """Each role with this title, and the job at the company that it went with."""
     jobs = _in_time(case, Selection((), "works_at", company.ids))
     staff = tuple(dict.fromkeys(job.row.subject_id for job in jobs))
-    pairs = [
+    return [
         (role, job)
         for role in (_in_time(case, Selection(staff, "has_role")) if staff else ())
         if title <= content(role.row.object)
         for job in jobs
         if job.row.subject_id == role.row.subject_id and _overlap(role.row, job.row)
     ][:MAX_LISTED]
-    facts = case.facts([entry for pair in pairs for entry in pair])
-    names = (role.row.subject for role, _ in pairs)
-    return answered("\n".join(map(case.say.line, facts)), facts, names) if pairs else None
 
 
 def _in_time(case: Case, wanted: Selection) -> list[Entry]:
     question = case.question
-    moment = question.known_at or case.now
+    moment = case.moment
     ever = question.tense == "past" or "former" in question.flags
     start, end = question.period or ((EARLIEST, moment) if ever else (moment, None))
     return [entry for entry in case.rows(wanted) if holds(entry.row, start, end)]

@@ -46,7 +46,7 @@ def count(case: Case, what: Answering) -> Answer | None:
     if stated := what(case):
         return stated
     others = {words: meaning for words, meaning in question.synonyms.items() if meaning != "count"}
-    listed = what(replace(case, question=replace(question, synonyms=others)))
+    listed = what(case.changed(synonyms=others))
     if not listed or not listed.known or all(value.isdigit() for value in listed.values):
         return listed
     if listed.truncated or any(fact.relation not in case.ontology.relations for fact in listed.facts):
@@ -78,7 +78,7 @@ def _only(case: Case, kept: Named, run: list[Named]) -> Case:
     names = [
         one if named is kept else named for named in case.question.names if named is kept or named not in run
     ]
-    return replace(case, question=replace(case.question, names=names))
+    return case.changed(names=names)
 
 
 def _merged(answers: list[Answer], values: list[str]) -> Answer:

@@ -1,5 +1,6 @@
 """Answer what changed, and how two entities are connected."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
 
@@ -42,10 +43,10 @@ def connection(case: Case) -> Answer | None:
     question, say = case.question, case.say
     if len(question.names) != 2 or not all(named.ids for named in question.names):
         return None
-    if unclear := next((n for n in question.names if n.ambiguous or (n.pronoun == "i" and n.ids[1:])), None):
+    if unclear := next((n for n in question.names if n.is_unclear), None):
         return not_known(say("ambiguous", names=unclear.name))
     ends = question.names[0].ids[0], question.names[1].ids[0]
-    moment = question.known_at or case.now
+    moment = case.moment
     heading, found = say("connected"), chains(case, ends, question.period or (moment, moment + TICK))
     if not found and (found := chains(case, ends, (EARLIEST, moment + TICK))):
         heading = say(
@@ -54,8 +55,13 @@ def connection(case: Case) -> Answer | None:
     if not found or not found[0].facts:
         text = say("unconnected", a=question.names[0].name, b=question.names[1].name)
         return replace(not_known(text), truncated=found.truncated)
-    lines = [say.joined(*map(say.line, chain.facts)) for chain in found.items[:3]]
-    facts = list({fact.id: fact for chain in found.items[:3] for fact in chain.facts}.values())
+    return _listed_chains(case, heading, found.items[:3], ends)
+
+
+def _listed_chains(case: Case, heading: str, found: Sequence[Connection], ends: tuple[str, str]) -> Answer:
+    """Its values are the entities between the ends, or else the relation that joins them."""
+    lines = [case.say.joined(*map(case.say.line, chain.facts)) for chain in found]
+    facts = list({fact.id: fact for chain in found for fact in chain.facts}.values())
     between = [
         name
         for fact in facts

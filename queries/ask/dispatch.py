@@ -1,11 +1,10 @@
 """Choose how the graph answers each kind of question."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from graphmem.queries.ask import compounds, connections, mentions, states, transitions, yes_no
 from graphmem.queries.ask.colleagues import colleagues, role_holder
-from graphmem.queries.ask.event_facts import deed
+from graphmem.queries.ask.event_facts import from_events
 from graphmem.queries.ask.matching import Case
 from graphmem.queries.ask.values import Answer, Kind
 
@@ -23,7 +22,9 @@ def _what(case: Case) -> Answer | None:
 def _which(case: Case) -> Answer | None:
     if "colleagues" in case.question.flags:
         return colleagues(case)
-    return compounds.for_each(case, states.what) or states.what(case) or role_holder(case) or deed(case)
+    return (
+        compounds.for_each(case, states.what) or states.what(case) or role_holder(case) or from_events(case)
+    )
 
 
 def _whether(case: Case) -> Answer | None:
@@ -42,10 +43,10 @@ def _about(case: Case) -> Answer | None:
 def _how(case: Case) -> Answer | None:
     """ "How do I run the tests?" may ask for an attribute of the project. No other open question does."""
     question = case.question
-    if "method" not in question.flags or not (question.words or question.synonyms):
+    if "method" not in question.flags or not question.has_terms:
         return None
     names = [named for named in question.names if named.pronoun not in ("i", "we")]
-    answer = states.what(replace(case, question=replace(question, names=names, kind="what")))
+    answer = states.what(case.changed(names=names, kind="what"))
     settings = answer and all(fact.relation not in case.ontology.relations for fact in answer.facts)
     return answer if settings else None
 

@@ -10,7 +10,7 @@ from graphmem.dates import TimePhrase, find_times
 from graphmem.model.records import MessageRow
 from graphmem.model.times import LATEST, Window
 from graphmem.model.values import Fact
-from graphmem.queries.ask.event_sentences import Telling, is_borne_out, tellings
+from graphmem.queries.ask.event_sentences import Candidate, candidates, is_confirmed
 from graphmem.queries.ask.events import Event, event_of
 from graphmem.queries.ask.passages import day_of, sentences, told
 from graphmem.queries.ask.phrasing import Phrasing
@@ -62,41 +62,41 @@ def _dated(
 ) -> Answer | None:
     dater = _Dater(question, event, say.now)
     scored = [
-        (telling.score + dater.bonus(dating), telling, dating)
-        for telling in (tellings(question, event, searcher) if event.shares else ())
-        if (dating := dater.date(telling)) and (not known or dater.completes(dating, known))
-        if not (dating.is_plan and telling.called_off)
+        (candidate.score + dater.bonus(dating), candidate, dating)
+        for candidate in (candidates(question, event, searcher) if event.shares else ())
+        if (dating := dater.date(candidate)) and (not known or dater.completes(dating, known))
+        if not (dating.is_plan and candidate.called_off)
     ]
     scored.sort(key=lambda one: -one[0])
     best = [
-        (telling, dating) for score, telling, dating in scored[:CHECKED] if score > scored[0][0] - AS_GOOD
+        (candidate, dating) for score, candidate, dating in scored[:CHECKED] if score > scored[0][0] - AS_GOOD
     ]
     if question.flags & {"first", "last"}:
         best.sort(key=lambda one: one[1].window.start, reverse="last" in question.flags)
-    borne_out = (one for one in best if is_borne_out(event, one[0], searcher))
-    return next((_answer(event, telling, dating, say) for telling, dating in borne_out), None)
+    confirmed = (one for one in best if is_confirmed(event, one[0], searcher))
+    return next((_answer(event, candidate, dating, say) for candidate, dating in confirmed), None)
 
 
-def _answer(event: Event, telling: Telling, dating: _Dating, say: Phrasing) -> Answer:
+def _answer(event: Event, candidate: Candidate, dating: _Dating, say: Phrasing) -> Answer:
     period = say.window(dating.window)
     reply = "by_words" if dating.source in ("sentence", "message") else f"by_{dating.source}"
-    shown = dict.fromkeys([telling.sentence, dating.sentence if dating.source == "message" else ""])
+    shown = dict.fromkeys([candidate.sentence, dating.sentence if dating.source == "message" else ""])
     lines = [
         say(reply, period=period, words=dating.words),
-        say.quote(telling.hit, " … ".join(filter(None, shown))),
+        say.quote(candidate.hit, " … ".join(filter(None, shown))),
     ]
     if dating.is_plan and not event.ahead:
         lines.append(say("planned"))
-    if unsaid := [word for term, word in event.spellings.items() if term not in telling.nearby]:
+    if unsaid := [word for term, word in event.spellings.items() if term not in candidate.nearby]:
         lines.append(say("unsaid", words=say.listed(unsaid)))
-    quotes = [told(telling.message, telling.sentence), told(dating.message, dating.sentence)]
+    quotes = [told(candidate.message, candidate.sentence), told(dating.message, dating.sentence)]
     return Answer(
         text="\n".join(lines),
         values=(period,),
         start=dating.window.start,
         end=dating.window.end,
         evidence=tuple(dict.fromkeys(quotes)),
-        messages=(telling.hit,),
+        messages=(candidate.hit,),
     )
 
 
@@ -121,20 +121,20 @@ class _Dater:
             return bool(self.question.language.markers["ends"].search(dating.sentence))
         return any(dating.window.start <= (fact.valid_from or fact.valid_to or LATEST) for fact in known)
 
-    def date(self, telling: Telling) -> _Dating | None:
+    def date(self, candidate: Candidate) -> _Dating | None:
         """None if the sentence rules itself out: a plan or a habit is no answer to "when did"."""
-        message, sentence = telling.message, telling.sentence
+        message, sentence = candidate.message, candidate.sentence
         if own := self._stated(message, sentence, "sentence"):
             return next(filter(self._fits, own), None)
         patterns, plain = self.question.language.messages, self.question.language.plain(sentence)
         if not patterns["ahead" if self.event.ahead else "narrates"].search(plain):
             return None
-        if borrowed := next(filter(self._fits, self._nearby(telling)), None):
+        if borrowed := next(filter(self._fits, self._nearby(candidate)), None):
             return borrowed
         involved = not self.event.actor or self.event.actor.owner or not patterns["remark"].search(plain)
         if not involved or not self.event.coverage(self.event.terms(sentence)):
             return None
-        unsaid = self.event.spellings.keys() - telling.nearby
+        unsaid = self.event.spellings.keys() - candidate.nearby
         if len(unsaid) > 1 and 2 * len(unsaid) > len(self.event.spellings):
             return None  # with neither a date nor most of the words, it is a guess twice over
         lately = patterns["lately"].search(plain)
@@ -144,14 +144,16 @@ class _Dater:
             dating = _Dating(day_of(message.time), "day", "", message, sentence)
         return dating if not self.event.ahead and self._fits(dating) else None
 
-    def _nearby(self, telling: Telling) -> Iterator[_Dating]:
+    def _nearby(self, candidate: Candidate) -> Iterator[_Dating]:
         """The dates of the closest sentences, earlier ones first; then those of the speaker's next turns."""
-        message, parts = telling.message, sentences(telling.message.text)
-        place = parts.index(telling.sentence)
+        message, parts = candidate.message, sentences(candidate.message.text)
+        place = parts.index(candidate.sentence)
         order = sorted(range(len(parts)), key=lambda n: place - n if n <= place else 2.5 * (n - place))[1:5]
         near = [(message, parts[number], "message") for number in order]
         near += [
-            (other, part, "neighbour") for other in telling.same_story for part in sentences(other.text)[:10]
+            (other, part, "neighbour")
+            for other in candidate.same_story
+            for part in sentences(other.text)[:10]
         ]
         for other, part, source in near:
             if self.event.stance(part, other) == "tells":

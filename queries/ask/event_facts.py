@@ -8,11 +8,11 @@ from graphmem.queries.ask.values import Answer
 from graphmem.queries.facts import Selection, holds
 
 
-def match_deeds(case: Case, *, any_words: bool = False) -> Match | None:
+def match_events(case: Case, *, any_words: bool = False) -> Match | None:
     """Events that hold every word of the question, in whatever form."""
     question, patterns = case.question, case.question.language.messages
-    actor = next((named for named in question.names if named.pronoun or named.type == "person"), None)
-    if actor is None or not actor.ids or actor.owner or "negation" in question.flags:
+    actor = next((named for named in question.names if named.can_speak), None)
+    if actor is None or not actor.ids or actor.owner or question.negated:
         return None
     if patterns["relative"].search(question.undated):
         return None
@@ -29,10 +29,10 @@ def match_deeds(case: Case, *, any_words: bool = False) -> Match | None:
     return Match(actor, False, entries) if entries else None
 
 
-def deed(case: Case) -> Answer | None:
+def from_events(case: Case) -> Answer | None:
     """ "Who did she visit in Lyon?" An event answers only if it says more than the question does."""
     question = case.question
-    match = match_deeds(
+    match = match_events(
         case, any_words=bool("place" in question.flags and question.period and not question.cues)
     )
     if match is None or question.anchor or question.type or ambiguity(case, match, match.entries):

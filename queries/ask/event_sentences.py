@@ -1,9 +1,9 @@
-"""Find the sentences that tell of an event, and refuse those that only resemble it."""
+"""Find and score the sentences that report an event."""
 
 import re
 from collections import defaultdict
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from graphmem.model.records import Claim, FactRow, MessageRow
@@ -33,7 +33,7 @@ ENOUGH_WORDS = 0.75
 ENOUGH_SUPPORT = 0.6
 """Of the question's words, once a word of like meaning may stand for one."""
 UNLIKE, ALIKE = 0.3, 0.65
-RIVAL_LEAD = 0.25
+OTHERS_LEAD = 0.25
 CANCELS = 0.3
 
 
@@ -44,7 +44,7 @@ class _Sentence(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Telling:
+class Candidate:
     hit: Hit
     message: MessageRow
     sentence: str
@@ -59,41 +59,66 @@ class Telling:
     """Whether it was said, then or later, that it is off."""
 
 
-def tellings(question: Question, event: Event, searcher: Searcher) -> list[Telling]:
+def candidates(question: Question, event: Event, searcher: Searcher) -> list[Candidate]:
     hits = searcher.search(_spelled_out(question, event), limit=HITS, kind="message", now=question.present)
     turns, withdrawn = searcher.store.read(searcher.scope, lambda r: (_turns(r, hits), _withdrawn(r, hits)))
     rows = {row.id: row for turn in turns.values() for row in turn}
     read = {one: _read(event, row, withdrawn.get(one, [])) for one, row in rows.items()}
-    # If someone else told it far better, the story is theirs.
-    rival = max(
-        (event.coverage(s.terms) for found in read.values() for s in found if s.stance == "other"), default=0
-    )
+    scorer = _Scorer(event, read, _best_by_others(event, read), _cancellations(event, read, rows))
     found = [(hit, s) for hit in hits if hit.id in turns for s in read[hit.id] if s.stance == "tells"]
     meanings = _cosines(searcher, [event.topic], [sentence.text for _, sentence in found])
-    cancellations = [
+    scored = (
+        scorer.score(hit, sentence, turns[hit.id], meanings[0][number] if meanings else None, hits[0].score)
+        for number, (hit, sentence) in enumerate(found)
+    )
+    return list(filter(None, scored))
+
+
+def _best_by_others(event: Event, read: dict[str, list[_Sentence]]) -> float:
+    """How well the best sentence about someone else matches. If far better, the story is theirs."""
+    theirs = (s for found in read.values() for s in found if s.stance == "other")
+    return max((event.coverage(s.terms) for s in theirs), default=0)
+
+
+def _cancellations(
+    event: Event, read: dict[str, list[_Sentence]], rows: dict[str, MessageRow]
+) -> list[datetime]:
+    return [
         rows[one].time
         for one, said in read.items()
         for s in said
         if event.coverage(s.terms) >= CANCELS and event.is_called_off(event.language.plain(s.text))
     ]
-    told = []
-    for number, (hit, sentence) in enumerate(found):
-        message, *around = turns[hit.id]
-        nearby = _lent(read, turns[hit.id])
-        signals = _coverages(event, sentence, read, turns[hit.id]) | {
-            "meaning": meanings[0][number] if meanings else 0.0,
-            "search": hit.score / hits[0].score if hits[0].score else 0.0,
+
+
+@dataclass(frozen=True, slots=True)
+class _Scorer:
+    event: Event
+    read: dict[str, list[_Sentence]]
+    by_others: float
+    cancellations: list[datetime]
+
+    def score(
+        self, hit: Hit, sentence: _Sentence, turn: list[MessageRow], meaning: float | None, top_score: float
+    ) -> Candidate | None:
+        """None if the sentence matches too little. `turn` is its message, then those around it."""
+        event, read, message = self.event, self.read, turn[0]
+        nearby = _terms_in(read, turn)
+        signals = _coverages(event, sentence, read, turn) | {
+            "meaning": meaning or 0.0,
+            "search": hit.score / top_score if top_score else 0.0,
         }
-        named = event.required <= nearby | content(" ".join(row.speaker for row in turns[hit.id]))
-        if named and _is_enough(signals, bool(meanings)) and rival < signals["message"] + RIVAL_LEAD:
-            story = [
-                m for m in around if m.speaker == message.speaker and abs(m.position - message.position) < 3
-            ]
-            score = sum(WEIGHTS[name] * signal for name, signal in signals.items())
-            context = [s.text for m in turns[hit.id] for s in read[m.id] if s.stance in ("tells", "lends")]
-            called_off = any(time >= message.time for time in cancellations)
-            told.append(Telling(hit, message, sentence.text, score, nearby, story, context, called_off))
-    return told
+        named = event.required <= nearby | content(" ".join(row.speaker for row in turn))
+        theirs = self.by_others >= signals["message"] + OTHERS_LEAD
+        if not named or theirs or not _is_enough(signals, meaning is not None):
+            return None
+        story = [
+            m for m in turn[1:] if m.speaker == message.speaker and abs(m.position - message.position) < 3
+        ]
+        score = sum(WEIGHTS[name] * signal for name, signal in signals.items())
+        context = [s.text for s in _supporting(read, turn)]
+        called_off = any(time >= message.time for time in self.cancellations)
+        return Candidate(hit, message, sentence.text, score, nearby, story, context, called_off)
 
 
 def _spelled_out(question: Question, event: Event) -> str:
@@ -108,15 +133,15 @@ def _coverages(
     event: Event, sentence: _Sentence, read: dict[str, list[_Sentence]], turn: list[MessageRow]
 ) -> dict[str, float]:
     leading_up = [row for row in turn if 0 <= turn[0].position - row.position < 3]
-    inherited = INHERITED * event.coverage(_lent(read, leading_up))
+    inherited = INHERITED * event.coverage(_terms_in(read, leading_up))
     return {
         "sentence": event.coverage(sentence.terms),
-        "message": max(event.coverage(_lent(read, turn[:1])), inherited),
-        "nearby": event.coverage(_lent(read, turn)),
+        "message": max(event.coverage(_terms_in(read, turn[:1])), inherited),
+        "nearby": event.coverage(_terms_in(read, turn)),
     }
 
 
-def compared(event: Event, telling: Telling, sentence: str, searcher: Searcher) -> Comparison:
+def compared(event: Event, candidate: Candidate, sentence: str, searcher: Searcher) -> Comparison:
     words = event.lexicon.words(event.language.plain(sentence))
     asked = [word.text for word in event.words if not word.grammar]
     told = list(dict.fromkeys(word.text for word in words if not word.grammar))[:WORDS_COMPARED]
@@ -126,29 +151,31 @@ def compared(event: Event, telling: Telling, sentence: str, searcher: Searcher) 
         for a, row in zip(asked, rows, strict=False)
         for b, cosine in zip(told, row, strict=True)
     }
-    context = event.lexicon.words(event.language.plain(" ".join([*telling.context, telling.message.speaker])))
+    context = event.lexicon.words(
+        event.language.plain(" ".join([*candidate.context, candidate.message.speaker]))
+    )
     return Comparison(event, words, context, lambda one, other: cosines.get((one, other)))
 
 
-def is_borne_out(event: Event, telling: Telling, searcher: Searcher) -> bool:
-    """A sentence stands or falls with the one of its message that has most of the question."""
-    own = compared(event, telling, telling.sentence, searcher)
+def is_confirmed(event: Event, candidate: Candidate, searcher: Searcher) -> bool:
+    """Whether the sentence, and its message's closest sentence to the question, both match the event."""
+    own = compared(event, candidate, candidate.sentence, searcher)
     if own.is_another_event() or own.differs():
         return False
     fullest = max(
-        [telling.sentence, *sentences(telling.message.text)], key=lambda s: event.coverage(event.terms(s))
+        [candidate.sentence, *sentences(candidate.message.text)], key=lambda s: event.coverage(event.terms(s))
     )
-    if fullest != telling.sentence and compared(event, telling, fullest, searcher).differs():
+    if fullest != candidate.sentence and compared(event, candidate, fullest, searcher).differs():
         return False
-    return _support(event, telling, searcher) >= ENOUGH_SUPPORT
+    return _support(event, candidate, searcher) >= ENOUGH_SUPPORT
 
 
-def _support(event: Event, telling: Telling, searcher: Searcher) -> float:
+def _support(event: Event, candidate: Candidate, searcher: Searcher) -> float:
     """The share of the question that is there, in its own words or in words of like meaning."""
     loose = event.lexicon.loose | event.lexicon.vague
     main = content(" ".join(word.text for word in event.main_words))
-    missing = [term for term in event.spellings if term in main - telling.nearby - (loose - event.proper)]
-    written = re.findall(r"[^\W\d]{3,30}", f"{telling.sentence} {telling.message.text}".lower())
+    missing = [term for term in event.spellings if term in main - candidate.nearby - (loose - event.proper)]
+    written = re.findall(r"[^\W\d]{3,30}", f"{candidate.sentence} {candidate.message.text}".lower())
     words = [word for word in dict.fromkeys(written) if content(word) - event.shares.keys()][:WORDS_COMPARED]
     cosines = _cosines(searcher, [event.spellings[term] for term in missing], words)
     likeness = [min(max((max(row) - UNLIKE) / (ALIKE - UNLIKE), 0), 1) for row in cosines] or [0] * len(
@@ -197,8 +224,13 @@ def _read(event: Event, message: MessageRow, withdrawn: list[str]) -> list[_Sent
     ]
 
 
-def _lent(read: dict[str, list[_Sentence]], messages: list[MessageRow]) -> set[str]:
-    return {term for m in messages for s in read[m.id] if s.stance in ("tells", "lends") for term in s.terms}
+def _supporting(read: dict[str, list[_Sentence]], messages: list[MessageRow]) -> list[_Sentence]:
+    """The sentences that report the event, or only supply words for it."""
+    return [s for m in messages for s in read[m.id] if s.stance in ("tells", "lends")]
+
+
+def _terms_in(read: dict[str, list[_Sentence]], messages: list[MessageRow]) -> set[str]:
+    return {term for sentence in _supporting(read, messages) for term in sentence.terms}
 
 
 def _cosines(searcher: Searcher, asked: list[str], told: list[str]) -> list[list[float]]:

@@ -114,7 +114,7 @@ class Event:
 
     def _has_other_doer(self, sentence: str) -> bool:
         """Whether the speaker did what is asked of a relative, or a relative what is asked of the speaker."""
-        deed = {term for word in self.main_words for term in content(word.text)} - content(
+        action = {term for word in self.main_words for term in content(word.text)} - content(
             self.relative or ""
         )
         doers = list(self.language.messages["doer"].finditer(sentence))
@@ -122,11 +122,11 @@ class Event:
         clauses = [
             (doer, self.terms(sentence[doer.end() : end])) for doer, end in zip(doers, ends, strict=False)
         ]
-        doer, said = max(clauses, key=lambda clause: self.coverage(clause[1] & deed), default=(None, set()))
-        if doer is None or not said & deed:
+        doer, said = max(clauses, key=lambda clause: self.coverage(clause[1] & action), default=(None, set()))
+        if doer is None or not said & action:
             return False
         if self.relative:
-            return doer["speaker"] is not None and doer["speaker"] == doer.group() and deed <= said
+            return doer["speaker"] is not None and doer["speaker"] == doer.group() and action <= said
         together = self.coverage(self.terms(doer.group())) or (self.actor and self.actor.owner)
         return doer["speaker"] is None and not together
 
@@ -192,7 +192,7 @@ def _actor(reader: Reader, named: Named | None, language: Language) -> tuple[Nam
         aliases = reader.find(AliasRow, {"folded": fold(named.words[: mark.start()])})
         place = named.place[0], named.place[0] + mark.start()
         named = replace(named, place=place, ids=tuple(alias.entity_id for alias in aliases), owner=True)
-    elif named is None or not (named.pronoun or named.type == "person"):
+    elif named is None or not named.can_speak:
         return None, set()
     return named, {a.folded for a in reader.find(AliasRow, *({"entity_id": one} for one in named.ids))}
 

@@ -138,9 +138,9 @@ def _checked(raw: object, sources: list[_Source], question: str) -> _Statement |
         and _plain(citation.quote) in _plain(sources[citation.source - 1].text)
     ]
     cited = " ".join([question, *(sources[citation.source - 1].text for citation in valid)]).casefold()
-    borne_out = all(word.casefold() in cited for word in _CHECKABLE.findall(statement.text))
+    confirmed = all(word.casefold() in cited for word in _CHECKABLE.findall(statement.text))
     return (
-        _Statement(statement.text.strip(), valid) if valid and borne_out and statement.text.strip() else None
+        _Statement(statement.text.strip(), valid) if valid and confirmed and statement.text.strip() else None
     )
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from graphmem.model.names import is_entity
 from graphmem.model.ontology import Ontology
@@ -15,6 +15,7 @@ from graphmem.queries.ask.phrasing import Phrasing
 from graphmem.queries.ask.question import Cue, Question
 from graphmem.queries.ask.values import Answer
 from graphmem.queries.facts import Clocks, Selection, holds, select
+from graphmem.queries.graph.changes import WITHDRAWN
 from graphmem.queries.graph.edges import with_evidence
 from graphmem.queries.search.terms import terms
 from graphmem.replay import Entry
@@ -43,11 +44,23 @@ class Case:
     def clocks(self) -> Clocks:
         return Clocks(known_at=self.question.known_at)
 
+    @property
+    def moment(self) -> datetime:
+        """The present, for the question: now, or when the belief that it asks about was held."""
+        return self.question.known_at or self.now
+
+    def changed(self, **parts: Any) -> "Case":
+        """The same case, with some parts of the question replaced."""
+        return replace(self, question=replace(self.question, **parts))
+
     def rows(self, wanted: Selection) -> list[Entry]:
         return select(self.reader, self.ontology, wanted, self.clocks, evidence=False)
 
     def facts(self, entries: Sequence[Entry]) -> tuple[Fact, ...]:
         return tuple(with_evidence(self.reader, entries, self.clocks).values())
+
+    def holding(self, entries: Iterable[Entry]) -> list[Entry]:
+        return [entry for entry in entries if holds(entry.row, self.moment)]
 
     def is_event(self, row: FactRow | Fact) -> bool:
         return self.ontology.relation(row.relation).event
@@ -80,6 +93,10 @@ def not_known(text: str, facts: Sequence[Fact] = ()) -> Answer:
     return replace(answered(text, facts), known=False)
 
 
+def not_withdrawn(entries: Iterable[Entry]) -> list[Entry]:
+    return [entry for entry in entries if entry.row.status not in WITHDRAWN]
+
+
 def content(text: str) -> set[str]:
     """Stems, and single Chinese characters: a pair may straddle two words."""
     return {term for term in terms(text) if term.isascii() or len(term) != 2}
@@ -92,9 +109,15 @@ def match_facts(case: Case, *, pair: bool, events: bool = False) -> Match | None
     if found or question.kind not in ("what", "whether") or not question.cues:
         return found
     if question.relations == ("has_rule",) and [named.pronoun for named in question.names] == ["i"]:
-        return _match(replace(case, question=replace(question, names=[])), pair=pair, events=events)
+        return _match(case.changed(names=[]), pair=pair, events=events)
     if len(question.cues) > 1 or not question.cues[0].wording.noun:
         return None
+    return _match_attribute(case, pair=pair)
+
+
+def _match_attribute(case: Case, *, pair: bool) -> Match | None:
+    """Read the question's noun as the name of an attribute, since no fact has it as a relation."""
+    question = case.question
     noun = question.undated[slice(*question.cues[0].place)]
     meaning = next(
         (word for pattern, word in question.language.synonyms.items() if pattern.search(noun)), noun
@@ -113,28 +136,43 @@ def _match(case: Case, *, pair: bool, events: bool) -> Match | None:
     """Try each name as the one asked about."""
     question = case.question
     names, cues = _after_hop(case)
-    if "negation" in question.flags or names is None:
+    if question.negated or names is None:
         return None
-    relations = tuple(dict.fromkeys(name for cue in cues for name in cue.wording.relations))
-    if not relations and "place" in question.flags and not (question.words or question.synonyms):
-        relations = _WHERE
-    if not (relations or question.words or question.synonyms or question.type or pair or names[1:]):
+    relations = _relations_asked(question, cues)
+    if not (relations or question.has_terms or question.type or pair or names[1:]):
         return None
     for focus in _by_prominence(names) or [Named("", (0, 0), case.people.meant_by("we"), "", pronoun="we")]:
-        others = [n for n in names if n is not focus and not set(n.ids) & set(focus.ids)]
-        usual = _is_backward(question, focus, cues, others)
-        by_noun = focus.owner and not cues and bool(question.words)
-        for backward in (usual, not usual) if by_noun else (usual,):
-            entries = [
-                entry
-                for entry in _around(case, focus, relations, backward=backward)
-                if events or not case.is_event(entry.row)
-                if not by_noun or backward == _names_its_subject(case, entry.row)
-            ]
-            found = Match(focus, backward, entries)
+        others = _other_names(names, focus)
+        for found in _readings(case, focus, others, cues, events=events):
             if fitting := _Fit(case, found, cues, others, pair).entries():
                 return found._replace(entries=fitting)
     return None
+
+
+def _relations_asked(question: Question, cues: list[Cue]) -> tuple[str, ...]:
+    relations = tuple(dict.fromkeys(name for cue in cues for name in cue.wording.relations))
+    return _WHERE if not relations and "place" in question.flags and not question.has_terms else relations
+
+
+def _other_names(names: list[Named], focus: Named) -> list[Named]:
+    return [named for named in names if named is not focus and not set(named.ids) & set(focus.ids)]
+
+
+def _readings(
+    case: Case, focus: Named, others: list[Named], cues: list[Cue], *, events: bool
+) -> Iterator[Match]:
+    """The facts around a name, in the likelier direction. "Cy's mentor" may be read either way."""
+    question = case.question
+    usual = _is_backward(question, focus, cues, others)
+    by_noun = focus.owner and not cues and bool(question.words)
+    for backward in (usual, not usual) if by_noun else (usual,):
+        entries = [
+            entry
+            for entry in _around(case, focus, _relations_asked(question, cues), backward=backward)
+            if events or not case.is_event(entry.row)
+            if not by_noun or backward == _names_its_subject(case, entry.row)
+        ]
+        yield Match(focus, backward, entries)
 
 
 def _names_its_subject(case: Case, row: FactRow) -> bool:
@@ -164,8 +202,7 @@ def _after_hop(case: Case) -> tuple[list[Named] | None, list[Cue]]:
             inverse = cue.wording.inverse
             found = Match(named, inverse, _around(case, named, cue.wording.relations, backward=inverse))
             fitting = _Fit(case, found, [cue], [], False).of_the_right_sort(found.entries)
-            moment = question.known_at or case.now
-            rows = [entry.row for entry in fitting if holds(entry.row, moment)]
+            rows = [entry.row for entry in case.holding(fitting)]
             ids = tuple(row.subject_id if inverse else row.object_id for row in rows)
             if not ids:
                 return None, cues
@@ -197,11 +234,7 @@ def _around(case: Case, focus: Named, relations: Sequence[str], *, backward: boo
     subjects, objects = ((), focus.ids) if backward else (focus.ids, ())
     names: Sequence[str | None] = relations or [None]
     found = [e for name in names for e in case.rows(Selection(subjects, name, objects))]
-    if (
-        "uses" in relations
-        and not backward
-        and (case.question.words or case.question.synonyms or case.question.names[1:])
-    ):
+    if "uses" in relations and not backward and (case.question.has_terms or case.question.names[1:]):
         attributes = case.rows(Selection(subjects)) if subjects else []
         found += [entry for entry in attributes if entry.row.relation not in case.ontology.relations]
     return found
@@ -240,6 +273,9 @@ class _Fit:
 
     def of_the_right_sort(self, entries: list[Entry]) -> list[Entry]:
         """A brother is no answer to a question about a sister, nor a tool to one about a city."""
+        return self._of_the_type(self._of_the_narrow_word(entries))
+
+    def _of_the_narrow_word(self, entries: list[Entry]) -> list[Entry]:
         question = self.case.question
         narrow = question.language.markers["narrow"]
         asked = content(
@@ -250,6 +286,10 @@ class _Fit:
                 (entry, content(" ".join(narrow.findall(quotes)))) for entry, quotes in self._quoted(entries)
             ]
             entries = [entry for entry, words in told if not words or words & asked]
+        return entries
+
+    def _of_the_type(self, entries: list[Entry]) -> list[Entry]:
+        question = self.case.question
         kind = question.type or (
             "place" if "place" in question.flags and len(self._relations()) > 2 else None
         )

@@ -11,7 +11,7 @@ from graphmem.queries.ask.connections import TICK
 from graphmem.queries.ask.matching import MAX_LISTED, Case, answered, not_known
 from graphmem.queries.ask.naming import Named
 from graphmem.queries.ask.passages import day_of, sentence_with, told
-from graphmem.queries.ask.question import Cue
+from graphmem.queries.ask.question import Cue, Question
 from graphmem.queries.ask.values import Answer
 from graphmem.queries.facts import Selection, holds, in_time_order
 from graphmem.queries.graph.changes import changes_in
@@ -26,28 +26,33 @@ MAX_TIMELINE = 60
 
 def mentioned(case: Case) -> Answer | None:
     question = case.question
-    if question.words or "negation" in question.flags:
+    if question.words or question.negated:
         return None
-    names = [named for named in question.names if not (named.owner and question.cues)]
-    speaker = next((n for n in names if n.place < question.asked_at and _can_speak(n)), None)
-    if speaker and (speaker.ambiguous or not speaker.ids or (speaker.pronoun == "i" and speaker.ids[1:])):
+    speaker, topic = _speaker_and_topic(question)
+    if speaker and (speaker.is_unclear or not speaker.ids):
         return not_known(case.say("ambiguous", names=speaker.name))
-    topic = next((named for named in names if named is not speaker), None)
     span = question.period or (EARLIEST, case.now + TICK)
+    found, cut = _mentions(case, speaker, topic, span)
+    answer = _by_whom(case, found) if topic else _which(case, found, speaker, span)
+    return replace(answer, truncated=answer.truncated or cut)
+
+
+def _speaker_and_topic(question: Question) -> tuple[Named | None, Named | None]:
+    names = [named for named in question.names if not (named.owner and question.cues)]
+    speaker = next((n for n in names if n.place < question.asked_at and n.can_speak), None)
+    return speaker, next((named for named in names if named is not speaker), None)
+
+
+def _mentions(
+    case: Case, speaker: Named | None, topic: Named | None, span: Span
+) -> tuple[list[Mention], bool]:
+    """The speaker's mentions of the topic, in order, and whether there were too many to read."""
     latest = Range("time", *span, limit=MAX_MENTIONS, descending=True)
-    pages = [case.reader.page(Mention, latest, entity_id=one) for one in topic.ids] if topic else None
-    rows = [row for page in pages or [case.reader.page(Mention, latest)] for row in page]
-    anyone = speaker is None or speaker.pronoun == "we"
-    kept = [
-        row for row in rows if not row.recorded_to and (anyone or (speaker and row.speaker_id in speaker.ids))
-    ]
-    kept.sort(key=lambda row: (row.time, row.message_id, row.order))
-    answer = _by_whom(case, kept) if topic else _which(case, kept, speaker, span)
-    return replace(answer, truncated=answer.truncated or len(rows) >= MAX_MENTIONS)
-
-
-def _can_speak(named: Named) -> bool:
-    return bool(named.pronoun) or named.type == "person"
+    matches = [{"entity_id": one} for one in topic.ids] if topic else []
+    rows = [row for match in matches or [{}] for row in case.reader.page(Mention, latest, **match)]
+    speakers = speaker.ids if speaker and speaker.pronoun != "we" else None
+    kept = [row for row in rows if not row.recorded_to and (speakers is None or row.speaker_id in speakers)]
+    return sorted(kept, key=lambda row: (row.time, row.message_id, row.order)), len(rows) >= MAX_MENTIONS
 
 
 def _quotes(case: Case, mentions: list[Mention]) -> list[Evidence]:
@@ -80,14 +85,7 @@ def _which(case: Case, mentions: list[Mention], speaker: Named | None, span: Spa
         by_entity[mention.entity_id].append(mention)
     entities = {e.id: e for e in case.reader.find(EntityRow, *({"id": one} for one in by_entity))}
     ids = [one for one in by_entity if one in entities and question.type in (None, entities[one].type)]
-    roles: dict[str, Entry] = {}
-    former: dict[str, Entry] = {}
-    owners: tuple[str, ...] = ()
-    if cue := next((cue for cue in question.cues if cue.wording.noun), None):
-        owners = _owners(case, cue, speaker, span)
-        roles, former = _roles(case, cue, owners, span)
-        former = {one: former[one] for one in ids if one in former and one not in roles}
-        ids = [one for one in ids if one in roles]
+    ids, roles, former, owners = _in_role(case, ids, speaker, span)
     ids.sort(key=lambda one: (-len(by_entity[one]), entities[one].name))
     listed = ids[:MAX_LISTED]
     no_longer = [say("former", names=say.listed(entities[one].name for one in former))] if former else []
@@ -99,15 +97,36 @@ def _which(case: Case, mentions: list[Mention], speaker: Named | None, span: Spa
     )
     lines = [say("mentioned", names=say.listed(counts)), *no_longer]
     facts = list(case.facts([roles[one] for one in listed if one in roles]))
-    cut = len(ids) > len(listed)
-    for flag, section in (("links", _links), ("timeline", _timeline)):
-        if flag in question.flags:
-            more_lines, more_facts, more_cut = section(case, listed, owners)
-            lines, facts, cut = lines + more_lines, facts + more_facts, cut or more_cut
+    more_lines, more_facts, cut = _sections(case, listed, owners)
     quotes = _quotes(case, [mention for one in listed for mention in by_entity[one][-3:]])
-    unique = list({fact.id: fact for fact in facts}.values())
-    answer = answered("\n".join(lines), unique, (entities[one].name for one in listed))
-    return replace(answer, evidence=(*quotes, *answer.evidence), truncated=cut)
+    unique = list({fact.id: fact for fact in facts + more_facts}.values())
+    answer = answered("\n".join(lines + more_lines), unique, (entities[one].name for one in listed))
+    return replace(answer, evidence=(*quotes, *answer.evidence), truncated=cut or len(ids) > len(listed))
+
+
+def _in_role(
+    case: Case, ids: list[str], speaker: Named | None, span: Span
+) -> tuple[list[str], dict[str, Entry], dict[str, Entry], tuple[str, ...]]:
+    """For "which customers…": those who had the role, their facts, those who had lost it, and whose it is."""
+    cue = next((cue for cue in case.question.cues if cue.wording.noun), None)
+    if cue is None:
+        return ids, {}, {}, ()
+    owners = _owners(case, cue, speaker, span)
+    roles, former = _roles(case, cue, owners, span)
+    former = {one: former[one] for one in ids if one in former and one not in roles}
+    return [one for one in ids if one in roles], roles, former, owners
+
+
+def _sections(case: Case, ids: list[str], owners: tuple[str, ...]) -> tuple[list[str], list[Fact], bool]:
+    """The lines and facts of the links and the timeline, if asked for, and whether either was cut short."""
+    lines: list[str] = []
+    facts: list[Fact] = []
+    cut = False
+    for flag, section in (("links", _links), ("timeline", _timeline)):
+        if flag in case.question.flags:
+            more_lines, more_facts, more_cut = section(case, ids, owners)
+            lines, facts, cut = lines + more_lines, facts + more_facts, cut or more_cut
+    return lines, facts, cut
 
 
 def _owners(case: Case, cue: Cue, speaker: Named | None, span: Span) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""Refuse a sentence that lacks the question's verb, object or person, and has another in its place."""
+"""Reject a sentence whose verb, object or person differs from the question's."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -49,7 +49,7 @@ class Comparison:
         )
 
     def is_another_event(self) -> bool:
-        """Whether it tells of a deed of its own, with nothing of the question's: "I bought a bike"."""
+        """Whether it tells of an action of its own, with nothing of the question's: "I bought a bike"."""
         if any(map(self._places, self.event.main_words)):
             return False
         if not self.event.language.spaced:
@@ -62,8 +62,8 @@ class Comparison:
     def _is_opposed(self, asked: Word) -> bool:
         """Its listed opposite is there, and it is not."""
         unlike = self.event.lexicon.unlike(asked.key)
-        rivals = [word for word in self.sentence if word.key in unlike and not self._is_asked(word)]
-        if not rivals or self._places(asked):
+        conflicting = [word for word in self.sentence if word.key in unlike and not self._is_asked(word)]
+        if not conflicting or self._places(asked):
             return False
         beside = any(self._places(word) for word in self.event.main_words)
         return beside or not self._is_around(asked)
@@ -123,8 +123,8 @@ class Comparison:
         asked = phrases[0].words
         if any(self._places(word) or word.text.istitle() for word in asked):
             return False
-        deeds = [place for place in self._places(verb) if self.sentence[place].past]
-        objects = [words[-1] for place in deeds if (words := self._named_after(place))]
+        actions = [place for place in self._places(verb) if self.sentence[place].past]
+        objects = [words[-1] for place in actions if (words := self._named_after(place))]
         return any(
             not word.text.istitle() and (self.likeness(asked[-1].text, word.text) or 0) < RELATED
             for word in objects
@@ -147,8 +147,10 @@ class Comparison:
             for absent, present, step in ((first, second, -1), (second, first, 1)):
                 places = [] if self._is_around(absent) else self._places(present)
                 others = [self.sentence[n + step] for n in places if 0 <= n + step < len(self.sentence)]
-                rivals = [other for other in others if self._is_new(other) and not other.text.endswith("ly")]
-                if any(absent is second or self._are_of_a_sort(absent, other) for other in rivals):
+                conflicting = [
+                    other for other in others if self._is_new(other) and not other.text.endswith("ly")
+                ]
+                if any(absent is second or self._are_of_a_sort(absent, other) for other in conflicting):
                     return True
         return False
 

@@ -41,6 +41,15 @@ class Named:
     owner: bool = False
     preposition: str | None = None
 
+    @property
+    def can_speak(self) -> bool:
+        return bool(self.pronoun) or self.type == "person"
+
+    @property
+    def is_unclear(self) -> bool:
+        """Whether a name, or "I", fits several people."""
+        return bool(self.ambiguous or (self.pronoun == "i" and self.ids[1:]))
+
 
 class People:
     """Who is speaking in a scope. `asker` is the caller's word for "I"; the scope's name is a last resort."""

@@ -20,6 +20,11 @@ LONGEST_QUOTE = 240
 COARSE: tuple[Precision | None, ...] = ("season", "year", "decade")
 
 
+def has_stated_start(fact: Fact) -> bool:
+    """Whether someone told of its start. If not, `valid_from` is only when it was first heard of."""
+    return fact.valid_from_precision != "unknown" or any(one.kind == "starts" for one in fact.evidence)
+
+
 @dataclass(frozen=True, slots=True)
 class Phrasing:
     language: Language
@@ -84,8 +89,7 @@ class Phrasing:
             time = format_end(change.time, fact.valid_to_precision)
         else:
             time = format_time(change.time, None if change.kind == "corrected" else fact.valid_from_precision)
-        announced = any(evidence.kind == "starts" for evidence in fact.evidence)
-        if change.kind == "began" and fact.valid_from_precision == "unknown" and not announced:
+        if change.kind == "began" and not has_stated_start(fact):
             reply = "noted"
         return self(reply, time=time, sentence=self.sentence(fact, over=change.kind == "ended"))
 

@@ -69,6 +69,20 @@ class Question:
     def words(self) -> list[str]:
         return _WORD.findall(self.rest)
 
+    @property
+    def negated(self) -> bool:
+        return "negation" in self.flags
+
+    @property
+    def has_terms(self) -> bool:
+        """Whether it has words, beyond names and relations, that a fact must account for."""
+        return bool(self.words or self.synonyms)
+
+    @property
+    def is_specific(self) -> bool:
+        """Whether it says which fact it means, by a relation, other words or a second name."""
+        return bool(self.cues or self.words or self.names[1:])
+
 
 def blank(text: str, *places: Place) -> str:
     for start, end in places:
@@ -100,7 +114,8 @@ def parse(reader: Reader, people: People, text: str, now: datetime, present: dat
     explained += _read_wordings(question, plain)
     question.rest = without(markers["filler"], blank(plain, *explained))
     question.rest = blank(question.rest, *(match.span() for match in markers["filler"].finditer(plain)))
-    _settle(question)
+    _resolve_they(question)
+    question.kind = _final_kind(question)
     return question
 
 
@@ -172,14 +187,7 @@ def _read_wordings(question: Question, plain: str) -> list[Place]:
         if places := [match.span() for match in language.markers[flag].finditer(plain)]:
             question.flags.add(flag)
             explained += places
-    current = without(language.markers["former"], plain)  # "used to" is no use of anything
-    current = without(language.markers["colleagues"], current)
-    cues = [
-        Cue(m.span(), wording) for wording in language.wordings for m in wording.pattern.finditer(current)
-    ]
-    for cue in sorted(cues, key=lambda cue: (cue.place[0], -cue.place[1], not cue.wording.noun)):
-        if not question.cues or question.cues[-1].place[1] <= cue.place[0]:
-            question.cues.append(cue)
+    question.cues = _cues(language, plain)
     explained += [cue.place for cue in question.cues]
     unread = blank(plain, *(cue.place for cue in question.cues))
     ends = [match.span() for match in language.markers["ends"].finditer(plain)]
@@ -200,21 +208,35 @@ def _read_wordings(question: Question, plain: str) -> list[Place]:
     return explained
 
 
-def _settle(question: Question) -> None:
-    """Decide what only the whole can: who "she" is, and whether "what is…" asks for one thing."""
+def _cues(language: Language, plain: str) -> list[Cue]:
+    """The wordings of relations, left to right. Of two that overlap, the first and longest wins."""
+    current = without(language.markers["former"], plain)  # "used to" is no use of anything
+    current = without(language.markers["colleagues"], current)
+    found = [
+        Cue(m.span(), wording) for wording in language.wordings for m in wording.pattern.finditer(current)
+    ]
+    cues: list[Cue] = []
+    for cue in sorted(found, key=lambda cue: (cue.place[0], -cue.place[1], not cue.wording.noun)):
+        if not cues or cues[-1].place[1] <= cue.place[0]:
+            cues.append(cue)
+    return cues
+
+
+def _resolve_they(question: Question) -> None:
+    """Take "she" or "he" for the first person named before it."""
     people = [named for named in question.names if named.type == "person" and not named.pronoun]
     for number, named in enumerate(question.names):
         earlier = [person for person in people if person.place < named.place]
         if named.pronoun == "they" and earlier:
             question.names[number] = replace(named, ids=earlier[0].ids, name=earlier[0].name)
-    narrowed = bool(
-        question.cues or question.words or question.synonyms or question.type or question.names[1:]
-    )
-    if question.kind == "what" and "name" in question.flags and not narrowed:
-        question.kind = "about"
-    elif question.kind == "about" and narrowed:
-        question.kind = "what"
-    elif question.kind in ("what", "open") and question.known_at and not narrowed:
-        question.kind = "about"
-    elif question.kind == "open" and question.asked_at == (0, 0) and question.names and narrowed:
-        question.kind = "what"  # no question word at all: "Maya's manager"
+
+
+def _final_kind(question: Question) -> Kind:
+    """Whether it asks for one thing or for everything about someone shows only in the whole question."""
+    kind = question.kind
+    if question.is_specific or question.synonyms or question.type:
+        bare = kind == "open" and question.asked_at == (0, 0) and question.names  # "Maya's manager"
+        return "what" if kind == "about" or bare else kind
+    if (kind == "what" and "name" in question.flags) or (kind in ("what", "open") and question.known_at):
+        return "about"
+    return kind

@@ -1,16 +1,26 @@
 """Answer what, where and who, from the facts that held at the time asked about."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from datetime import datetime
 
 from graphmem.model.names import fold
 from graphmem.model.records import FactRow, Mention, MessageRow
 from graphmem.model.times import EARLIEST, LATEST, format_time
-from graphmem.queries.ask.matching import MAX_LISTED, Case, Match, answered, match_facts, not_known
+from graphmem.queries.ask.matching import (
+    MAX_LISTED,
+    Case,
+    Match,
+    answered,
+    match_facts,
+    not_known,
+    not_withdrawn,
+)
 from graphmem.queries.ask.naming import RECENT_MESSAGES
 from graphmem.queries.ask.passages import sentence_with, told
+from graphmem.queries.ask.phrasing import has_stated_start
 from graphmem.queries.ask.values import Answer
 from graphmem.queries.facts import Selection, holds, in_time_order
-from graphmem.queries.graph.changes import WITHDRAWN
 from graphmem.replay import Entry
 from graphmem.stores.base import Range
 
@@ -54,7 +64,7 @@ def name(case: Case) -> Answer | None:
 
 
 def ambiguity(case: Case, match: Match, entries: list[Entry]) -> Answer | None:
-    """A pronoun or a shared name that fits several people is not guessed at."""
+    """An "I don't know who is meant" if a pronoun or a name fits several people; else None."""
     if not match.focus.ambiguous and match.focus.pronoun not in ("i", "they"):
         return None
     rows = [entry.row for entry in entries]
@@ -66,28 +76,31 @@ def ambiguity(case: Case, match: Match, entries: list[Entry]) -> Answer | None:
 
 
 def at_the_time(case: Case, match: Match) -> list[Entry]:
-    question = case.question
-    valid = [entry for entry in match.entries if entry.row.status not in WITHDRAWN]
-    moment = question.known_at or case.now
+    """The matched facts that held at the time that the question asks about."""
+    question, entries = case.question, not_withdrawn(match.entries)
     if question.anchor:
-        return _by_anchor(case, match, valid)
+        return _by_anchor(case, match, entries)
     if question.flags & {"starts", "ends"}:
-        return _at_one_end(case, _by_turn(case, valid))
+        return _at_one_end(case, _starting_or_ending(case, entries))
     if question.period:
-        return _at_one_end(case, [entry for entry in valid if holds(entry.row, *question.period)])
-    begun = [entry for entry in valid if (entry.row.valid_from or EARLIEST) <= moment]
-    over = [entry for entry in begun if not holds(entry.row, moment)]
-    if "previous" in question.flags:
-        return _latest_to_end(case, over)
-    if "former" in question.flags:
-        return over
+        return _at_one_end(case, [entry for entry in entries if holds(entry.row, *question.period)])
+    return _by_tense(case, entries)
+
+
+def _by_tense(case: Case, entries: list[Entry]) -> list[Entry]:
+    """For a question with no date: its tense, and words such as "previous" and "first", set the time."""
+    question = case.question
+    begun = [entry for entry in entries if (entry.row.valid_from or EARLIEST) <= case.moment]
+    if question.flags & {"previous", "former"}:
+        over = [entry for entry in begun if not holds(entry.row, case.moment)]
+        return _latest_to_end(case, over) if "previous" in question.flags else over
     if question.flags & {"first", "last"}:
         return _at_one_end(case, begun)
     if question.tense == "future":
-        return [entry for entry in valid if entry not in begun]
+        return [entry for entry in entries if entry not in begun]
     if question.tense == "past" or "timeline" in question.flags:
         return begun
-    return [entry for entry in valid if holds(entry.row, moment)]
+    return case.holding(entries)
 
 
 def _main(case: Case, entries: list[Entry]) -> list[Entry]:
@@ -100,10 +113,11 @@ def _at_one_end(case: Case, entries: list[Entry]) -> list[Entry]:
     flags = case.question.flags
     if not entries or not flags & {"first", "last"}:
         return entries
-    entries = _main(case, entries)
-    times = [(e.row.valid_to if "ends" in flags else e.row.valid_from) or EARLIEST for e in entries]
-    wanted = min(times) if "first" in flags else max(times)
-    return [entry for entry, time in zip(entries, times, strict=True) if time == wanted]
+    return _tied_for(
+        min if "first" in flags else max,
+        _main(case, entries),
+        lambda row: (row.valid_to if "ends" in flags else row.valid_from) or EARLIEST,
+    )
 
 
 def _latest_to_end(case: Case, over: list[Entry]) -> list[Entry]:
@@ -112,7 +126,7 @@ def _latest_to_end(case: Case, over: list[Entry]) -> list[Entry]:
     return [entry for entry in over if (entry.row.valid_to or EARLIEST) == latest]
 
 
-def _by_turn(case: Case, entries: list[Entry]) -> list[Entry]:
+def _starting_or_ending(case: Case, entries: list[Entry]) -> list[Entry]:
     """ "Who joined Acme last year" asks for starts, not for everyone who was there."""
     question = case.question
     start, end = question.period or (
@@ -120,11 +134,8 @@ def _by_turn(case: Case, entries: list[Entry]) -> list[Entry]:
     )
     if "ends" in question.flags:
         return [e for e in entries if e.row.valid_to and start <= e.row.valid_to < end]
-    dated = {
-        fact.id
-        for fact in case.facts([e for e in entries if e.row.valid_from and start <= e.row.valid_from < end])
-        if fact.valid_from_precision != "unknown" or any(one.kind == "starts" for one in fact.evidence)
-    }
+    begun = case.facts([e for e in entries if e.row.valid_from and start <= e.row.valid_from < end])
+    dated = {fact.id for fact in begun if has_stated_start(fact)}
     return [entry for entry in entries if entry.row.id in dated]
 
 
@@ -139,7 +150,7 @@ def _by_anchor(case: Case, match: Match, entries: list[Entry]) -> list[Entry]:
         anchors = [e for e in own if e.row.object_id in named.ids] or case.rows(
             Selection((subject,), None, named.ids)
         )
-        rows = [entry.row for entry in anchors if entry.row.status not in WITHDRAWN]
+        rows = [entry.row for entry in not_withdrawn(anchors)]
         if rows:
             found += _beside(side, rows[0] if side == "before" else rows[-1], own)
     return found
@@ -162,24 +173,40 @@ def _beside(side: str, anchor: FactRow, entries: list[Entry]) -> list[Entry]:
     """The values just before or after the anchor's period, or in it."""
     others = [entry for entry in entries if entry.row.id != anchor.id]
     start, end = anchor.valid_from, anchor.valid_to
-    if side == "while":
-        return [entry for entry in others if start and holds(entry.row, start, end or LATEST)]
-    if side == "before":
-        if start is None:
-            return []
-        earlier = [
-            e
-            for e in others
-            if (e.row.valid_from or e.row.valid_to or LATEST) <= start and e.row.valid_from != start
-        ]
-        latest = max((min(e.row.valid_to or start, start) for e in earlier), default=None)
-        undated = [e for e in others if e.row.valid_from is None and e.row.valid_to is None and end is None]
-        return [e for e in earlier if min(e.row.valid_to or start, start) == latest] or undated
-    if end is None:
+    if side == "after":
+        return _just_after(end, others) if end else []
+    if start is None:
         return []
-    later = [e for e in others if e.row.valid_from and (e.row.valid_to or LATEST) > end]
-    first = min((max(e.row.valid_from or end, end) for e in later), default=None)
-    return [e for e in later if max(e.row.valid_from or end, end) == first]
+    if side == "while":
+        return [entry for entry in others if holds(entry.row, start, end or LATEST)]
+    # A past fact with no dates can only have come before one that is still open.
+    return _just_before(start, others) or ([] if end else list(filter(_is_undated, others)))
+
+
+def _just_before(start: datetime, entries: list[Entry]) -> list[Entry]:
+    earlier = [
+        e
+        for e in entries
+        if (e.row.valid_from or e.row.valid_to or LATEST) <= start and e.row.valid_from != start
+    ]
+    return _tied_for(max, earlier, lambda row: min(row.valid_to or start, start))
+
+
+def _just_after(end: datetime, entries: list[Entry]) -> list[Entry]:
+    later = [entry for entry in entries if entry.row.valid_from and (entry.row.valid_to or LATEST) > end]
+    return _tied_for(min, later, lambda row: max(row.valid_from or end, end))
+
+
+def _tied_for(
+    pick: Callable[[list[datetime]], datetime], entries: list[Entry], time_of: Callable[[FactRow], datetime]
+) -> list[Entry]:
+    """The entries whose time is the earliest, or the latest."""
+    best = pick([time_of(entry.row) for entry in entries]) if entries else None
+    return [entry for entry in entries if time_of(entry.row) == best]
+
+
+def _is_undated(entry: Entry) -> bool:
+    return entry.row.valid_from is None and entry.row.valid_to is None
 
 
 def listing(case: Case, match: Match, entries: list[Entry]) -> Answer:
@@ -203,7 +230,7 @@ def listing(case: Case, match: Match, entries: list[Entry]) -> Answer:
 
 def _hindsight(case: Case, believed: list[Entry]) -> list[str]:
     """What is now held about the same time and after, where that differs from what was believed."""
-    today = replace(case, question=replace(case.question, known_at=None))
+    today = case.changed(known_at=None)
     then = {(entry.row.id, entry.row.valid_to, entry.row.status) for entry in believed}
     ids = {entry.row.id for entry in believed}
     rows = [

@@ -1,5 +1,6 @@
 """Answer when, why, from what and for how long, from the ends of facts."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, time, timedelta
 from typing import NamedTuple
@@ -9,15 +10,24 @@ from dateutil.relativedelta import relativedelta
 from graphmem.model.records import Claim, FactRow
 from graphmem.model.times import EARLIEST, LATEST, Precision, Window
 from graphmem.model.values import Evidence
-from graphmem.queries.ask.event_facts import match_deeds
-from graphmem.queries.ask.matching import Case, Match, answered, content, match_facts, not_known
+from graphmem.queries.ask.event_facts import match_events
+from graphmem.queries.ask.matching import (
+    Case,
+    Match,
+    answered,
+    content,
+    match_facts,
+    not_known,
+    not_withdrawn,
+)
+from graphmem.queries.ask.question import Question
 from graphmem.queries.ask.states import ambiguity, what
 from graphmem.queries.ask.values import Answer
 from graphmem.queries.facts import Selection, holds, supporting_claims
-from graphmem.queries.graph.changes import WITHDRAWN, ending_claims
+from graphmem.queries.graph.changes import ending_claims
 from graphmem.replay import Entry
 
-MAX_TURNS = 50
+MAX_TRANSITIONS = 50
 _LENGTHS: dict[Precision | None, relativedelta] = {
     "week": relativedelta(weeks=1),
     "month": relativedelta(months=1),
@@ -27,7 +37,7 @@ _LENGTHS: dict[Precision | None, relativedelta] = {
 }
 
 
-class _Turn(NamedTuple):
+class _Transition(NamedTuple):
     """The start or the end of a fact, the claims that tell of it, and its date if there is one."""
 
     entry: Entry
@@ -38,32 +48,46 @@ class _Turn(NamedTuple):
 
 def transition(case: Case) -> Answer | None:
     question = case.question
-    match = match_deeds(case) or match_facts(case, pair=True)
-    if match is None or not (
-        question.cues or question.words or question.names[1:] or "starts" in question.flags
-    ):
+    match = match_events(case) or match_facts(case, pair=True)
+    if match is None or not (question.is_specific or "starts" in question.flags):
         return None
     if unclear := ambiguity(case, match, match.entries):
         return unclear
     if question.kind == "when" and _asks_for_a_value(case, match):
-        return what(replace(case, question=replace(question, tense=None)))
-    valid = [entry for entry in match.entries if entry.row.status not in WITHDRAWN][-MAX_TURNS:]
-    if not valid:
+        return what(case.changed(tense=None))
+    entries = not_withdrawn(match.entries)[-MAX_TRANSITIONS:]
+    if not entries:
         return _only_known(case, "unknown", match.entries[-3:])
+    return _from_transitions(case, entries, ending=_asks_for_an_end(question, match))
+
+
+def _asks_for_an_end(question: Question, match: Match) -> bool:
+    """As "when did she leave Acme" does, and "when did she move from Paris"."""
     leaves = [named.preposition for named in question.names if named is not match.focus] == ["from"]
-    ending = "ends" in question.flags or (leaves and "starts" in question.flags)
-    turns = _turns(case, valid, ending=ending)
-    if not (question.cues or question.words or question.names[1:]):  # "when did she switch?"
-        turns = [turn for turn in turns if any(c.switches or c.replaces for c in turn.claims)]
-    elif question.flags & {"starts", "ends"} and not question.names[1:] and question.cues:
-        main = [turn for turn in turns if turn.entry.row.relation == question.relations[0]]
-        turns = main if main or not question.words else turns  # "when did she move?" is about her home
-    dated = [turn for turn in turns if turn.window and _is_in_time(case, turn.window)]
+    return "ends" in question.flags or (leaves and "starts" in question.flags)
+
+
+def _from_transitions(case: Case, entries: list[Entry], *, ending: bool) -> Answer | None:
+    question = case.question
+    changes = _meant(question, _transitions(case, entries, ending=ending))
+    if not changes:
+        return None
+    dated = [change for change in changes if change.window and _is_in_time(case, change.window)]
     if question.kind == "when" and not dated:
-        lack = "no_end" if ending else "unknown" if any(turn.window for turn in turns) else "no_start"
-        return _only_known(case, lack, valid[-3:]) if turns else None
-    ranked = sorted(dated, key=lambda turn: turn.window.start if turn.window else EARLIEST) or turns
-    return _told(case, ranked[::-1] if "first" in question.flags else ranked) if ranked else None
+        lack = "no_end" if ending else "unknown" if any(change.window for change in changes) else "no_start"
+        return _only_known(case, lack, entries[-3:])
+    ranked = sorted(dated, key=lambda change: change.window.start if change.window else EARLIEST) or changes
+    return _answer(case, ranked[::-1] if "first" in question.flags else ranked)
+
+
+def _meant(question: Question, changes: list[_Transition]) -> list[_Transition]:
+    """Narrow the candidates of a question that names no value."""
+    if not question.is_specific:  # "when did she switch?"
+        return [change for change in changes if any(c.switches or c.replaces for c in change.claims)]
+    if question.flags & {"starts", "ends"} and not question.names[1:] and question.cues:
+        main = [change for change in changes if change.entry.row.relation == question.relations[0]]
+        return main if main or not question.words else changes  # "when did she move?" is about her home
+    return changes
 
 
 def _asks_for_a_value(case: Case, match: Match) -> bool:
@@ -92,11 +116,11 @@ def _is_in_time(case: Case, window: Window) -> bool:
     return window.start < end and start < window.end
 
 
-def _turns(case: Case, entries: list[Entry], *, ending: bool) -> list[_Turn]:
+def _transitions(case: Case, entries: list[Entry], *, ending: bool) -> list[_Transition]:
     stored = case.clocks.find(case.reader, FactRow, [{"id": entry.row.id} for entry in entries])
     support = supporting_claims(case.reader, stored, case.clocks)
     endings = ending_claims(case.reader, [entry.row for entry in entries], case.clocks)
-    turns = []
+    changes = []
     for entry in entries:
         row = entry.row
         if case.is_event(row):
@@ -107,15 +131,15 @@ def _turns(case: Case, entries: list[Entry], *, ending: bool) -> list[_Turn]:
                 else None
             )
             window = whole or _window(row.valid_from, row.valid_from_precision, support[row.id])
-            turns.append(_Turn(entry, False, support[row.id], window))
+            changes.append(_Transition(entry, False, support[row.id], window))
         elif ending:
             claims = [endings[row.id]] if row.id in endings else []
             window = _window(row.valid_to, row.valid_to_precision, claims or support[row.id], ending=True)
-            turns.append(_Turn(entry, True, claims, window))
+            changes.append(_Transition(entry, True, claims, window))
         else:
             window = _window(row.valid_from, row.valid_from_precision, support[row.id])
-            turns.append(_Turn(entry, False, support[row.id], window))
-    return turns
+            changes.append(_Transition(entry, False, support[row.id], window))
+    return changes
 
 
 def _window(
@@ -133,55 +157,92 @@ def _window(
     return Window(day, day + _LENGTHS.get(precision, timedelta(days=1)), precision or "day")
 
 
-def _told(case: Case, turns: list[_Turn]) -> Answer:
-    """Tell of the last turn: its date, what it replaced and why, as far as each is known or was asked."""
-    question, say, turn = case.question, case.say, turns[-1]
-    row, window = turn.entry.row, turn.window
-    beside = _neighbours(case, turn)
-    facts = case.facts([turn.entry, *beside])
-    names = [entry.row.object for entry in beside]
-    reason = next((claim.reason for claim in turn.claims if claim.reason), None)
-    whole = not question.flags & {"starts", "ends"} and question.kind == "when" and not case.is_event(row)
-    if window and not whole:
-        reply = "happened" if case.is_event(row) else "ended" if turn.ending else "began"
-        parts = [say(reply, time=say.window(window), sentence=say.sentence(row, over=row.status != "open"))]
-    else:
-        parts = [say.line(row)]
-    if window and window.precision == "unknown":
-        parts.append(say("said_then"))
-    if names or "origin" in question.flags:
-        neighbours = say("successor" if turn.ending else "replaced", names=say.listed(names))
-        parts.append(neighbours if names else say("no_origin"))
-    if reason or "reason" in question.flags:
-        parts.append(say("reason", reason=reason) if reason else say("no_reason"))
-    if question.kind == "when" and (others := [say.window(t.window) for t in turns[-6:-1] if t.window]):
-        parts.append(say("others", times=say.listed(others)))
-    values = [say.window(window)] if window and question.kind == "when" else []
-    values += (names if "origin" in question.flags else []) + [reason or ""] * ("reason" in question.flags)
-    causes = map(Evidence._from_claim, turn.claims)
-    answer = answered(say.joined(*parts), facts, filter(None, values), *causes)
+def _answer(case: Case, changes: list[_Transition]) -> Answer:
+    """Describe the last one: its date, what it replaced and why, as far as each is known or was asked."""
+    question, say, change = case.question, case.say, changes[-1]
+    beside = _neighbours(case, change)
+    facts = case.facts([change.entry, *beside])
+    parts = [
+        _date_part(case, change),
+        _origin_part(case, change, [entry.row.object for entry in beside]),
+        _reason_part(case, change),
+        _other_times_part(case, changes[-6:-1]),
+    ]
+    text = say.joined(*(part.text for part in parts))
+    values = [value for part in parts for value in part.values if value]
+    answer = answered(text, facts, values, *map(Evidence._from_claim, change.claims))
+    row, window = change.entry.row, change.window
     if not window or question.kind != "when":
         return answer if answer.values else not_known(say.joined(say("unknown"), answer.text), facts)
-    if whole and row.valid_to:
-        period = say.period(row)
-        return replace(answer, values=(period,), start=row.valid_from, end=row.valid_to)
+    if _asks_for_the_period(case, row) and row.valid_to:
+        return replace(answer, values=(say.period(row),), start=row.valid_from, end=row.valid_to)
     return replace(answer, start=window.start.astimezone(UTC), end=window.end.astimezone(UTC))
 
 
-def _neighbours(case: Case, turn: _Turn) -> list[Entry]:
+class _Part(NamedTuple):
+    """A piece of an answer. It has values only if the question asked for it."""
+
+    text: str = ""
+    values: Sequence[str] = ()
+
+
+def _asks_for_the_period(case: Case, row: FactRow) -> bool:
+    question = case.question
+    return question.kind == "when" and not question.flags & {"starts", "ends"} and not case.is_event(row)
+
+
+def _date_part(case: Case, change: _Transition) -> _Part:
+    say, row, window = case.say, change.entry.row, change.window
+    if window is None:
+        return _Part(say.line(row))
+    if _asks_for_the_period(case, row):
+        text = say.line(row)
+    else:
+        reply = "happened" if case.is_event(row) else "ended" if change.ending else "began"
+        text = say(reply, time=say.window(window), sentence=say.sentence(row, over=row.status != "open"))
+    text = say.joined(text, say("said_then") if window.precision == "unknown" else "")
+    return _Part(text, [say.window(window)] if case.question.kind == "when" else [])
+
+
+def _origin_part(case: Case, change: _Transition, names: list[str]) -> _Part:
+    say, asked = case.say, "origin" in case.question.flags
+    if not names:
+        return _Part(say("no_origin") if asked else "")
+    return _Part(
+        say("successor" if change.ending else "replaced", names=say.listed(names)), names if asked else []
+    )
+
+
+def _reason_part(case: Case, change: _Transition) -> _Part:
+    say, asked = case.say, "reason" in case.question.flags
+    reason = next((claim.reason for claim in change.claims if claim.reason), None)
+    if not reason:
+        return _Part(say("no_reason") if asked else "")
+    return _Part(say("reason", reason=reason), [reason] if asked else [])
+
+
+def _other_times_part(case: Case, others: list[_Transition]) -> _Part:
+    say = case.say
+    times = [say.window(change.window) for change in others if change.window]
+    return _Part(say("others", times=say.listed(times)) if times and case.question.kind == "when" else "")
+
+
+def _neighbours(case: Case, change: _Transition) -> list[Entry]:
     """The values that a start displaced, or the one that took over at an end."""
-    row = turn.entry.row
+    row = change.entry.row
     if case.is_event(row):
         return []
-    siblings = [
-        entry
-        for entry in case.rows(Selection((row.subject_id,), row.relation))
-        if entry.row.id != row.id and entry.row.status not in WITHDRAWN
-    ]
-    if turn.ending:
-        successors = {claim.object_id for claim in turn.claims} - {row.object_id}
-        return [e for e in siblings if e.row.object_id in successors and e.row.valid_from == row.valid_to]
-    ids, replaced = {claim.id for claim in turn.claims}, {claim.replaces for claim in turn.claims}
+    related = not_withdrawn(case.rows(Selection((row.subject_id,), row.relation)))
+    siblings = [entry for entry in related if entry.row.id != row.id]
+    if not change.ending:
+        return _displaced(case, change, siblings)
+    successors = {claim.object_id for claim in change.claims} - {row.object_id}
+    return [e for e in siblings if e.row.object_id in successors and e.row.valid_from == row.valid_to]
+
+
+def _displaced(case: Case, change: _Transition, siblings: list[Entry]) -> list[Entry]:
+    row = change.entry.row
+    ids, replaced = {claim.id for claim in change.claims}, {claim.replaces for claim in change.claims}
     one = case.ontology.relation(row.relation).one
     return [
         entry
@@ -194,7 +255,7 @@ def _neighbours(case: Case, turn: _Turn) -> list[Entry]:
 
 def how_long(case: Case) -> Answer | None:
     question, say = case.question, case.say
-    match = match_facts(case, pair=True) if question.cues or question.words or question.names[1:] else None
+    match = match_facts(case, pair=True) if question.is_specific else None
     if match is None:
         return None
     if unclear := ambiguity(case, match, match.entries):
@@ -204,7 +265,7 @@ def how_long(case: Case) -> Answer | None:
         entries = entries[-1:]
     if not entries:
         return _only_known(case, "unknown", match.entries[-3:])
-    facts, lengths, lines = case.facts(entries[-MAX_TURNS:]), [], []
+    facts, lengths, lines = case.facts(entries[-MAX_TRANSITIONS:]), [], []
     for fact in facts:
         precisions = {fact.valid_from_precision, fact.valid_to_precision}
         length = say.length(fact.valid_from or case.now, min(fact.valid_to or LATEST, case.now), *precisions)

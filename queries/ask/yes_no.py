@@ -1,6 +1,5 @@
 """Answer yes or no. "No" needs a fact that says so: silence is not a no."""
 
-from dataclasses import replace
 from datetime import datetime
 
 from graphmem.model.names import entity_id
@@ -16,26 +15,32 @@ from graphmem.replay import Entry
 
 def whether(case: Case) -> Answer | None:
     question = case.question
-    if len(question.names) < 2 and not (
-        question.words or question.cues or question.synonyms or question.type
-    ):
+    if not (question.is_specific or question.synonyms or question.type):
         return None
     match = match_facts(case, pair=True, events=True)
     if match and (unclear := ambiguity(case, match, match.entries)):
         return unclear
     if match and (held := at_the_time(case, match)):
-        return verdict(case, "no" if all(entry.row.object == "0" for entry in held) else "yes", held)
-    moment = question.period[0] if question.period else question.known_at or case.now
-    if match and question.flags & {"starts", "ends"}:
-        against = _turned_otherwise(case, match)
-    else:
-        against = [entry for entry in (match.entries if match else []) if _is_over(case, entry.row, moment)]
-    if against := against or _rivals(case) or _opposites(case) or _excluding(case):
-        return verdict(case, "no", against)
+        return _yes_or_no(case, "no" if all(entry.row.object == "0" for entry in held) else "yes", held)
+    if against := _against(case, match):
+        return _yes_or_no(case, "no", against)
     return match and listing(case, match, [])
 
 
-def verdict(case: Case, word: str, entries: list[Entry]) -> Answer:
+def _against(case: Case, match: Match | None) -> list[Entry]:
+    """The facts that say no: the same one at another time, another value, or an opposite."""
+    question = case.question
+    if match is None:
+        not_then = []
+    elif question.flags & {"starts", "ends"}:
+        not_then = _turned_otherwise(case, match)
+    else:
+        moment = question.period[0] if question.period else case.moment
+        not_then = [entry for entry in match.entries if _is_over(case, entry.row, moment)]
+    return not_then or _holding_instead(case) or _opposites(case) or _excluding(case)
+
+
+def _yes_or_no(case: Case, word: str, entries: list[Entry]) -> Answer:
     facts = case.facts(entries[-MAX_LISTED:])
     return answered(case.say.joined(case.say(word), *map(case.say.line, facts)), facts, [word])
 
@@ -62,13 +67,13 @@ def _turned_otherwise(case: Case, match: Match) -> list[Entry]:
     return match.entries if question.period and dated else []
 
 
-def _rivals(case: Case) -> list[Entry]:
-    """What holds instead, where only one value can and the other name is of its sort."""
+def _holding_instead(case: Case) -> list[Entry]:
+    """The value that holds instead of the one asked about, where only one can hold."""
     question = case.question
     if len(question.names) != 2 or question.words or (question.tense and not question.period):
         return []
     focus, other = question.names
-    match = match_facts(replace(case, question=replace(question, names=[focus])), pair=False)
+    match = match_facts(case.changed(names=[focus]), pair=False)
     if not match or match.backward or len(focus.ids) != 1 or other.type == "place":  # Paris is in France
         return []
     relations = [(entry, case.ontology.relation(entry.row.relation)) for entry in at_the_time(case, match)]
@@ -85,7 +90,7 @@ def _opposites(case: Case) -> list[Entry]:
         return []
     cue = question.cues[-1]
     cues = [Cue(cue.place, cue.wording._replace(relations=tuple(relations)))]
-    match = match_facts(replace(case, question=replace(question, cues=cues)), pair=True)
+    match = match_facts(case.changed(cues=cues), pair=True)
     return at_the_time(case, match) if match and not ambiguity(case, match, match.entries) else []
 
 
