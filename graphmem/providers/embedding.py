@@ -55,11 +55,6 @@ class Embedder(ABC):
         self.problem: str | None = None
         """Why the last call gave no vectors."""
 
-    @property
-    def ready(self) -> bool:
-        """Whether a call would not have to load the model first."""
-        return self._loaded or time.monotonic() < self._resting_until
-
     def embed(self, texts: Sequence[str]) -> list[Matrix] | None:
         """For each text, unit rows: the whole, then perhaps its sentences. On failure, a warning and None."""
         if time.monotonic() < self._resting_until:

@@ -71,7 +71,7 @@ class LLM:
         schema: dict[str, Any] | None = None,
         meter: Meter | None = None,
     ) -> Reply:
-        """The reply as it came, after waiting out rate limits and passing faults."""
+        """The reply as it came, after waiting out rate limits and transient faults."""
         litellm = load_litellm()
         dialects = _dialects(schema)
         dialect, failures = self._dialect, 0

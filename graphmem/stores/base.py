@@ -80,7 +80,7 @@ class Reader(ABC):
 
     @abstractmethod
     def cursor(self, kind: type[R]) -> int:
-        """The one from which `changes` gives only what is put from now on."""
+        """The current cursor: from it, `changes` gives only what is put later."""
 
     @abstractmethod
     def count(self, kind: type[R], /, **match: str) -> int:
@@ -100,7 +100,7 @@ class Writer(Reader):
         """The recorded time of this write."""
 
     def head(self) -> Head:
-        """Changes to it are saved with the write."""
+        """The scope's counters. Changes to them are saved with the write."""
         return self._head
 
     def put(self, rows: Iterable[Record]) -> None:
@@ -114,7 +114,7 @@ class Writer(Reader):
             self._changed = True
 
     def invalidate(self) -> None:
-        """Start a new epoch."""
+        """Start a new epoch, so that every cache of this scope is dropped."""
         self._head.epoch = secrets.token_hex(8)
         self._changed = True
 
@@ -153,11 +153,11 @@ class Store(ABC):
 
     @abstractmethod
     def read(self, scope: str, work: Callable[[Reader], T]) -> T:
-        """Call `work` in one read transaction. It may be called again after a passing fault."""
+        """Call `work` in one read transaction. It may be called again after a transient fault."""
 
     @abstractmethod
     def write(self, scope: str, work: Callable[[Writer], T]) -> T:
-        """Call `work` and keep all of its changes, or none. It may be called again after a passing fault."""
+        """Call `work` and keep all its changes, or none. It may be called again after a transient fault."""
 
     @abstractmethod
     def scopes(self, *, pending: bool = False) -> list[str]:

@@ -11,7 +11,7 @@ from graphmem.stores import Reader
 def find_entity(
     reader: Reader, name: str, recorded_at: datetime | None = None, *, whole: bool = False
 ) -> str | None:
-    """The id of the one entity with this id or alias or, failing that and unless `whole`, first name."""
+    """The id of the entity with this id or alias. Unless `whole`, a first name is tried too."""
     ids = _ids_named(reader, checked_name(name, "a name"), recorded_at, whole=whole)
     if len(ids) > 1:
         entities = sorted(reader.find(EntityRow, *({"id": one} for one in ids)), key=lambda entity: entity.id)

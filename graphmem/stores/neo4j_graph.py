@@ -1,9 +1,4 @@
-"""How records lie in Neo4j.
-
-Every record is a node with readable properties, and with the whole record as JSON in `record`, which is
-what graphmem reads back. Facts, claims and mentions also draw the edges that people explore.
-Queries are built from the tables' names only; what users wrote travels in parameters.
-"""
+"""How records map to Neo4j nodes and edges, and the Cypher that reads and writes them."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime

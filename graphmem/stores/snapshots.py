@@ -16,7 +16,10 @@ Render = Callable[[Reader], Iterable[bytes]]
 def write_snapshot(
     store: Store, scope: str, render: Render, target: str | os.PathLike[str] | IO[bytes]
 ) -> None:
-    """It goes through a temporary file: a slow reader holds no lock, and a failure spares an older backup."""
+    """Write a consistent snapshot to a path or a stream.
+
+    It goes through a temporary file, so a slow reader holds no lock and a failure spares an older backup.
+    """
     if isinstance(target, str | os.PathLike):
         _to_path(store, scope, render, Path(target))
         return

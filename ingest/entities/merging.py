@@ -1,4 +1,6 @@
-"""Join two entities that are one, and part them again."""
+"""Merge two entities, and undo a merge."""
+
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -11,6 +13,8 @@ from graphmem.model.records import AliasRow, Claim, EntityRow, Item, Mention, Me
 from graphmem.stores import Reader, Writer
 from graphmem.stores.lookup import find_entity, survivor
 
+R = TypeVar("R", AliasRow, Claim, Mention)
+
 
 def required_entity(reader: Reader, name: str) -> EntityRow:
     identifier = find_entity(reader, name)
@@ -20,7 +24,7 @@ def required_entity(reader: Reader, name: str) -> EntityRow:
 
 
 def kept_apart(one: str, other: str) -> Item:
-    """The mark that a user parted two entities, so that consolidation leaves them alone."""
+    """The record that a user split two entities, so that consolidation does not merge them."""
     return Item("apart", digest(*sorted((one, other))))
 
 
@@ -43,48 +47,75 @@ def merge(writer: Writer, ontology: Ontology, source: EntityRow, target: EntityR
 
 def unmerge(writer: Writer, ontology: Ontology, merged: EntityRow) -> storing.Difference:
     """Give an entity back what it brought to a merge, and what has been said under its names since."""
-    host = survivor(writer, merged)
-    history = writer.find(AliasRow, {"entity_id": merged.id}, history=True)
-    merged_at = max((alias.recorded_to for alias in history if alias.recorded_to), default=writer.now)
-    aliases = [alias for alias in history if alias.recorded_to == merged_at]
-    names = {alias.folded for alias in aliases}
-    hosted = writer.find(AliasRow, {"entity_id": host.id})
-    lent = [alias for alias in hosted if alias.folded in names and alias.recorded_from >= merged_at]
-    own = names - {alias.folded for alias in hosted if alias not in lent}
-
-    brought = [c for c in claims_about(writer, merged.id, history=True) if c.recorded_to == merged_at]
-    old_mentions = writer.find(Mention, {"entity_id": merged.id}, history=True)
-    mentioned = {m.message_id: m for m in old_mentions if m.recorded_to == merged_at}
-    mentions = [
-        mention
-        for mention in writer.find(Mention, {"entity_id": host.id})
-        if fold(mention.name) in own
-        or (mention.message_id in mentioned and mention.name == mentioned[mention.message_id].name)
-    ]
-    ids, messages = {claim.id for claim in brought}, {mention.message_id for mention in mentions}
-    claims = [
-        claim
-        for claim in claims_about(writer, host.id)
-        if claim.id in ids or claim.message_id in messages or fold(claim.speaker or "") in own
-    ]
-    made = _mentions_by(writer, host)
-    rows = writer.find(MessageRow, *({"id": mention.message_id} for mention in made))
-    spoken = {row.id for row in rows if fold(row.speaker) in own}
+    past = _PastMerge(writer, merged)
+    host, mentions, spoken = past.host, past.mentions_on_host(), past.mentions_spoken()
+    messages = {mention.message_id for mention in mentions}
+    claims = past.claims_on_host(messages)
 
     writer.put([replace(merged, merged_into=None), kept_apart(merged.id, host.id)])
     move = Move(writer, ontology, host.id, merged.id)
-    storing.retire(writer, lent)
-    move.aliases(aliases)
-    move.mentions(mentions, [mention for mention in made if mention.message_id in spoken])
+    storing.retire(writer, past.lent_aliases)
+    move.aliases(past.aliases)
+    move.mentions(mentions, spoken)
     # What a message said of both was folded into one mention, and its claims between the two were dropped.
     writer.put(
         replace(mention, recorded_from=writer.now, recorded_to=None)
-        for message, mention in mentioned.items()
+        for message, mention in past.mentions.items()
         if message not in messages
     )
-    between = [claim for claim in brought if {claim.subject_id, claim.object_id} == {merged.id, host.id}]
-    current = {claim.id for claim in writer.find(Claim, *({"id": claim.id} for claim in between))}
-    return move.claims(claims, [claim for claim in between if claim.id not in current])
+    return move.claims(claims, past.dropped_claims())
+
+
+class _PastMerge:
+    """The records that a merge closed, and their counterparts on the host today."""
+
+    def __init__(self, writer: Writer, merged: EntityRow) -> None:
+        self._reader, self._merged, self.host = writer, merged, survivor(writer, merged)
+        history = writer.find(AliasRow, {"entity_id": merged.id}, history=True)
+        self._at = max(filter(None, (alias.recorded_to for alias in history)), default=writer.now)
+        self.aliases = self._closed(history)
+        self._claims = self._closed(claims_about(writer, merged.id, history=True))
+        mentions = self._closed(writer.find(Mention, {"entity_id": merged.id}, history=True))
+        self.mentions = {mention.message_id: mention for mention in mentions}
+        names = {alias.folded for alias in self.aliases}
+        hosted = writer.find(AliasRow, {"entity_id": self.host.id})
+        self.lent_aliases = [a for a in hosted if a.folded in names and a.recorded_from >= self._at]
+        self._own_names = names - {alias.folded for alias in hosted if alias not in self.lent_aliases}
+
+    def mentions_on_host(self) -> list[Mention]:
+        """The host's mentions that came with the merge, or that use one of the merged entity's own names."""
+        brought = {(mention.message_id, mention.name) for mention in self.mentions.values()}
+        return [
+            mention
+            for mention in self._reader.find(Mention, {"entity_id": self.host.id})
+            if fold(mention.name) in self._own_names or (mention.message_id, mention.name) in brought
+        ]
+
+    def mentions_spoken(self) -> list[Mention]:
+        """The mentions that the host made while speaking under one of those names."""
+        made = _mentions_by(self._reader, self.host)
+        rows = self._reader.find(MessageRow, *({"id": mention.message_id} for mention in made))
+        spoken = {row.id for row in rows if fold(row.speaker) in self._own_names}
+        return [mention for mention in made if mention.message_id in spoken]
+
+    def claims_on_host(self, messages: set[str]) -> list[Claim]:
+        """The host's claims that came with the merge, from these messages, or from the merged speaker."""
+        ids = {claim.id for claim in self._claims}
+        return [
+            claim
+            for claim in claims_about(self._reader, self.host.id)
+            if claim.id in ids or claim.message_id in messages or fold(claim.speaker or "") in self._own_names
+        ]
+
+    def dropped_claims(self) -> list[Claim]:
+        """The claims between the two entities, which the merge withdrew."""
+        both = {self._merged.id, self.host.id}
+        between = [claim for claim in self._claims if {claim.subject_id, claim.object_id} == both]
+        current = {claim.id for claim in self._reader.find(Claim, *({"id": claim.id} for claim in between))}
+        return [claim for claim in between if claim.id not in current]
+
+    def _closed(self, rows: list[R]) -> list[R]:
+        return [row for row in rows if row.recorded_to == self._at]
 
 
 def _mentions_by(reader: Reader, speaker: EntityRow) -> list[Mention]:

@@ -1,4 +1,4 @@
-"""Take apart an entity that is really two."""
+"""Split an entity that is really two."""
 
 from msgspec.structs import replace
 
@@ -31,11 +31,8 @@ def split(
         raise InputError(f"say which messages about {source.name!r} are about {name!r}")
     mentions = writer.find(Mention, {"entity_id": source.id})
     rows = _named(writer, mentions, name) if messages is None else _listed(writer, messages)
-    ids, directory = {row.id for row in rows}, Directory(writer)
-    spoken = [row for row in rows if directory.speaker(row.speaker, row.id).id == source.id]
-    moved = [mention for mention in mentions if mention.message_id in ids]
-    if idle := ids - {row.id for row in spoken} - {mention.message_id for mention in moved}:
-        raise InputError(f"the message {min(idle)!r} does not mention {source.name!r}")
+    ids = {row.id for row in rows}
+    spoken, moved = _uses(writer, source, rows, mentions)
     claims = [claim for claim in claims_about(writer, source.id) if claim.message_id in ids]
 
     storing.retire(writer, leaving)
@@ -48,10 +45,26 @@ def split(
         Mention(row.id, target.id, source.name, source.id, utc_time(row.time), 0, writer.now, pinned=True)
         for row in spoken
     )
-    # Else a new extraction would take these for whichever of the two was mentioned last.
-    staying = [mention for mention in mentions if mention.message_id not in ids and not mention.pinned]
-    storing.retire(writer, staying, [replace(m, pinned=True, recorded_from=writer.now) for m in staying])
+    _pin(writer, [mention for mention in mentions if mention.message_id not in ids])
     return move.claims(claims)
+
+
+def _uses(
+    reader: Reader, source: EntityRow, rows: list[MessageRow], mentions: list[Mention]
+) -> tuple[list[MessageRow], list[Mention]]:
+    """The messages that the entity spoke, and its mentions in them. A message with neither is an error."""
+    ids, directory = {row.id for row in rows}, Directory(reader)
+    spoken = [row for row in rows if directory.speaker(row.speaker, row.id).id == source.id]
+    moved = [mention for mention in mentions if mention.message_id in ids]
+    if idle := ids - {row.id for row in spoken} - {mention.message_id for mention in moved}:
+        raise InputError(f"the message {min(idle)!r} does not mention {source.name!r}")
+    return spoken, moved
+
+
+def _pin(writer: Writer, mentions: list[Mention]) -> None:
+    """Else a new extraction would take these for whichever of the two entities was mentioned last."""
+    loose = [mention for mention in mentions if not mention.pinned]
+    storing.retire(writer, loose, [replace(m, pinned=True, recorded_from=writer.now) for m in loose])
 
 
 def _merged_into(reader: Reader, host: EntityRow, name: str) -> EntityRow | None:

@@ -1,6 +1,6 @@
-"""A short cut for the commonest write to a long history: plain news, later than everything before it.
+"""A short cut for the commonest write to a long history: plain claims, later than all before them.
 
-Such claims can only end or back a fact that is open, so only the open facts' claims are resolved with them.
+Such claims can only end or support an open fact, so only the open facts' claims are resolved with them.
 """
 
 from collections.abc import Sequence
@@ -45,23 +45,31 @@ def frontier(
         return None
     fresh = {claim.id for claim in news}
     earlier = [claim for claim in claims if claim.id not in fresh]
-    if not earlier or any(claim.origin == "inferred" for claim in earlier):
+    if not earlier or any(claim.origin == "inferred" for claim in earlier) or not _come_last(news, earlier):
         return None
-    horizon, last_said = max(map(_last_asserted, earlier)), max(claim.said_at for claim in earlier)
-    if any(c.said_at <= max(horizon, last_said) or (c.start and c.start.start <= horizon) for c in news):
-        return None
+    touched = _touched(ties, news, rows)
+    if not set(map(ties.edge, news)) <= touched.keys() and _end_together(ties, claims):
+        return None  # a new job or role can change whether an old role ended with its job
+    return Frontier(touched, earlier)
+
+
+def _touched(ties: Ties, news: Sequence[Claim], rows: Sequence[FactRow]) -> dict[Edge, FactRow]:
+    """The open facts that the new claims repeat or compete with."""
     edges = set(map(ties.edge, news))
     seats = {seat for edge in edges for seat in ties.seats(edge)}
-    touched = {
+    return {
         edge: row
         for row in rows
         if row.status == "open"
         if (edge := (row.subject_id, row.relation, row.object_id)) in edges
         or not seats.isdisjoint(ties.seats(edge))
     }
-    if not edges <= touched.keys() and _end_together(ties, claims):
-        return None  # a new job or role can change whether an old role ended with its job
-    return Frontier(touched, earlier)
+
+
+def _come_last(news: Sequence[Claim], earlier: Sequence[Claim]) -> bool:
+    """Whether every new claim is said, and starts, after all that the earlier ones assert."""
+    horizon, last_said = max(map(_last_asserted, earlier)), max(claim.said_at for claim in earlier)
+    return all(c.said_at > max(horizon, last_said) and (not c.start or c.start.start > horizon) for c in news)
 
 
 def _end_together(ties: Ties, claims: Sequence[Claim]) -> bool:
@@ -75,7 +83,7 @@ def _is_plain(claim: Claim) -> bool:
 
 
 def _last_asserted(claim: Claim) -> datetime:
-    """No instant that it puts on the time line is later."""
+    """The latest instant about which the claim asserts anything."""
     dated = claim.start.end if claim.start else EARLIEST
     if claim.end:
         return max(dated, claim.end.end, claim.said_at) + timedelta(seconds=1)

@@ -1,5 +1,6 @@
-"""Claims that a caller makes outright, with no message and no extractor."""
+"""The claims of `add_fact`, `end_fact` and `retract_fact`, which have no message and no extractor."""
 
+from collections.abc import Container
 from dataclasses import dataclass, replace
 from datetime import datetime
 from difflib import get_close_matches
@@ -24,6 +25,7 @@ Value = str | int | float | bool
 # Of claims with one `said_at`, an end or a retraction counts as said after what it is about.
 _RANK: dict[ClaimKind, int] = {"holds": 0, "starts": 0, "ends": 1, "never": 2}
 _AFTER_ANY_SESSION = "\U0010ffff"  # and all of them as said after any message of that time
+_NO_SUCH = "no such fact held"
 _SEVERAL = "several values hold; name the one that ended"
 
 
@@ -55,15 +57,9 @@ def request(
     reason: str | None = None,
 ) -> Request:
     """Check the arguments of `add_fact`, `end_fact` or `retract_fact`."""
-    stating = kind in ("holds", "starts")
     if (object is not None and value is not None) or (object is None and value is None and kind != "ends"):
         raise InputError("give either an object (an entity) or a value, and not both")
-    first = None if start is None else exact_window(start, "valid_from" if stating else "at")
-    last = None if end is None else exact_window(end, "valid_to" if stating else "at")
-    if stating and first and last and last.end <= first.start:
-        raise InputError(
-            f"the period must end after it starts, but valid_from is {start} and valid_to is {end}"
-        )
+    first, last = _windows(start, end, stating=kind in ("holds", "starts"))
     return Request(
         kind=kind,
         subject=checked_name(subject, "subject").strip(),
@@ -78,11 +74,22 @@ def request(
     )
 
 
+def _windows(start: Time | None, end: Time | None, *, stating: bool) -> tuple[Window | None, Window | None]:
+    first = None if start is None else exact_window(start, "valid_from" if stating else "at")
+    last = None if end is None else exact_window(end, "valid_to" if stating else "at")
+    if stating and first and last and last.end <= first.start:
+        raise InputError(
+            f"the period must end after it starts, but valid_from is {start} and valid_to is {end}"
+        )
+    return first, last
+
+
 def _spelled(value: Value) -> str:
     return str(value) if isinstance(value, int | float) else value
 
 
 def state(writer: Writer, ontology: Ontology, *requests: Request) -> Report:
+    """Store exact claims. An end or a retraction is a claim too: the resolver applies it to the fact."""
     directory = Directory(writer)
     claims = {c.id: c for c in (_claim(writer, directory, ontology, given) for given in requests)}
     first = next(iter(claims.values()))
@@ -91,22 +98,30 @@ def state(writer: Writer, ontology: Ontology, *requests: Request) -> Report:
     if undoing and requests[0].said_at is None:
         rows = _facts_meant(writer, ontology, first)
         if not rows and not (first.kind == "ends" and first.end and first.object_id):
-            return _nothing_ended(Report(), "no such fact held")
+            return _nothing_ended(Report(), _NO_SUCH)
         if not first.object_id:
             if len(held := _held_then(rows, first)) != 1:
-                return _nothing_ended(Report(), _SEVERAL if held else "no such fact held")
-            claims = {first.id: (first := _naming(first, held[0]))}
+                return _nothing_ended(Report(), _SEVERAL if held else _NO_SUCH)
+            claims = {first.id: (first := _with_object_of(first, held[0]))}
         _check_end(rows, first, ontology)
     renamed = directory.save(writer)
-    for known in writer.find(Claim, *({"id": one} for one in claims)):
-        claims.pop(known.id, None)
+    claims = _not_stored(writer, claims)
     difference = storing.record(writer, ontology, list(claims.values()), renamed=renamed)
     report = difference.report()
     if undoing and not report.ended:
-        if any(doubt.claim.id in claims for doubt in difference.doubts):
-            return _nothing_ended(report, _SEVERAL)
-        return _nothing_ended(report, "no such fact held" + "; it is kept as a past one" * bool(report.added))
+        return _nothing_ended(report, _why_nothing_ended(difference, claims.keys()))
     return replace(report, warnings=_misspelt(ontology, requests[0]))
+
+
+def _not_stored(writer: Writer, claims: dict[str, Claim]) -> dict[str, Claim]:
+    stored = {claim.id for claim in writer.find(Claim, *({"id": one} for one in claims))}
+    return {key: claim for key, claim in claims.items() if key not in stored}
+
+
+def _why_nothing_ended(difference: storing.Difference, claim_ids: Container[str]) -> str:
+    if any(doubt.claim.id in claim_ids for doubt in difference.doubts):
+        return _SEVERAL
+    return f"{_NO_SUCH}; it is kept as a past one" if difference.added else _NO_SUCH
 
 
 def _nothing_ended(report: Report, why: str) -> Report:
@@ -171,14 +186,14 @@ def _facts_meant(writer: Writer, ontology: Ontology, claim: Claim) -> list[FactR
 
 
 def _held_then(rows: list[FactRow], ending: Claim) -> list[FactRow]:
-    """What held up to that end; failing that, what is open and may have."""
+    """The facts that held just before the end, or else the open ones."""
     end = ending.end.start if ending.end else ending.said_at
     real = [row for row in rows if row.status in ("open", "ended") and row.valid_from]
     held = [row for row in real if (row.valid_from or end) < end < (row.valid_to or LATEST)]
     return held or [row for row in real if row.status == "open"]
 
 
-def _naming(claim: Claim, row: FactRow) -> Claim:
+def _with_object_of(claim: Claim, row: FactRow) -> Claim:
     other = row.object_id if row.subject_id == claim.subject_id else row.subject_id
     return structs.replace(claim, object_id=other, value=None if is_entity(other) else row.object)
 

@@ -37,5 +37,5 @@ def grounded(reader: Reader, ontology: Ontology, claims: list[Claim]) -> list[Cl
 def lapsed(reader: Reader, ontology: Ontology, changed: Iterable[FactRow | Support]) -> list[Claim]:
     """The inferred claims that lost a premise when these facts changed."""
     near = observations_near(reader, changed)
-    standing = set(grounded(reader, ontology, near))
-    return [claim for claim in near if claim not in standing]
+    supported = set(grounded(reader, ontology, near))
+    return [claim for claim in near if claim not in supported]

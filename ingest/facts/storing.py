@@ -1,4 +1,7 @@
-"""Store claims, and bring the facts that they touch into line with them. Every write ends here."""
+"""Store claims, and update the facts that they affect. Every write ends here.
+
+`graphmem.resolver` decides when a fact ends. This module closes the old row and writes the new one.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -11,7 +14,7 @@ from graphmem.model.names import is_entity
 from graphmem.model.ontology import Ontology
 from graphmem.model.records import Claim, FactRow, Record, Support, Versioned, is_sure
 from graphmem.model.values import Report
-from graphmem.replay import Entry, Seed, display_names, entries, seed, tied_records
+from graphmem.replay import Entry, Seed, display_names, entries, row_seed, seed, tied_records
 from graphmem.resolver import Doubt, Ties, resolve
 from graphmem.stores import Reader, Writer
 
@@ -50,16 +53,16 @@ def record(
     writer.put(replace(claim, recorded_from=writer.now) for claim in claims)
     about = [{end: entity} for entity in renamed for end in ("subject_id", "object_id")]
     seeds = {seed(claim) for claim in (*claims, *withdrawn) if is_sure(claim.confidence)}
-    seeds |= {(row.subject_id, row.relation, row.object_id, None) for row in writer.find(FactRow, *about)}
+    seeds |= set(map(row_seed, writer.find(FactRow, *about)))
     news = () if withdrawn or about else [claim for claim in claims if is_sure(claim.confidence)]
-    difference = inspect(writer, ontology, seeds, writer.now, trust_names=not about, news=news)
+    difference = resolve_and_compare(writer, ontology, seeds, writer.now, trust_names=not about, news=news)
     retire(writer, difference.outdated, difference.new)
     if lapsed := inferences.lapsed(writer, ontology, difference.outdated):
         record(writer, ontology, withdrawn=lapsed)
     return difference
 
 
-def inspect(
+def resolve_and_compare(
     reader: Reader,
     ontology: Ontology,
     seeds: Iterable[Seed],
@@ -100,6 +103,7 @@ def inspect(
 
 
 def compare(resolved: Iterable[Entry], rows: Iterable[FactRow], links: Iterable[Support]) -> Difference:
+    """The rows and links to add and to close, so that the stored facts equal the resolved ones."""
     difference = Difference()
     stored = {row.id: row for row in rows}
     linked = {(link.fact_id, link.claim_id): link for link in links}
@@ -126,7 +130,7 @@ def _was_ended(entry: Entry, old: FactRow | None) -> bool:
 
 
 def retire(writer: Writer, rows: Sequence[Versioned], successors: Sequence[Record] = ()) -> None:
-    """Close the rows' recorded periods. One that this very write made was never seen, and just goes."""
+    """Close the rows' recorded periods. A row from this same write was never visible, so it is deleted."""
     writer.delete(row for row in rows if row.recorded_from == writer.now)
     closed = [replace(row, recorded_to=writer.now) for row in rows if row.recorded_from != writer.now]
     writer.put([*closed, *successors])

@@ -15,7 +15,7 @@ from graphmem.model.ontology import Ontology
 from graphmem.model.records import AliasRow, Claim, EntityRow, FactRow, Job, Mention, MessageRow, Support
 from graphmem.model.times import LATEST
 from graphmem.model.values import Report
-from graphmem.replay import Seed, seed
+from graphmem.replay import Seed, row_seed, seed
 from graphmem.stores import Reader, Store, Writer
 
 _SEEDS_AT_ONCE = 2000
@@ -46,15 +46,15 @@ def rebuild(store: Store, scope: str, ontology: Ontology, indexer: Indexer) -> R
 
 def _seeds(reader: Reader) -> Iterator[list[Seed]]:
     seeds = {seed(claim) for claim in reader.scan(Claim)}
-    seeds |= {(row.subject_id, row.relation, row.object_id, None) for row in reader.scan(FactRow)}
-    seeds |= {(row.subject_id, row.relation, row.object_id, None) for row in reader.scan(Support)}
+    seeds |= set(map(row_seed, reader.scan(FactRow)))
+    seeds |= set(map(row_seed, reader.scan(Support)))
     ordered = iter(sorted(seeds, key=lambda one: one[:3]))
     while some := list(islice(ordered, _SEEDS_AT_ONCE)):
         yield some
 
 
 def _differences(reader: Reader, ontology: Ontology, seeds: list[Seed]) -> list[str]:
-    difference = storing.inspect(reader, ontology, seeds, times.now())
+    difference = storing.resolve_and_compare(reader, ontology, seeds, times.now())
     return [
         f"fact {row.id} ({row.subject} {row.relation} {row.object}) is not what its claims resolve to"
         if isinstance(row, FactRow)
@@ -64,7 +64,7 @@ def _differences(reader: Reader, ontology: Ontology, seeds: list[Seed]) -> list[
 
 
 def _reconcile(writer: Writer, ontology: Ontology, seeds: list[Seed]) -> storing.Difference:
-    difference = storing.inspect(writer, ontology, seeds, writer.now)
+    difference = storing.resolve_and_compare(writer, ontology, seeds, writer.now)
     storing.retire(writer, difference.outdated, difference.new)
     return difference
 

@@ -1,4 +1,4 @@
-"""From the times that a file writes, or leaves out, to instants with the speaker's offset."""
+"""Turn a file's written or missing times into instants with the speaker's offset."""
 
 import re
 from collections.abc import Callable, Iterable

@@ -1,4 +1,4 @@
-"""What an import says about itself."""
+"""The report of an import: what each file held, and what could not be read."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""CSV and its kin, whatever the separator and whatever stands above the header."""
+"""Read delimited tables, detecting the separator and the header row."""
 
 import csv
 import re

@@ -36,7 +36,7 @@ class Filters:
 def entities(
     reader: Reader, ontology: Ontology, filters: Filters, clocks: Clocks, limit: int
 ) -> Results[Entity]:
-    """An exact name comes first, then the most prominent."""
+    """The entities that pass the filters: an exact name first, then the most prominent."""
     checked_number(limit, "limit", MAX_LIMIT)
     typed = fold(checked_text("" if filters.name is None else filters.name, "name", MAX_NAME))
     aliases = _matching_aliases(reader, typed, clocks)

@@ -38,7 +38,7 @@ class Ranking:
 
 @dataclass(frozen=True, slots=True)
 class Searcher:
-    """Cheap to make: the indexes live in a cache that all searchers share."""
+    """Searches one scope. It is cheap to make: the indexes live in a cache that all searchers share."""
 
     store: Store
     scope: str
@@ -79,7 +79,7 @@ class Searcher:
         return index
 
     def key_facts(self, reader: Reader, moment: datetime, speaker: str | None) -> list[KeyFact]:
-        """They need no search index, so they do not wait for one."""
+        """The profile's facts. They need no search index, so this does not wait for one to be built."""
         with self._cached() as index, index.key_facts_lock:
             return index.key_facts.ranked(reader, moment, speaker)
 
@@ -169,7 +169,7 @@ def _entity_hits(reader: Reader, ranked: list[Ranked]) -> list[Hit]:
 
 
 def _present(index: ScopeIndex) -> datetime:
-    """In history that ended long ago, "in June" means a June of that history."""
+    """What dates in a query count from: now, or the last message of a scope that has long been silent."""
     now, latest = times.now(), index.messages.latest
     if -NEVER < latest < (now - DORMANT).timestamp():
         return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=latest)

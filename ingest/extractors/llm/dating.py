@@ -24,20 +24,28 @@ def date_claim(claim: Proposal, message: Message, *, event: bool) -> Dates | Non
         return None
     if claim.kind == "cancelled":
         return Dates()
-    present = claim.kind == "holds" and not event
-    tense: Tense | None = "future" if claim.future else None if present else "past"
-    phrases = _read(claim.when, message, tense)
-    start, end = _bounds(claim, phrases, message, event=event)
-    if claim.until:
-        last = _read(claim.until, message, "future" if present else tense)
-        end = next((p.end or p.start for p in last if p.role != "duration"), end)
+    start, end = _windows(claim, message, event=event)
     if start and end and end.end <= start.start:
         return None
     if event:
         return Dates(start or end, end or start) if start or end else None
-    if claim.kind == "used_to":
-        return Dates(start, end) if end else Dates(past=True)
-    if claim.kind == "starts" and claim.until and not (end or claim.future):
+    return _dates_of_a_state(claim, start, end)
+
+
+def _windows(claim: Proposal, message: Message, *, event: bool) -> tuple[Window | None, Window | None]:
+    """The start and the end that `when` and `until` point at."""
+    present = claim.kind == "holds" and not event
+    tense: Tense | None = "future" if claim.future else None if present else "past"
+    start, end = _bounds(claim, _read(claim.when, message, tense), message, event=event)
+    if claim.until:
+        last = _read(claim.until, message, "future" if present else tense)
+        end = next((p.end or p.start for p in last if p.role != "duration"), end)
+    return start, end
+
+
+def _dates_of_a_state(claim: Proposal, start: Window | None, end: Window | None) -> Dates | None:
+    over = claim.kind == "used_to" or (claim.kind == "starts" and claim.until and not claim.future)
+    if over and not end:
         return Dates(past=True)
     if claim.future and not (start or end):
         return None  # it would take effect today
@@ -62,20 +70,34 @@ def _bounds(
     dated = [phrase for phrase in phrases if phrase.role != "duration"]
     lasting = next((phrase for phrase in phrases if phrase.role == "duration"), None)
     if not dated:
-        ongoing = claim.kind in ("holds", "starts") and not (claim.future or event)
-        return (lasting.start if lasting and ongoing else None), None
+        return _implied_start(claim, lasting, event=event), None
     start = dated[0].start
     end = next((phrase.end for phrase in dated if phrase.role in ("between", "until", "before")), None)
     if claim.kind == "ends":
         return None, end or start
-    if start and not end and lasting and lasting.length and claim.kind != "holds" and not event:
-        return start, _later(start, lasting.length)
-    if start and not end and dated[0].role == "at":
-        if claim.kind in ("used_to", "never"):
-            return start, start
-        if claim.kind == "holds" and not event and start.start <= message.time < start.end:
-            return None, None  # "I'm at Acme this year" does not say since when
+    if start and not end:
+        length = lasting.length if lasting else None
+        return _from_one_date(claim, start, dated[0].role, length, message, event=event)
     return start, end
+
+
+def _implied_start(claim: Proposal, lasting: TimePhrase | None, *, event: bool) -> Window | None:
+    """The start that "for five years" gives a state that still holds."""
+    ongoing = claim.kind in ("holds", "starts") and not (claim.future or event)
+    return lasting.start if lasting and ongoing else None
+
+
+def _from_one_date(
+    claim: Proposal, start: Window, role: str, length: relativedelta | None, message: Message, *, event: bool
+) -> tuple[Window | None, Window | None]:
+    """The bounds that a single date implies, with a length if one was given."""
+    if length and claim.kind != "holds" and not event:
+        return start, _later(start, length)
+    if role == "at" and claim.kind in ("used_to", "never"):
+        return start, start
+    if role == "at" and claim.kind == "holds" and not event and start.start <= message.time < start.end:
+        return None, None  # "I'm at Acme this year" does not say since when
+    return start, None
 
 
 def _later(start: Window, length: relativedelta) -> Window | None:

@@ -1,4 +1,4 @@
-"""Keeps the model's claims that the message bears out, as statements."""
+"""Checks the model's claims against the message, and turns those that pass into statements."""
 
 import re
 

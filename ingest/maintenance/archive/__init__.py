@@ -1,4 +1,4 @@
-"""A scope as JSON Lines: a header, a line for each record, and a last line that vouches for the rest."""
+"""A scope as JSON Lines: a header, a line for each record, and a checksum."""
 
 from dataclasses import dataclass
 

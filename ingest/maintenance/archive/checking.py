@@ -35,7 +35,7 @@ _LARGEST = 2**53
 
 
 class Checker:
-    """It keeps the ids of entities, and nothing else of what it has seen."""
+    """Validates a whole archive in one pass, holding only the ids of its entities in memory."""
 
     def __init__(self, archive: Archive) -> None:
         self._archive = archive
@@ -87,14 +87,7 @@ class Checker:
     def _check_field(self, row: Record, name: str, value: object) -> None:
         recorded = self._archive.header.recorded
         if isinstance(value, str):
-            names_entity = name in ("subject_id", "object_id", "entity_id")
-            longest = MAX_NAME if name in TABLES[type(row)].columns else MAX_TEXT
-            short = names_entity or (
-                name in ("id", "fact_id", "claim_id") and not isinstance(row, MessageRow)
-            )
-            checked_text(value, name, _LONGEST_ID if short else longest)
-            if names_entity and _needs_entity(row, name, value) and value not in self._merged_into:
-                raise InputError(f"{name} is no entity's")
+            self._check_text(row, name, value)
         elif isinstance(value, int) and not 0 <= value < _LARGEST:
             raise InputError(f"{name} is out of range")
         elif isinstance(value, Window):
@@ -105,6 +98,14 @@ class Checker:
             if name.startswith("recorded") and (recorded is None or value > recorded):
                 raise InputError(f"{name} is later than the header's time")
 
+    def _check_text(self, row: Record, name: str, value: str) -> None:
+        names_entity = name in ("subject_id", "object_id", "entity_id")
+        longest = MAX_NAME if name in TABLES[type(row)].columns else MAX_TEXT
+        short = names_entity or (name in ("id", "fact_id", "claim_id") and not isinstance(row, MessageRow))
+        checked_text(value, name, _LONGEST_ID if short else longest)
+        if names_entity and _needs_entity(row, name, value) and value not in self._merged_into:
+            raise InputError(f"{name} is no entity's")
+
     def _check_vector(self, vector: Vector) -> None:
         (width,) = struct.unpack_from("<H", vector.data)
         self._width = self._width or width
@@ -113,7 +114,7 @@ class Checker:
             raise InputError("a vector has the wrong size")
 
     def _check_merges(self) -> None:
-        """A ring of merges would send every look-up round it for ever."""
+        """Refuse a cycle of merges, on which a look-up would never end."""
         unvisited = dict(self._merged_into)
         while unvisited:
             first, current = unvisited.popitem()

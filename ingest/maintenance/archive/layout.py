@@ -54,7 +54,7 @@ def lines(reader: Reader, scope: str) -> Iterator[bytes]:
 
 
 class Archive:
-    """Reads one from its start. `number` is the line that was read last."""
+    """Reads an archive from its start. `number` is the line that was read last."""
 
     def __init__(self, stream: IO[bytes]) -> None:
         self._stream, self.number = stream, 0

@@ -91,7 +91,7 @@ def _with_a_letter_less(compact: str) -> set[str]:
 
 
 def judge(reader: Reader, ontology: Ontology, ids: tuple[str, str], reason: str) -> Pair | None:
-    """None if they are known to be two. The one that less was said of is the one to merge away."""
+    """Decide whether a pair is a clear duplicate; None if they differ. The less used one is merged away."""
     entities = [e for e in reader.find(EntityRow, *({"id": one} for one in ids)) if not e.merged_into]
     if len(entities) < 2 or _told_apart(reader, *entities):
         return None

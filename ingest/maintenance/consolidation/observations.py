@@ -59,11 +59,8 @@ class Allowance:
 def propose(
     reader: Reader, ontology: Ontology, person: EntityRow, llm: LLM, meter: Meter
 ) -> tuple[list[Claim], Usage]:
-    symmetric = [name for name, relation in ontology.relations.items() if relation.symmetric]
-    turned = ({"object_id": person.id, "relation": name} for name in symmetric)
-    rows, now = reader.find(FactRow, {"subject_id": person.id}, *turned), times.now()
-    grounds = [row for row in rows if inferences.is_ground(row, ontology) and (row.valid_from or now) <= now]
-    grounds = sorted(grounds, key=lambda row: (row.valid_from or now, row.id))[-MOST_FACTS:]
+    """Ask the LLM for observations about a person. Returns them as inferred claims, not yet stored."""
+    rows, grounds = _facts_of(reader, ontology, person)
     earlier = [row for row in rows if row.relation == OBSERVATION]
     room = MOST_OBSERVATIONS - sum(row.status == "open" for row in earlier)
     if len(grounds) < FEWEST_FACTS or room <= 0:
@@ -86,8 +83,17 @@ def propose(
     return kept, reply.usage + Usage(dropped=len(proposals) - len(kept))
 
 
+def _facts_of(reader: Reader, ontology: Ontology, person: EntityRow) -> tuple[list[FactRow], list[FactRow]]:
+    """All of a person's facts, and the latest of those that can be premises."""
+    symmetric = [name for name, relation in ontology.relations.items() if relation.symmetric]
+    turned = ({"object_id": person.id, "relation": name} for name in symmetric)
+    rows, now = reader.find(FactRow, {"subject_id": person.id}, *turned), times.now()
+    grounds = [row for row in rows if inferences.is_ground(row, ontology) and (row.valid_from or now) <= now]
+    return rows, sorted(grounds, key=lambda row: (row.valid_from or now, row.id))[-MOST_FACTS:]
+
+
 def _claims(person: EntityRow, grounds: list[FactRow], proposals: list[Any]) -> Iterator[Claim]:
-    """Those that are short, and cite enough facts, and only facts that they were shown."""
+    """Claims for the proposals that are short, and cite enough of the facts that the model was shown."""
     now = times.now()
     for given in proposals:
         with suppress(msgspec.ValidationError, InputError):

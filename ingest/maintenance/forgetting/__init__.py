@@ -1,7 +1,7 @@
-"""Erase messages, entities and scopes for good.
+"""Erase messages, entities and scopes for good. Start at `forget`.
 
-`targets` finds what was meant. `erasing` deletes it, with what `names` finds that only its words gave, and
-has `history` rewrite the facts as if it had never been said. `scopes` empties a whole scope.
+`targets` finds the records, and `erasing` deletes them. `names` removes the names that only they gave,
+and `history` rewrites the facts without them. `scopes` empties a whole scope.
 """
 
 from dataclasses import dataclass

@@ -38,7 +38,7 @@ from graphmem.stores.base import Range
 
 _REPLIES = 2
 """So many messages after a forgotten one may have taken words from it: "Still a nurse?" "Yes"."""
-_SHORTEST_TELLING_VALUE = 4
+_SHORTEST_DISTINCTIVE_VALUE = 4
 _POSSESSIVE = re.compile("'s |的")
 
 
@@ -131,17 +131,21 @@ class Eraser:
 
     def _borrowing_claims(self, replies: list[MessageRow]) -> list[Claim]:
         """Other messages' claims of a value that only the forgotten ones spelled out."""
-        writer, forgotten = self._writer, self._target.messages
+        suspects = self._claims_of_forgotten_values(replies)
+        own = self._writer.find(MessageRow, *({"id": c.message_id} for c in suspects if c.message_id))
+        left = "\n".join([words_of(own), *(plain(c.value or "") for c in suspects if c.message_id is None)])
+        return [claim for claim in suspects if not occurs(plain(claim.value or ""), left)]
+
+    def _claims_of_forgotten_values(self, replies: list[MessageRow]) -> list[Claim]:
+        """The remaining claims, near the erased ones, whose value occurs in a forgotten message."""
+        writer = self._writer
         answers = writer.find(Claim, *({"message_id": row.id} for row in replies), history=True)
         valued = [claim for claim in (*answers, *self._claims) if claim.value is not None]
         near, _ = tied_claims(writer, Ties(self._ontology), map(seed, valued), history=True)
-        text = words_of(forgotten)
-        values = {plain(c.value) for c in near if c.value and len(c.value) >= _SHORTEST_TELLING_VALUE}
+        text = words_of(self._target.messages)
+        values = {plain(c.value) for c in near if c.value and len(c.value) >= _SHORTEST_DISTINCTIVE_VALUE}
         values = {value for value in values if occurs(value, text)}
-        suspects = [claim for claim in near if plain(claim.value or "") in values]
-        own = writer.find(MessageRow, *({"id": claim.message_id} for claim in suspects if claim.message_id))
-        left = "\n".join([words_of(own), *(plain(c.value or "") for c in suspects if c.message_id is None)])
-        return [claim for claim in suspects if not occurs(plain(claim.value or ""), left)]
+        return [claim for claim in near if plain(claim.value or "") in values]
 
     def _borrowed_subjects(self) -> list[Claim]:
         """Unsure claims about "Ana" or "Ana's dog", which is no entity, that took the name from elsewhere."""
@@ -171,7 +175,7 @@ class Eraser:
         return Rewritten(first.before | second.before, first.after - second.before | second.after)
 
     def _revise_observations(self, rows: Rewritten, misnamed: list[FactRow]) -> list[Claim]:
-        """Erase those drawn from what was erased, and bring back those that it had made lapse."""
+        """Erase the observations that rest on erased facts, and revive those that an erased claim ended."""
         erased = {claim.id for claim in self._claims}
         tainted = {row.fact_id for row in rows.before if isinstance(row, Support) and row.claim_id in erased}
         tainted |= {row.id for row in misnamed} | _facts(rows.before).keys() - _facts(rows.after).keys()

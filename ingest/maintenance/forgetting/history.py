@@ -35,8 +35,7 @@ def rewrite(
     ties = Ties(ontology)
     stored, facts, matches = tied_records(writer, ties, map(seed, changed), history=True)
     before: set[Row] = {*facts, *writer.find(Support, *matches, history=True)}
-    ends = {end for c in stored for end in (c.subject_id, c.object_id, c.replaces or "") if is_entity(end)}
-    entities = {e.id: e.name for e in writer.find(EntityRow, *({"id": end} for end in ends))}
+    entities = _entity_names(writer, stored)
     after: set[Row] = set()
     # Claims without an id stand in for the changed ones, to find the groups that those were in.
     groups = ties.groups([*stored, *(replace(claim, id="") for claim in changed)])
@@ -49,6 +48,11 @@ def rewrite(
     writer.delete(before - after)
     writer.put(sorted(after - before, key=lambda row: row.recorded_from))
     return Rewritten(before, after)
+
+
+def _entity_names(writer: Writer, claims: Iterable[Claim]) -> dict[str, str]:
+    ends = {end for c in claims for end in (c.subject_id, c.object_id, c.replaces or "") if is_entity(end)}
+    return {entity.id: entity.name for entity in writer.find(EntityRow, *({"id": end} for end in ends))}
 
 
 def _rows_of(groups: list[list[Claim]], rows: set[Row], ties: Ties) -> Iterator[set[Row]]:
@@ -101,21 +105,21 @@ def _replay(
     ontology: Ontology, claims: list[Claim], old: set[Row], names: _Names, since: datetime, now: datetime
 ) -> set[Row]:
     closed = {row for row in old if row.recorded_to and row.recorded_to < since}
-    standing = {replace(row, recorded_to=None) for row in old - closed if row.recorded_from < since}
+    current = {replace(row, recorded_to=None) for row in old - closed if row.recorded_from < since}
     versions: list[Claim | Row] = [*claims, *old]
     writes = {one for row in versions for one in (row.recorded_from, row.recorded_to) if one and one >= since}
     for moment in sorted({since, now, *writes}):
         known = [claim for claim in claims if recorded_by(claim, moment)]
-        difference = _write_at(moment, ontology, known, names, standing)
+        difference = _write_at(moment, ontology, known, names, current)
         closed.update(replace(row, recorded_to=moment) for row in difference.outdated)
-        standing.difference_update(difference.outdated)
-        standing.update(difference.new)
-    return closed | standing
+        current.difference_update(difference.outdated)
+        current.update(difference.new)
+    return closed | current
 
 
 def _write_at(
-    moment: datetime, ontology: Ontology, claims: list[Claim], names: _Names, standing: set[Row]
+    moment: datetime, ontology: Ontology, claims: list[Claim], names: _Names, current: set[Row]
 ) -> Difference:
     resolved = entries(resolve(claims, ontology).periods, names.at(moment, claims), lambda _: moment)
-    facts = [row for row in standing if isinstance(row, FactRow)]
-    return compare(resolved, facts, [row for row in standing if isinstance(row, Support)])
+    facts = [row for row in current if isinstance(row, FactRow)]
+    return compare(resolved, facts, [row for row in current if isinstance(row, Support)])

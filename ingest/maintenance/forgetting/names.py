@@ -80,16 +80,8 @@ class Names:
         unsaid = _not_said_in(writer, linked, in_doubt)
         given_by_user = any(claim.origin == "exact" for claim in claims)
         kept = self._keep(entity, suspects, unsaid, given_by_user=given_by_user)
-        first_used = min((use.recorded_from for use in uses), default=EARLIEST)
         writer.delete(suspects)
-        writer.put(
-            replace(
-                alias,
-                message_id=linked[0] if linked else None,
-                recorded_from=max(alias.recorded_from, min(first_used, alias.recorded_to or first_used)),
-            )
-            for alias in kept
-        )
+        writer.put(_reattributed(kept, uses, linked[0] if linked else None))
         lost = {alias.folded for alias in suspects} - {alias.folded for alias in kept} - PLACEHOLDERS
         if qualifier in unsaid:
             entity = replace(entity, qualifier=None)
@@ -140,6 +132,21 @@ class Names:
             self.dropped.setdefault(entity.id, set()).update(lost)
         writer.put([replace(entity, recorded_from=max(entity.recorded_from, whole[0].recorded_from))])
         writer.put(replace(mention, name=entity.name) for mention in mentions if fold(mention.name) in lost)
+
+
+def _reattributed(
+    aliases: list[AliasRow], uses: list[Mention | Claim], message_id: str | None
+) -> list[AliasRow]:
+    """Aliases that stay, credited to a remaining message and dated from their first remaining use."""
+    first_used = min((use.recorded_from for use in uses), default=EARLIEST)
+    return [
+        replace(
+            alias,
+            message_id=message_id,
+            recorded_from=max(alias.recorded_from, min(first_used, alias.recorded_to or first_used)),
+        )
+        for alias in aliases
+    ]
 
 
 def _messages_by_speaker(reader: Reader) -> dict[str, list[str]]:

@@ -20,6 +20,7 @@ _CHUNK = 2000
 
 
 def survey(reader: Reader) -> Erasure:
+    """Count what a scope holds, with samples."""
     first = reader.page(MessageRow, Range("time", limit=SAMPLE))
     return Erasure(
         messages=reader.count(MessageRow),

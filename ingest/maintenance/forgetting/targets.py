@@ -26,7 +26,7 @@ class Target:
 
 
 def of_messages(reader: Reader, ids: list[str]) -> Target:
-    """One that was forgotten already is no error."""
+    """Messages by id. One that was already forgotten is not an error."""
     rows = reader.find(MessageRow, *({"id": one} for one in ids))
     for missing in sorted(set(ids) - {row.id for row in rows}):
         if not reader.get(Item, kind=TOMBSTONE, name=tombstone(missing).name):
@@ -49,26 +49,17 @@ def of_note(reader: Reader, name: str) -> Target:
 
 
 def of_entity(reader: Reader, name: str) -> Target:
-    """With every message that it spoke or that names it, whether or not extraction noticed the name."""
+    """An entity, with every message that it spoke or that names it, even if extraction missed the name."""
     identifier = find_entity(reader, name)
     if identifier is None:
         return _of_unread_name(reader, name)
-    aliases = list(reader.scan(AliasRow))
-    names = {alias.folded for alias in aliases if alias.entity_id == identifier} - PLACEHOLDERS
-    whole = {alias.folded for alias in aliases if alias.entity_id == identifier and not alias.partial}
-    namesakes = {
-        alias.entity_id
-        for alias in aliases
-        if alias.entity_id != identifier
-        and any(occurs(one, alias.folded) for one in names)
-        and not belongs_to(alias.folded, names)
-    }
-    shared = {alias.folded for alias in aliases if alias.entity_id in namesakes and not alias.partial}
-    owners = names - shared
-    ids = {identifier} | {alias.entity_id for alias in aliases if belongs_to(alias.folded, owners)}
+    aliases = _Aliases(list(reader.scan(AliasRow)))
+    names = aliases.names({identifier}) - PLACEHOLDERS
+    namesakes = aliases.namesakes(names) - {identifier}
+    ids = {identifier} | aliases.named_after(names - aliases.names(namesakes, whole=True))
     ids |= {e.id for e in reader.scan(EntityRow) if e.merged_into and survivor(reader, e).id in ids}
     # Where it shares a name with another entity, only what is linked to it is known to be about it.
-    own = (names & whole) - shared - {alias.folded for alias in aliases if alias.entity_id in namesakes}
+    own = (names & aliases.names({identifier}, whole=True)) - aliases.names(namesakes)
     claims = [
         claim
         for claim in reader.scan(Claim, history=True)
@@ -80,8 +71,31 @@ def of_entity(reader: Reader, name: str) -> Target:
     return Target(messages, ids, claims, own, warnings=tuple(warnings))
 
 
+@dataclass(frozen=True)
+class _Aliases:
+    """All the names in a scope."""
+
+    rows: list[AliasRow]
+
+    def names(self, entity_ids: set[str], *, whole: bool = False) -> set[str]:
+        """The folded names of these entities; with `whole`, not their first names."""
+        return {a.folded for a in self.rows if a.entity_id in entity_ids and not (whole and a.partial)}
+
+    def namesakes(self, names: set[str]) -> set[str]:
+        """The entities that have one of these names in theirs, other than as an owner."""
+        return {
+            alias.entity_id
+            for alias in self.rows
+            if any(occurs(one, alias.folded) for one in names) and not belongs_to(alias.folded, names)
+        }
+
+    def named_after(self, owners: set[str]) -> set[str]:
+        """The entities with names such as "Ana's dog"."""
+        return {alias.entity_id for alias in self.rows if belongs_to(alias.folded, owners)}
+
+
 def _of_unread_name(reader: Reader, name: str) -> Target:
-    """One that is not an entity yet, because the messages that have it are still queued."""
+    """A name that is not an entity yet, because the messages that have it are still queued."""
     names = {fold(name)} - PLACEHOLDERS
     rows = [
         row for row in reader.scan(MessageRow) if fold(row.speaker) in names or names_any(names, row.text)
@@ -92,7 +106,7 @@ def _of_unread_name(reader: Reader, name: str) -> Target:
 
 
 def _spared(reader: Reader, namesakes: set[str], names: set[str], erased: set[str]) -> Iterator[str]:
-    """Warnings give ids, since they may be logged."""
+    """Warnings about what stays although it has the name. They give only ids, since they may be logged."""
     mentions = reader.find(Mention, *({"entity_id": one} for one in namesakes))
     if staying := sorted({mention.entity_id for mention in mentions if mention.message_id not in erased}):
         yield f"other entities have this name in theirs, and stay with their messages: {_listed(staying)}"

@@ -117,17 +117,16 @@ def detect(transcript: Transcript) -> bool:
     found = _blocks(enumerate(transcript.head_lines))
     labels = [block.header for block in found if isinstance(block.header, Label)]
     turns = Counter(label.name.casefold() for label in labels)
-    prose = [
-        line
-        for line in transcript.head_lines
-        if not (line[0] == "#" or is_header_field(line) or date_heading(line))
-    ]
-    share = turns.total() / max(1, len(prose))
+    share = turns.total() / max(1, sum(map(_is_prose, transcript.head_lines)))
     if len(turns.keys() & ROLE_LABELS) >= 2 or share > 0.6:
         return True
     if (len(turns) >= 2 and turns.total() > len(turns)) or _is_log(transcript, labels):
         return share >= 0.1
     return share >= (0.3 if len(turns) >= 2 else 0.5) and not date_in_name(transcript.path)
+
+
+def _is_prose(line: str) -> bool:
+    return not (line[0] == "#" or is_header_field(line) or date_heading(line))
 
 
 def _is_log(transcript: Transcript, labels: list[Label]) -> bool:
