@@ -15,6 +15,28 @@ settings.register_profile(
 settings.load_profile("repeatable")
 
 
+SLOW_FIXTURES = {"neo4j_url", "private_neo4j", "browser", "launch", "llm_server"}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--fast", action="store_true", help="skip Neo4j, the browser and other slow tests")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--fast"):
+        config.hook.pytest_deselected(items=list(filter(is_slow, items)))
+        items[:] = [item for item in items if not is_slow(item)]
+
+
+def is_slow(item):
+    parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+    return (
+        not SLOW_FIXTURES.isdisjoint(item.fixturenames)
+        or any(isinstance(value, str) and value == "neo4j" for value in parameters)
+        or any(map(item.get_closest_marker, ("slow", "hypothesis")))
+    )
+
+
 def move_data_folder(patch, folder):
     for name in ("XDG_DATA_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
         patch.setenv(name, str(folder))

@@ -8,6 +8,8 @@ import pytest
 
 from graphmem import GraphmemError, InputError, Memory, StoreError
 
+pytestmark = pytest.mark.slow
+
 TEXTS = {
     "quotes": """O'Brien said "x'); DROP TABLE Fact; --" \\ %s ?""",
     "backticks": "a`]->() DETACH DELETE n //`` $scope {x} \\u0060",

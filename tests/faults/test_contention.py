@@ -2,9 +2,13 @@
 
 from itertools import pairwise
 
+import pytest
+
 from graphmem import Memory
 from tests.faults import workers
 from tests.faults.story import periods
+
+pytestmark = pytest.mark.slow
 
 WRITERS = 8
 

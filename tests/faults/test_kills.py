@@ -4,10 +4,14 @@ import json
 import random
 import signal
 
+import pytest
+
 from graphmem import Memory
 from graphmem.ingest.pipeline import runner
 from tests.faults import workers
 from tests.faults.story import MESSAGES, contents
+
+pytestmark = pytest.mark.slow
 
 KILLS = 50
 

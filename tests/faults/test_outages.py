@@ -13,6 +13,8 @@ from tests.support.http_server import eventually
 from tests.support.llm_batches import claim
 from tests.support.llm_server import Answer
 
+pytestmark = pytest.mark.slow
+
 
 def people(numbers):
     return {f"Person {number}" for number in numbers}

@@ -11,6 +11,8 @@ import pytest
 
 from tests.support.checkout import LINKS, PACKAGES, ROOT, copy_checkout, package_files
 
+pytestmark = pytest.mark.slow
+
 
 def check(checkout, tool, *arguments):
     command = [Path(sys.executable).with_name(tool), *arguments]

@@ -7,6 +7,8 @@ import pytest
 from tests.support import neo4j_server
 from tests.support.neo4j_server import PASSWORD, SCRIPT, any_neo4j
 
+pytestmark = pytest.mark.slow
+
 
 def connect(server):
     return neo4j.GraphDatabase.driver(f"bolt://127.0.0.1:{server.port}", auth=("neo4j", PASSWORD))

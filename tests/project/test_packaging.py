@@ -13,6 +13,8 @@ from packaging.utils import canonicalize_name
 
 from tests.support.checkout import LINKS, ROOT, copy_checkout, package_files
 
+pytestmark = pytest.mark.slow
+
 MAIN_JOB = """
 import graphmem, graphmem.ingest, graphmem.queries
 with graphmem.Memory("memory://") as memory:

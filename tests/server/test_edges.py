@@ -2,6 +2,10 @@
 
 import json
 
+import pytest
+
+pytestmark = pytest.mark.slow
+
 MAYA = "/v1/scopes/maya"
 CHAT = [{"id": "m1", "speaker": "Maya", "time": "2020-01-05", "text": "I live in Paris and work at Acme."}]
 USUAL = {

@@ -5,7 +5,7 @@ import pytest
 
 from graphmem import Memory
 
-pytestmark = pytest.mark.usefixtures("no_embedder")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_embedder")]
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "a_year_of_use.py"
 

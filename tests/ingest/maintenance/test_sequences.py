@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from graphmem import InputError, Memory, NotFoundError
 from tests.support.maintenance import moment, say, stored, whole_timeline
 
-pytestmark = pytest.mark.usefixtures("no_embedder")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_embedder")]
 
 PEOPLE = ["Robert", "Maria", "Oliver"]
 WORDS = ["I live in Paris.", "{} lives in Berlin.", "I'm married to {}.", "My friend {} works at Acme."]

@@ -7,6 +7,8 @@ import pytest
 
 from graphmem import Memory
 
+pytestmark = pytest.mark.slow
+
 NOW = "2026-01-10"
 LINES = (Path(__file__).parents[2] / "support" / "ask_events.txt").read_text(encoding="utf-8").splitlines()
 STORIES = [line.split(" | ") for line in LINES if not line.startswith("#")]
