@@ -67,12 +67,7 @@ def drafts(
     reader: Reader, ontology: Ontology, session: str | None, since: Time | None, until: Time | None
 ) -> list[Draft]:
     """Every line that a digest could have, the most important first."""
-    low, high = optional_time(since, "since"), optional_time(until, "until")
-    if low and high and high <= low:
-        raise InputError(f"the period must end after it starts, but it is {since} to {until}")
-    spoken = messages(reader, session=session, since=low, until=high)
-    if session is not None and not spoken and not reader.count(MessageRow, session=session):
-        raise NotFoundError(f"there is no session {session!r}")
+    spoken = _messages_in(reader, session, since, until)
     places = {message.id: place for place, message in enumerate(spoken)}
     claims = [
         c for c in reader.find(Claim, *({"message_id": one} for one in places)) if is_sure(c.confidence)
@@ -88,6 +83,18 @@ def drafts(
         covered[claim.message_id].append(claim.quote)
     ranked += ((_REMARK, -score, draft) for score, draft in _remarks(spoken, covered))
     return [draft for *_, draft in sorted(ranked, key=lambda one: (*one[:2], one[2].line.text))]
+
+
+def _messages_in(
+    reader: Reader, session: str | None, since: Time | None, until: Time | None
+) -> list[Message]:
+    low, high = optional_time(since, "since"), optional_time(until, "until")
+    if low and high and high <= low:
+        raise InputError(f"the period must end after it starts, but it is {since} to {until}")
+    spoken = messages(reader, session=session, since=low, until=high)
+    if session is not None and not spoken and not reader.count(MessageRow, session=session):
+        raise NotFoundError(f"there is no session {session!r}")
+    return spoken
 
 
 def fit(candidates: Sequence[Draft], budget: int) -> Digest:
