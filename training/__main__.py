@@ -9,10 +9,11 @@ from pathlib import Path
 import torch
 
 from graphmem.ingest.extractors.local.language import load_language
-from graphmem.ingest.extractors.local.vocabulary import FILES, Vocabulary
-from huggingface_hub import hf_hub_download
+from graphmem.ingest.extractors.local.vocabulary import Vocabulary
+from training.calibration import calibrate
 from training.export import export
 from training.fit import fit
+from training.names import fit_names
 from training.network import Network
 
 
@@ -28,10 +29,12 @@ def main() -> None:
     torch.set_flush_denormal(True)
     args.work.mkdir(exist_ok=True)
     for language in map(load_language, args.languages):
-        tokenizer, backbone = (Path(hf_hub_download(language.backbone,f,revision=language.revision)) for f in FILES)
         torch.manual_seed(0)
-        network = Network(backbone)
-        fit(network, language, Vocabulary(language, tokenizer, backbone), args.chat, args.work)
+        vocabulary = Vocabulary(language)
+        network = Network(vocabulary.backbone)
+        fit(network, language, vocabulary, args.chat, args.work)
+        export(network, fit_names(network, language, vocabulary), language.folder, args.work)
+        calibrate(language, args.chat, language.folder)
 
 
 if __name__ == "__main__":

@@ -42,7 +42,9 @@ Conversation = list[Turn]
 def _personachat(chat: Path) -> Iterator[Conversation]:
     for dialogue in re.split(r"(?m)^(?=1 )", (chat / "personachat.txt").read_text("utf-8"))[1:]:
         pairs = [line.split(" ", 1)[1].split("\t") for line in dialogue.splitlines() if "\t" in line]
-        yield [Turn(speaker, text) for pair in pairs for speaker, text in zip(("Ann", "Bo"), pair, strict=False)]
+        yield [
+            Turn(speaker, text) for pair in pairs for speaker, text in zip(("Ann", "Bo"), pair, strict=False)
+        ]
 
 
 def _dialogues(path: Path) -> Iterator[Conversation]:

@@ -97,14 +97,17 @@ def _answer(label: Label, window: Window, shown: list[_Placed], index: int) -> A
             token
             for token in range(window.bounds[index][1])
             if (one := shown[window.owners[token]]).turn == turn
-            if max(window.offsets[token][0] + one.shift, low) < min(window.offsets[token][1] + one.shift, high)
+            if max(window.offsets[token][0] + one.shift, low)
+            < min(window.offsets[token][1] + one.shift, high)
         ]
         if not tokens:
             return None
         whole = tokens[0], min(tokens[-1] + 1, window.bounds[window.owners[tokens[0]]][1])
         return Span(whole, window.text(whole), relative)
 
-    subject = label.subject if isinstance(label.subject, str) else find(label.subject, "my_subject" in label.words)
+    subject = (
+        label.subject if isinstance(label.subject, str) else find(label.subject, "my_subject" in label.words)
+    )
     target = find(label.object, "my_object" in label.words) if label.object else None
     slots = {name: span for name, place in label.slots.items() if (span := find(place))}
     if not subject or (label.object and not target) or ("key" in label.slots and "key" not in slots):

@@ -45,7 +45,7 @@ class _Tagger(nn.Module):
         return heads.spans(states), heads.relations(states), pointers, heads.anchor_verdicts(states)
 
 
-def export(network: Network, folder: Path, work: Path) -> None:
+def export(network: Network, names: nn.Module, folder: Path, work: Path) -> None:
     def square(rows: int, columns: int) -> Tensor:
         return torch.ones(rows, columns, dtype=torch.int64)
 
@@ -67,6 +67,7 @@ def export(network: Network, folder: Path, work: Path) -> None:
             {"states": states, "links": square(5, 5), "distances": square(5, 5)},
             ["spans", "relations", "pointers", "verdicts"],
         ),
+        "names": (names, {"states": states}, ["names"]),
         "judge": (network.heads.verdicts, {"states": states}, ["verdicts"]),
     }
     for name, (module, inputs, outputs) in graphs.items():
@@ -74,7 +75,7 @@ def export(network: Network, folder: Path, work: Path) -> None:
             key: {axis: f"{key}{axis}" for axis, size in enumerate(value.shape) if size in (3, 5, 8)}
             for key, value in inputs.items()
         }
-        whole = work / f"{name}.onnx"
+        whole = work / f"{folder.name}-{name}.onnx"
         torch.onnx.export(
             module.eval(),
             tuple(inputs.values()),

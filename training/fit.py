@@ -58,11 +58,17 @@ def fit(network: Network, language: Language, vocabulary: Vocabulary, chat: Path
             totals.update({name: loss.item() / _SAVE_EVERY for name, loss in losses.items()})
             if (step + 1) % _SAVE_EVERY == 0 or step + 1 == len(batches):
                 reached = (number, step + 1) if step + 1 < len(batches) else (number + 1, 0)
-                state = {"network": network.state_dict(), "optimizer": optimizer.state_dict(), "done": reached}
+                state = {
+                    "network": network.state_dict(),
+                    "optimizer": optimizer.state_dict(),
+                    "done": reached,
+                }
                 torch.save(state, checkpoint.with_suffix(".new"))
                 checkpoint.with_suffix(".new").replace(checkpoint)
                 shown = " ".join(f"{name} {total:.2f}" for name, total in totals.items())
-                print(f"stage {number} step {step + 1}/{len(batches)} {time.monotonic() - began:.0f}s {shown}")
+                print(
+                    f"stage {number} step {step + 1}/{len(batches)} {time.monotonic() - began:.0f}s {shown}"
+                )
                 totals.clear()
     network.eval()
 
@@ -87,7 +93,9 @@ def _phrases(language: Language, chosen: Sequence[Conversation]) -> dict[str, li
     }
 
 
-def _batches(chosen: list[Conversation], vocabulary: Vocabulary, chance: random.Random) -> list[list[Example]]:
+def _batches(
+    chosen: list[Conversation], vocabulary: Vocabulary, chance: random.Random
+) -> list[list[Example]]:
     """Windows of about one length go together, since attention pads them."""
     names = names_in(chosen)
     every = [one for turns in chosen for one in examples(varied(turns, names, chance), vocabulary, chance)]

@@ -54,7 +54,9 @@ def _add(chosen: dict[int, Conversation], lines: list[str], target: Path) -> lis
             place, text = line.split(" ", 1)
             number, index = map(int, place.split("."))
             label = parse_label(text, chosen[number], index)
-            rows[number].append([index, label.subject, label.relation, label.object, label.words, label.slots])
+            rows[number].append(
+                [index, label.subject, label.relation, label.object, label.words, label.slots]
+            )
         except (ValueError, LookupError) as error:
             errors.append(f"{line}: {error}")
     kept = (json.dumps(row, ensure_ascii=False, separators=(",", ":")) + "\n" for row in rows.items())

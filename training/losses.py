@@ -106,7 +106,11 @@ class Teacher:
         layout = Layout(clipped(distances), network.link_bias(links), *Layout.rows_of(lengths))
         states, memory = network.upper(early, layout)
 
-        outputs = network.heads.gate(early)[:, 0], network.heads.spans(states), network.heads.relations(states)
+        outputs = (
+            network.heads.gate(early)[:, 0],
+            network.heads.spans(states),
+            network.heads.relations(states),
+        )
         trials = []
         for example, own, gate, spans, relations in zip(
             batch, *(output.split(lengths) for output in (states, *outputs)), strict=True
@@ -190,7 +194,11 @@ class Teacher:
 
 
 def _span_loss(example: Example, logits: Tensor) -> Tensor:
-    window, targets, weights = example.window, np.zeros(logits.shape, np.float32), np.zeros(logits.shape, np.float32)
+    window, targets, weights = (
+        example.window,
+        np.zeros(logits.shape, np.float32),
+        np.zeros(logits.shape, np.float32),
+    )
     for index in example.answers:
         low, high = window.bounds[index]
         weights[low + 1 : high, [heads.NAME_BEGINS, heads.CLAUSE_BEGINS]] = 1
@@ -214,7 +222,9 @@ def _span_loss(example: Example, logits: Tensor) -> Tensor:
 def _relation_loss(example: Example, trials: Sequence[Trial], logits: Tensor) -> Tensor:
     openings = [(low, low + 1) for index in example.answers for low, _ in [example.window.bounds[index]]]
     right = [trial.candidate for trial in trials if trial.answer]
-    wrong = [t.candidate.anchor for t in trials if not any(overlap(t.candidate.anchor, c.anchor) for c in right)]
+    wrong = [
+        t.candidate.anchor for t in trials if not any(overlap(t.candidate.anchor, c.anchor) for c in right)
+    ]
     anchors = list(dict.fromkeys([*openings, *(candidate.anchor for candidate in right), *wrong]))
     targets = torch.zeros(len(anchors), len(heads.RELATIONS))
     for one in right:
@@ -227,7 +237,9 @@ def _pointer_loss(example: Example, logits: Tensor) -> Tensor:
     shift = len(heads.UNNAMED)
     for answer in (answer for answers in example.answers.values() for answer in answers):
         one = answer.candidate
-        wanted: dict[str, Span | str | None] = {"named" if one.relation == "called" else "subject": one.subject}
+        wanted: dict[str, Span | str | None] = {
+            "named" if one.relation == "called" else "subject": one.subject
+        }
         wanted |= {"key": one.key} if one.key else {}
         wanted |= {} if one.object and one.object.tokens == one.anchor else {"object": one.object}
         times = {name: answer.slots.get(name) for name in ("from", "to", "for") if one.relation != "called"}

@@ -15,6 +15,8 @@ from typing import TYPE_CHECKING, Any
 from graphmem import environment
 from graphmem.errors import InputError, ModelError, StoreVersionError
 from graphmem.model.records import Item
+from graphmem.providers.hub import model_file
+from graphmem.providers.onnx import open_graph
 from graphmem.stores.base import Reader
 
 if TYPE_CHECKING:
@@ -97,30 +99,24 @@ class OnnxEmbedder(Embedder):
     """A mean-pooled sentence model. Sentences are pooled from the same pass, so they cost nothing more."""
 
     def _load(self) -> None:
-        environment.prepare_for_onnxruntime()
-        import onnxruntime
         from tokenizers import Tokenizer
 
         model, tokenizer = self._files()
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # texts are short, and idle worker threads would spin
-        options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+        self._session = open_graph(model)
         self._inputs = [node.name for node in self._session.get_inputs()]
-        self._tokenizer = Tokenizer.from_file(tokenizer)
+        self._tokenizer = Tokenizer.from_file(str(tokenizer))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MAX_TOKENS)
 
-    def _files(self) -> tuple[str, str]:
+    def _files(self) -> tuple[Path, Path]:
         if self.name in HUB_MODELS:
             repository, model = HUB_MODELS[self.name]
-            return _download(repository, model), _download(repository, "tokenizer.json")
+            return model_file(repository, model), model_file(repository, "tokenizer.json")
         folder = Path(self.name.removeprefix(FOLDER_PREFIX)).expanduser()
         models = [*folder.glob("model*.onnx"), *folder.glob("onnx/model*.onnx")]
         if not models:
             raise ModelError(f"there is no model.onnx in {folder}")
-        return str(min(models)), str(folder / "tokenizer.json")
+        return min(models), folder / "tokenizer.json"
 
     def _embed(self, texts: list[str]) -> list[Matrix]:
         encoded = [self._tokenizer.encode(text) for text in texts]
@@ -229,11 +225,3 @@ def _unit_rows(rows: Sequence[Any]) -> Matrix:
     matrix = np.nan_to_num(np.array(rows, dtype=np.float32))
     matrix /= np.maximum(np.linalg.norm(matrix, axis=1, keepdims=True), 1e-9)
     return matrix
-
-
-def _download(repository: str, file: str) -> str:
-    """The cached copy if there is one, so that only the first use touches the network."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    cached = try_to_load_from_cache(repository, file)
-    return cached if isinstance(cached, str) else hf_hub_download(repository, file)

@@ -169,6 +169,18 @@ class Directory:
             self._aliases[placeholder] = []
             self.add_alias(successor, called.text, message_id)
 
+    def learn_role(self, bearer: Name, role: str, message_id: str) -> None:
+        """Take in "my sister Ana". A sister who had no name so far is the same one."""
+        unnamed = [
+            e for e in self._fitting(fold(role), Name(role), partial=False) if fold(e.name) == fold(role)
+        ]
+        if unnamed and self.find(bearer) is None:
+            entity = self._update(unnamed[0], qualifier=bearer.qualifier)
+            self.add_alias(entity, bearer.text, message_id, preferred=True)
+        else:
+            entity = self.resolve(bearer, message_id)
+            self._link(fold(role), entity, role, message_id, partial=False)
+
     def note_mention(self, identifier: str, moment: datetime) -> None:
         self._last_mention[identifier] = moment
 

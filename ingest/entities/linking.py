@@ -48,7 +48,10 @@ class Linker:
         for alias in (one for one in reading.aliases if speaks and is_sure(one.confidence)):
             with suppress(InputError):
                 called, other = self._checked(alias.entity), checked_name(alias.name.strip(), "a name")
-                self._directory.learn_alias(called, other, self._row.id, preferred=alias.preferred)
+                if alias.role:
+                    self._directory.learn_role(called, other, self._row.id)
+                else:
+                    self._directory.learn_alias(called, other, self._row.id, preferred=alias.preferred)
         sure = [one for one in reading.statements if is_sure(one.confidence)]
         typed = {fold(name.text): name for one in sure for name in self._names(one)}
         for mention in reading.mentions:

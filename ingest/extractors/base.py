@@ -60,6 +60,8 @@ class Alias:
     preferred: bool = False
     confidence: float | None = None
     """An unsure alias is not applied."""
+    role: bool = False
+    """The name is a role ("Maya's manager"), which several may have. It means the one mentioned last."""
 
 
 @dataclass(slots=True)
@@ -95,6 +97,14 @@ class Context(Protocol):
     @property
     def speaker(self) -> Name:
         """Who "I" is."""
+
+    @property
+    def speaks(self) -> bool:
+        """Whether claims are taken from the message. If not, only its mentions are wanted."""
+
+    @property
+    def before(self) -> Sequence[Message]:
+        """Up to eight turns that were said before it, whenever they arrived. The session's own come last."""
 
     @property
     def recent(self) -> Sequence[Message]:

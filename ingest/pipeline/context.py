@@ -9,6 +9,7 @@ from functools import cached_property
 
 from graphmem.ingest.entities.directory import Directory
 from graphmem.ingest.extractors.base import Known, Name
+from graphmem.ingest.pipeline import turns
 from graphmem.model.ontology import Ontology
 from graphmem.model.records import Claim, Mention, MessageRow
 from graphmem.model.times import Window
@@ -63,6 +64,13 @@ class Background:
         end = bisect_left(session, row.position, key=lambda other: other.position)
         last = session[max(0, end - RECENT_MESSAGES) : end]
         return [other for other in last if row.session or abs(row.time - other.time) <= _UNSESSIONED_GAP]
+
+    @cached_property
+    def _nearby(self) -> dict[str, list[MessageRow]]:
+        return turns.nearby(self._reader, list(self._batch.values()))
+
+    def before(self, row: MessageRow) -> list[MessageRow]:
+        return turns.turns_before(row, self._nearby[row.id], self.recent(row))
 
     def mentioned(self, message_ids: Sequence[str]) -> list[str]:
         """The ids of the entities that the messages name, in order."""
@@ -126,6 +134,14 @@ class MessageContext:
     def speaker(self) -> Name:
         entity = self._directory.speaker(self._row.speaker, self._row.id)
         return Name(entity.name, entity.type, entity.qualifier, entity.id)
+
+    @property
+    def speaks(self) -> bool:
+        return self._row.speaks
+
+    @property
+    def before(self) -> Sequence[Message]:
+        return [Message._from_row(row) for row in self._background.before(self._row)]
 
     @cached_property
     def recent(self) -> Sequence[Message]:

@@ -5,7 +5,8 @@ from datetime import timedelta
 
 from msgspec.structs import replace
 
-from graphmem.model.records import Job, MessageRow
+from graphmem.ingest.pipeline.turns import followers
+from graphmem.model.records import Claim, Job, MessageRow
 from graphmem.stores import Writer
 from graphmem.stores.base import Range
 
@@ -39,6 +40,21 @@ def adopt(writer: Writer, rows: Sequence[MessageRow], limit: int, length: timede
         row for row in writer.find(MessageRow, *({"id": one} for one in free)) if row.session in sessions
     ]
     jobs = [replace(free[row.id], leased_until=writer.now + length) for row in earlier]
+    writer.put(jobs)
+    return jobs
+
+
+def reread(writer: Writer, rows: Sequence[MessageRow], length: timedelta | None) -> list[Job]:
+    """Queue again the messages that were read without these, which were said just before them.
+
+    One that waits anyway is left as it is, and so is one whose claims have no confidence: an LLM may have read it.
+    """
+    later = followers(writer, rows)
+    matches = [{"message_id": row.id} for row in later]
+    left = {job.message_id for job in writer.find(Job, *matches)}
+    left |= {claim.message_id or "" for claim in writer.find(Claim, *matches) if claim.confidence is None}
+    until = writer.now + length if length else None
+    jobs = [Job(row.id, row.position, leased_until=until) for row in later if row.id not in left]
     writer.put(jobs)
     return jobs
 

@@ -122,15 +122,18 @@ class Pipeline:
         def accept(writer: Writer) -> tuple[intake.Accepted, list[Job]]:
             lease = self._own_lease if wait else None
             taken = intake.accept(writer, messages, self._settings.claims_from, edits=edits, lease=lease)
-            return taken, queue.adopt(writer, taken.rows, BATCH, lease) if lease and taken.rows else []
+            if not taken.rows:
+                return taken, []
+            waiting = queue.adopt(writer, taken.rows, BATCH, lease) if lease else []
+            return taken, waiting + ([] if self._settings.model else queue.reread(writer, taken.rows, lease))
 
-        (rows, known, any_forgotten), earlier = self._store.write(self._scope, accept)
+        (rows, known, any_forgotten), others = self._store.write(self._scope, accept)
         warnings = (_FORGOTTEN,) if any_forgotten else ()
         report = Report(messages_added=len(rows), messages_known=len(known), warnings=warnings)
         if not wait:
             return report
         interrupted = self._reader.find(Job, *({"message_id": one} for one in known))
-        jobs = {Job(row.id, row.position) for row in rows} | {*interrupted, *earlier}
+        jobs = {Job(row.id, row.position) for row in rows} | {*interrupted, *others}
         return combine(report, self._extract_all(jobs))
 
     def _extract_all(self, jobs: Iterable[Job], progress: Progress | None = None) -> Report:

@@ -4,7 +4,8 @@ import pytest
 
 from graphmem import AmbiguousNameError, InputError, Memory, ModelError
 from graphmem.ingest.extractors.base import PROJECT, Alias, Name, Reading, Statement
-from graphmem.ingest.extractors.local import LocalExtractor, language_of
+from graphmem.ingest.extractors.local import LocalExtractor
+from graphmem.ingest.extractors.local.language import language_of
 from graphmem.ingest.facts import exact
 
 

@@ -1,0 +1,18 @@
+"""Open an ONNX graph."""
+
+from pathlib import Path
+from typing import Any
+
+from graphmem import environment
+
+
+def open_graph(path: Path) -> Any:
+    """An onnxruntime session, which any number of threads may run at once."""
+    environment.prepare_for_onnxruntime()
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # texts are short, and idle worker threads would spin
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])

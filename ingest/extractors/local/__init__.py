@@ -1,0 +1,23 @@
+"""The extractor that needs no key: propose broadly, and let a trained model judge.
+
+`passages` cuts a message up and gives it context. `tagger` and `wordings` propose candidates, and `judge` puts each
+into words for the `network`; `findings` runs those steps. `dating` and `statements` write down what was found.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from graphmem.ingest.extractors.base import Context, Reading
+from graphmem.model.ontology import Ontology
+from graphmem.model.values import Message
+
+
+class LocalExtractor:
+    name = "local"
+
+    def __init__(self, ontology: Ontology) -> None:
+        self._ontology = ontology
+
+    def read(self, batch: Sequence[tuple[Message, Context]]) -> Iterator[Reading]:
+        from graphmem.ingest.extractors.local.extractor import read_batch  # slow to import
+
+        return read_batch(batch, self._ontology)

@@ -1,0 +1,124 @@
+"""Date each finding from the words that it points at, and from its neighbours in a list."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from dateutil.relativedelta import relativedelta
+
+from graphmem.dates import TimePhrase, find_times
+from graphmem.dates.calendar import Tense
+from graphmem.ingest.extractors.local import heads
+from graphmem.ingest.extractors.local.findings import Finding
+from graphmem.ingest.extractors.local.tagger import overlap
+from graphmem.model.times import Window
+from graphmem.model.values import Message
+
+_POINTED_AT = 0.4
+
+
+@dataclass
+class Dates:
+    start: Window | None = None
+    end: Window | None = None
+    length: relativedelta | None = None
+    unreadable: bool = False
+    """It has a date that names no period: "when I was ten"."""
+
+
+def date_all(findings: Sequence[Finding], message: Message) -> list[Dates]:
+    """`findings` are in the order of the text."""
+    clock = _Clock(message)
+    dates = [clock.dates(finding) for finding in findings]
+    last: dict[str, int] = {}
+    for index, (finding, own) in enumerate(zip(findings, dates, strict=True)):
+        if (earlier := last.get(finding.candidate.relation)) is not None:
+            _join(findings[earlier], dates[earlier], finding, own)
+        _apply_length(finding, own, message)
+        last[finding.candidate.relation] = index
+    return dates
+
+
+def _join(first: Finding, before: Dates, second: Finding, own: Dates) -> None:
+    """In "Rome, then Madrid", one's end is the other's start."""
+    if "earlier" in second.verdict.flags:
+        own.end = own.end or before.start
+    elif "then" in second.verdict.flags:
+        own.start = own.start or before.end
+    if first.verdict.kind == "past" and before.start and own.start and before.start.start < own.start.start:
+        before.end = before.end or own.start
+
+
+def _apply_length(finding: Finding, dates: Dates, message: Message) -> None:
+    if dates.length is None:
+        return
+    try:
+        if dates.end and not dates.start:
+            dates.start = _shifted(dates.end, -dates.length)
+        elif (
+            dates.start
+            and not dates.end
+            and (finding.verdict.kind == "past" or message.time < dates.start.start)
+        ):
+            dates.end = _shifted(dates.start, dates.length)
+    except (ValueError, OverflowError):
+        dates.unreadable = True
+
+
+def _shifted(window: Window, length: relativedelta) -> Window:
+    return Window(window.start + length, window.end + length, window.precision)
+
+
+class _Clock:
+    def __init__(self, message: Message) -> None:
+        self._phrases = cache(lambda text, tense: find_times(text, now=message.time, tense=tense))
+
+    def dates(self, finding: Finding) -> Dates:
+        kind, ahead = finding.verdict.kind, "future" in finding.verdict.flags
+        tense: Tense = "future" if ahead else "past"
+        first, lost = self._pointed(finding, "from", "past" if kind == "holds" else tense)
+        last, lost_too = self._pointed(finding, "to", "future" if kind == "holds" else tense)
+        lasting, _ = self._pointed(finding, "for", tense)
+        lengths = [phrase for phrase in (lasting, first, last) if phrase and phrase.length]
+        dates = Dates(length=lengths[0].length if lengths else None, unreadable=lost or lost_too)
+        if whole := next((one for one in (first, last) if one and one.role == "between"), None):
+            first = last = whole
+        if first and not first.length:
+            dates.start = first.start or first.end
+        if last and not last.length:
+            dates.end = last.end or last.start
+        if kind in ("holds", "starts") and lengths and not (dates.start or ahead):
+            dates.start = lengths[0].start
+        return _settled(dates, kind, whole is not None, lone=bool(first and first.role == "at" and not last))
+
+    def _pointed(self, finding: Finding, pointer: str, tense: Tense) -> tuple[TimePhrase | None, bool]:
+        """The phrase, and whether words are pointed at in which none can be read."""
+        window = finding.tagger.window
+        text, tokens = window.parts[-1].text, range(*window.bounds[-1])
+        shares = finding.tagger.pointed(pointer, finding.candidate.anchor)[len(heads.UNNAMED) :]
+        if shares[tokens].sum() < _POINTED_AT:
+            return None, False
+
+        def share(phrase: TimePhrase) -> float:
+            return float(
+                sum(shares[token] for token in tokens if overlap(window.offsets[token], phrase.span))
+            )
+
+        best = max(self._phrases(text, tense), key=share, default=None)
+        if best and share(best) >= shares[tokens].sum() / 3:
+            return best, False
+        # A bare "2019" or "May" is no date to the reader of dates, but the network has said that it is one.
+        word = finding.tagger.word_at(max(tokens, key=shares.__getitem__))
+        alone = self._phrases(f"in {word}", tense)
+        return next(iter(alone), None), not alone
+
+
+def _settled(dates: Dates, kind: str, is_range: bool, *, lone: bool) -> Dates:
+    """One date has one part to play, whichever pointer found it."""
+    if not is_range and dates.start == dates.end and kind != "past":
+        dates.start, dates.end = (None, dates.end) if kind == "ends" else (dates.start, None)
+    if kind == "ends" and not dates.end:
+        dates.start, dates.end = None, dates.start
+    if kind == "past" and lone and not dates.length:  # "I was at Nokia in 2011"
+        dates.end = dates.start
+    return dates

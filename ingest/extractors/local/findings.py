@@ -1,0 +1,97 @@
+"""Propose and judge: what a message says, as a function of its words and of the turns before it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+
+import numpy as np
+
+from graphmem.ingest.extractors.local import heads, wordings
+from graphmem.ingest.extractors.local.judge import Verdict, hypothesis
+from graphmem.ingest.extractors.local.network import Network
+from graphmem.ingest.extractors.local.passages import (
+    QUESTION_TOKENS,
+    Passage,
+    Window,
+    context_of,
+    last_question,
+    passages,
+)
+from graphmem.ingest.extractors.local.tagger import Candidate, Tagger
+from graphmem.model.ontology import Ontology
+from graphmem.model.values import Message
+
+WORTH_KEEPING = 0.3
+"""A claim less likely than this is dropped, and not even listed for review."""
+WORTH_STUDY = 0.03
+"""A passage less promising than this gets no more than the lower layers. Most chat is."""
+_AFTER_A_QUESTION = 0.1  # of that, since "yes" promises little by itself
+_PAUSE = timedelta(hours=12)
+
+
+@dataclass(frozen=True)
+class Finding:
+    candidate: Candidate
+    verdict: Verdict
+    tagger: Tagger
+    """Of the passage in which it was found."""
+
+
+@dataclass(frozen=True)
+class Named:
+    span: tuple[int, int]
+    type: str
+
+
+def find(
+    network: Network, ontology: Ontology, message: Message, own: Sequence[Passage], before: Sequence[Message]
+) -> Iterator[Finding]:
+    language, asked = network.language, bool(before and last_question(before[-1].text))
+    for index, passage in enumerate(own):
+        worded = wordings.found_in(passage, ontology, language)
+        if not worded and network.skim(passage.ids).promise < WORTH_STUDY * (
+            _AFTER_A_QUESTION if asked else 1
+        ):
+            continue
+        context = context_of(_earlier(network, message, own[:index], before))
+        study = network.study(Window([*context, passage]))
+        tagger = Tagger(study.window, len(context), study.tags)
+        tagged = tagger.candidates()
+        proposed = {
+            one: ontology.phrase(one.relation, language.code) for one in tagged if one.relation != "other"
+        }
+        proposed |= wordings.candidates(tagger, tagged, worded, ontology, language)
+        if proposed:
+            sentences = [hypothesis(*pair, language, network.vocabulary) for pair in proposed.items()]
+            for candidate, logits in zip(
+                proposed, network.judge(study, list(proposed), sentences), strict=True
+            ):
+                verdict = Verdict.read(candidate, logits, network.calibration)
+                if verdict.confidence >= WORTH_KEEPING:
+                    yield Finding(candidate, verdict, tagger)
+
+
+def _earlier(
+    network: Network, message: Message, own: Sequence[Passage], before: Sequence[Message]
+) -> Iterator[Passage]:
+    """The passages before one of the message's, nearest first."""
+    yield from reversed(own)
+    sitting, later = 0, message
+    for turn in reversed(before):
+        sitting += turn.session != later.session or later.time - turn.time > _PAUSE
+        later, by_person = turn, turn.role == "user"
+        text = turn.text if by_person else last_question(turn.text)
+        for passage in reversed(list(passages(text, network.vocabulary, turn.speaker, sitting))):
+            yield passage if by_person else passage.tail(QUESTION_TOKENS)
+
+
+def names_in(network: Network, passage: Passage) -> Iterator[Named]:
+    """The passage's proper names, whether or not it makes a claim about them."""
+    window, tags = Window([passage]), network.skim(passage.ids).names.argmax(axis=1)
+    reached = 1
+    for low in map(int, np.flatnonzero(tags > 1)):
+        if low >= reached and not window.inside_word(low):
+            reached = low + 1
+            while reached < len(tags) and (tags[reached] == 1 or window.inside_word(reached)):
+                reached += 1
+            yield Named(window.characters((low, reached)), heads.NAME_TYPES[tags[low] - 2])

@@ -1,0 +1,103 @@
+"""Run a language's trained network. training/network.py defines it."""
+
+import json
+import threading
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from graphmem.ingest.extractors.local.language import Language, load_language
+from graphmem.ingest.extractors.local.passages import OWN, Passage, Window
+from graphmem.ingest.extractors.local.tagger import Candidate, Scores, Tags, sigmoid
+from graphmem.ingest.extractors.local.vocabulary import Vocabulary
+from graphmem.providers.onnx import open_graph
+
+_REMEMBERED_PASSAGES = 128
+
+
+class Skim(NamedTuple):
+    """What the lower layers make of a passage alone."""
+
+    states: Scores
+    promise: float
+    """How likely it is that the passage makes a claim."""
+    names: Scores
+
+
+class Study(NamedTuple):
+    """What the upper layers make of a window."""
+
+    window: Window
+    tags: Tags
+    verdicts: Scores
+    memory: list[Scores]
+
+
+class Network:
+    def __init__(self, language: Language, folder: Path) -> None:
+        self.language, self.vocabulary = language, Vocabulary(language)
+        self._lower, self._names, self._upper, self._tagger, self._judge = (
+            open_graph(folder / f"{name}.onnx") for name in ("lower", "names", "upper", "tagger", "judge")
+        )
+        self.calibration = np.array(json.loads((folder / "calibration.json").read_bytes()), np.float32)
+        self._no_memory = [
+            np.zeros((1, node.shape[1], 0, node.shape[3]), np.float32)
+            for node in self._upper.get_inputs()[3:]
+        ]
+        self.skim = lru_cache(_REMEMBERED_PASSAGES)(self._skim)
+
+    def study(self, window: Window) -> Study:
+        early = np.concatenate(
+            [
+                self.skim(part.whole or part.ids).states[[0, *range(1 - len(part.ids), 0)]]
+                for part in window.parts
+            ]
+        )
+        states, *memory = _run(self._upper, early, window.links, window.distances, *self._no_memory)
+        spans, relations, pointers, verdicts = _run(self._tagger, states, window.links, window.distances)
+        return Study(window, Tags(spans, relations, pointers), verdicts, memory)
+
+    def judge(
+        self, study: Study, candidates: Sequence[Candidate], hypotheses: Sequence[Passage]
+    ) -> list[Scores]:
+        """The logits of each candidate about the window's last passage."""
+        together, window = Window(hypotheses), study.window
+        early, _ = self._read_alone(together)
+        links, distances = window.layout_for(hypotheses, [len(window.parts) - 1] * len(hypotheses))
+        (logits,) = _run(self._judge, _run(self._upper, early, links, distances, *study.memory)[0])
+        return [
+            logits[slice(*bounds)].mean(axis=0) + study.verdicts[slice(*candidate.anchor)].mean(axis=0)
+            for bounds, candidate in zip(together.bounds, candidates, strict=True)
+        ]
+
+    def _skim(self, ids: tuple[int, ...]) -> Skim:
+        states, gate = self._read_alone(Window([Passage("", ids, ())]))
+        return Skim(states, float(sigmoid(gate)), _run(self._names, states)[0])
+
+    def _read_alone(self, window: Window) -> list[Scores]:
+        embeddings = self.vocabulary.embed([one for part in window.parts for one in part.ids])
+        positions = np.concatenate([np.arange(len(part.ids), dtype=np.int64) for part in window.parts])
+        return _run(self._lower, embeddings, positions, (window.links == OWN).astype(np.int64))
+
+
+def _run(graph: Any, *inputs: Any) -> list[Scores]:
+    names = (node.name for node in graph.get_inputs())
+    outputs: list[Scores] = graph.run(None, dict(zip(names, inputs, strict=True)))
+    return outputs
+
+
+_networks: dict[str, Network] = {}
+_loading = threading.Lock()
+
+
+def load_network(code: str) -> Network:
+    """The process's one network for a language."""
+    if code not in _networks:
+        with _loading:
+            if code not in _networks:
+                language = load_language(code)
+                _networks[code] = Network(language, language.folder)
+    return _networks[code]

@@ -1,0 +1,40 @@
+"""Text to tokens, and tokens to vectors. Both are the backbone's publisher's, and were not trained here."""
+
+import json
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import safe_open
+from tokenizers import Tokenizer
+
+from graphmem.ingest.extractors.local.language import Language
+from graphmem.providers.hub import model_file
+
+
+class Vocabulary:
+    def __init__(self, language: Language) -> None:
+        tokenizer, self.backbone = (
+            model_file(language.backbone, name, language.revision)
+            for name in ("tokenizer.json", "model.safetensors")
+        )
+        # A tokenizer takes a kilobyte of memory for each piece, so it gets only the language's own.
+        settings = json.loads(tokenizer.read_bytes())
+        model, wanted = settings["model"], re.compile(language.pieces, re.DOTALL)
+        self._rows = [row for row, (piece, _) in enumerate(model["vocab"]) if wanted.fullmatch(piece)]
+        model["vocab"] = [model["vocab"][row] for row in self._rows]
+        model["unk_id"] = self._rows.index(model["unk_id"])
+        settings.update(added_tokens=[], post_processor=None, padding=None, truncation=None)
+        self._tokenizer = Tokenizer.from_str(json.dumps(settings))
+        self.opening: int = self._tokenizer.token_to_id(language.opening_token)
+        self._embeddings = safe_open(self.backbone, "numpy").get_slice(language.embeddings)
+
+    def encode(self, text: str) -> tuple[list[int], list[tuple[int, int]]]:
+        """Each token's id, and where it is in the text, without the space before it."""
+        encoded = self._tokenizer.encode(text, add_special_tokens=False)
+        return encoded.ids, [(high - len(text[low:high].lstrip()), high) for low, high in encoded.offsets]
+
+    def embed(self, ids: Sequence[int]) -> NDArray[np.float32]:
+        """Row by row from the mapped file, so that words never seen take no memory."""
+        return np.concatenate([self._embeddings[self._rows[one] : self._rows[one] + 1] for one in ids])

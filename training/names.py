@@ -1,0 +1,71 @@
+"""Teach a small head to tag proper names, from the lower layers' states. The layers stay as they are."""
+
+import random
+import re
+from collections.abc import Iterator
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from graphmem.ingest.extractors.local import heads
+from graphmem.ingest.extractors.local.language import Language
+from graphmem.ingest.extractors.local.passages import passages
+from graphmem.ingest.extractors.local.vocabulary import Vocabulary
+from training.data import WRITTEN
+from training.network import WIDTH, Layout, Network, clipped
+
+_MARKED = re.compile(r"\[([^\[\]|]+)\|([poltjaw])\]")
+_MARKS = "poltjaw"  # in the order of heads.NAME_TYPES
+_HIDDEN, _STEPS, _LINES_A_STEP = 192, 700, 24
+
+
+class NameHead(nn.Module):
+    """Sees each token with its two neighbours."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            nn.Dropout(0.25),
+            nn.Linear(3 * WIDTH, _HIDDEN),
+            nn.GELU(),
+            nn.Linear(_HIDDEN, 2 + len(heads.NAME_TYPES)),
+        )
+
+    def forward(self, states: Tensor) -> Tensor:
+        edge = torch.zeros_like(states[:1])
+        return self.layers(
+            torch.cat([torch.cat([edge, states[:-1]]), states, torch.cat([states[1:], edge])], 1)
+        )
+
+
+def _lines(network: Network, language: Language, vocabulary: Vocabulary) -> Iterator[tuple[Tensor, Tensor]]:
+    for line in (WRITTEN / f"names-{language.code}.txt").read_text("utf-8").splitlines():
+        names, text = [], ""
+        parts = _MARKED.split(line)
+        for before, name, mark in zip(parts[::3], parts[1::3], parts[2::3], strict=False):
+            names.append((len(text + before), len(text + before + name), 2 + _MARKS.index(mark)))
+            text += before + name
+        for passage in passages(text + parts[-1], vocabulary):
+            tags = torch.zeros(len(passage.ids), dtype=torch.int64)
+            for low, high, tag in names:
+                inside = [i for i, (a, b) in enumerate(passage.offsets) if max(a, low) < min(b, high)]
+                tags[inside], tags[inside[:1]] = 1, tag
+            steps = torch.arange(len(tags))
+            layout = Layout(clipped(steps[:, None] - steps)[None], torch.zeros(()))
+            with torch.no_grad():
+                yield network.lower(torch.from_numpy(vocabulary.embed(passage.ids)), steps, layout), tags
+
+
+def fit_names(network: Network, language: Language, vocabulary: Vocabulary) -> NameHead:
+    torch.manual_seed(0)
+    lines, chance, head = list(_lines(network, language, vocabulary)), random.Random(0), NameHead()
+    optimizer = torch.optim.AdamW(head.parameters(), weight_decay=0.1)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 2e-3, total_steps=_STEPS)
+    for _ in range(_STEPS):
+        states, tags = map(torch.cat, zip(*chance.sample(lines, _LINES_A_STEP), strict=True))
+        functional.cross_entropy(head(states), tags).backward()
+        optimizer.step()
+        optimizer.zero_grad()
+        schedule.step()
+    return head.eval()
