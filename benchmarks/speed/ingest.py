@@ -10,7 +10,6 @@ from benchmarks.speed.bench import Bench, empty
 from benchmarks.speed.chat import message, write_lines
 from benchmarks.speed.figures import Figure, milliseconds, required
 from graphmem import Memory
-from graphmem.ingest.extractors.pipelines import load_pipeline
 from graphmem.providers.embedding import get_embedder
 
 PART = 512

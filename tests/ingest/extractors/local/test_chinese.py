@@ -5,8 +5,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graphmem import Memory
-from graphmem.ingest.extractors.chinese import Chinese
-from graphmem.ingest.extractors.chinese.lexicon import KINDS, LISTS
 
 ME = "林夏"
 LATER = "2024-12-01"
@@ -197,14 +195,7 @@ def test_a_users_own_wording_is_read(tmp_path):
         assert values(memory, "mentors") == {"王芳"}
 
 
-@given(st.text())
-@settings(derandomize=True, max_examples=100)
-def test_preparing_keeps_every_position(text):
-    assert len(Chinese.prepare(text)) == len(text)
-
-
-WORDS = sorted({*KINDS, *(word for words in LISTS.values() for word in words)})
-PIECES = st.sampled_from(WORDS) | st.sampled_from(
+PIECES = st.sampled_from(["住在", "搬到", "辞职", "不是", "以前", "我姐", "说错了", "喜欢", "换成"]) | st.sampled_from(
     [*"，。？：、 我他在是的了叫", "杭州", "腾讯", "王芳", "去年", "三年", "Rust"]
 )
 

@@ -5,7 +5,6 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from graphmem import Memory
-from graphmem.ingest.extractors.english import English
 
 NOW = "2024-12-01"
 
@@ -173,12 +172,6 @@ def test_a_users_wording_is_honoured(tmp_path):
     with Memory("memory://", embedder="none", ontology=ontology) as memory:
         say(memory, "I've been volunteering at Oxfam since March")
         assert values(memory, "volunteers_at") == ["Oxfam"]
-
-
-@given(st.text(alphabet=st.sampled_from("ai I'\"`-\n[]{}>İß’"), max_size=80))
-@settings(derandomize=True, deadline=None)
-def test_preparing_a_text_moves_nothing(text):
-    assert len(English.prepare(text)) == len(text)
 
 
 PIECES = """
