@@ -20,7 +20,7 @@ def _conversations(language: str, chat: Path) -> Iterator[tuple[str, Conversatio
         errors: list[str] = []
         yield from ((path.stem, turns) for turns in read_written(path, errors))
         if errors:
-            print("\n".join(errors))
+            raise ValueError("\n".join(errors))
 
 
 def conversations(language: str, chat: Path, *, calibration: bool = False) -> list[tuple[str, Conversation]]:
