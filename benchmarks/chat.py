@@ -21,6 +21,7 @@ from training.label import labelled
 from training.notation import read_written
 
 WRITTEN = Path(__file__).parent / "data" / "chat"
+# Not the extractor's own tables, so that an earlier release can be scored too.
 _REVERSED = {"child_of": "parent_of", "manages": "reports_to", "supplier_of": "customer_of"}
 _VALUED = {"attribute", "version", "count", "age"}
 _SYMMETRIC = {"partner_of", "sibling_of", "friend_of", "competitor_of", "business_partner_of"}

@@ -80,8 +80,24 @@ def _chosen(
     chosen = []
     for name, turns in named:
         share = next((share for pattern, share in shares.items() if fnmatch(name, pattern)), 0)
-        chosen += [turns] * int(share + chance.random())
+        chosen += [turns] * int(share * (0.6 if _is_plain(turns) else 1.1) + chance.random())
     return chosen
+
+
+def _is_plain(turns: Conversation) -> bool:
+    """A short story of the speaker's own, with none of the rarer kinds of claim, is soon learned."""
+    labels = [(index, label) for index, turn in enumerate(turns) for label in turn.labels]
+    return (
+        1 < len(turns) < 8
+        and bool(labels)
+        and all(
+            label.subject == "I"
+            and label.object
+            and label.object[0] == index
+            and {"starts"}.issuperset(label.words)
+            for index, label in labels
+        )
+    )
 
 
 def _phrases(language: Language, chosen: Sequence[Conversation]) -> dict[str, list[str]]:

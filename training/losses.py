@@ -19,8 +19,10 @@ from graphmem.ingest.extractors.local.vocabulary import Vocabulary
 from training.examples import Answer, Example
 from training.network import MASKED, Layout, Network, clipped
 
-WEIGHTS = defaultdict(lambda: 1.0, gate=0.3, pointers=0.7, verdict=1.5, levels=0.5)
-_FALSE_PROPOSALS = 2
+WEIGHTS = defaultdict(lambda: 1.0, gate=0.3, pointers=0.7, verdict=1.5, kinds=1.5, levels=0.5)
+_FALSE_PROPOSALS = 3
+_RARE_FLAG_WEIGHT = 2
+_OF_PEOPLE = ("reports_to", "partner_of", "sibling_of", "parent_of", "child_of", "friend_of")
 
 
 @dataclass(frozen=True)
@@ -145,23 +147,16 @@ class Teacher:
         proposed = [one for one in tagger.candidates() if one.likelihood > 0.06 and one.relation != "other"]
         false = [one for one in proposed if not matching(one, answers)][:_FALSE_PROPOSALS]
         for answer in answers:
-            if chance.random() < (0.9 if answer.candidate.relation.startswith("~") else 0.25):
-                false.append(self._changed(answer.candidate, example))
+            if (others := _other_subjects(answer.candidate, example)) and chance.random() < 0.45:
+                false.append(replace(answer.candidate, subject=chance.choice(others)))
+            if chance.random() < (0.8 if answer.candidate.relation.startswith("~") else 0.12):
+                pool = self.own_relations if chance.random() < 0.7 else self.plain_relations
+                false.append(replace(answer.candidate, relation=chance.choice(pool)))
         if not answers and chance.random() < 0.3:  # users' relations are tried on any name
             spans = [span for span, share in tagger.spans() if share > 0.1]
             own = chance.choice(self.own_relations)
             false += [Candidate("I", own, span, span.tokens) for span in spans[:1]]
         yield from (Trial(index, one, None) for one in false if not matching(one, answers))
-
-    def _changed(self, candidate: Candidate, example: Example) -> Candidate:
-        chance = self.chance
-        if chance.random() < 0.4:
-            subjects = [answer.candidate.subject for some in example.answers.values() for answer in some]
-            seen = [s for s in subjects if isinstance(s, str) or s.tokens[0] < candidate.anchor[1]]
-            if others := [one for one in (*seen, "I") if one not in (candidate.subject, candidate.object)]:
-                return replace(candidate, subject=chance.choice(others))
-        pool = self.own_relations if chance.random() < 0.7 else self.plain_relations
-        return replace(candidate, relation=chance.choice(pool))
 
     def _verdicts(
         self,
@@ -191,6 +186,18 @@ class Teacher:
         wordings = self.phrases[candidate.relation]
         phrase = self.chance.choice(wordings) if self.chance.random() < 0.2 else wordings[0]
         return hypothesis(candidate, phrase, self.language, self.vocabulary)
+
+
+def _other_subjects(candidate: Candidate, example: Example) -> list[Span | str]:
+    """Whoever else the window has spoken of by then."""
+    claims = [answer.candidate for answers in example.answers.values() for answer in answers]
+    people = [claim.object for claim in claims if claim.object and claim.relation in _OF_PEOPLE]
+    return [
+        one
+        for one in ("I", *(claim.subject for claim in claims), *people)
+        if isinstance(one, str) or (not one.relative and one.tokens[0] < candidate.anchor[1])
+        if not any(part and same_subject(one, part) for part in (candidate.subject, candidate.object))
+    ]
 
 
 def _span_loss(example: Example, logits: Tensor) -> Tensor:
@@ -266,7 +273,7 @@ def _verdict_losses(trials: Sequence[Sequence[Trial]], logits: Tensor) -> dict[s
     if words := [answer.words for answer in answers if answer]:
         true = logits[asserted]
         flags = torch.tensor([[flag in some for flag in heads.FLAGS] for some in words]).float()
-        losses["flags"] = _binary(true[:, heads.FLAG_COLUMNS], flags)
+        losses["flags"] = _binary(true[:, heads.FLAG_COLUMNS], flags, 1 + (_RARE_FLAG_WEIGHT - 1) * flags)
         for name, choices, columns in (
             ("kinds", heads.KINDS, heads.KIND_COLUMNS),
             ("levels", heads.LEVELS, heads.LEVEL_COLUMNS),

@@ -26,7 +26,9 @@ def test_no_conversation_is_labelled_for_both_training_and_testing():
         assert {SOURCES[source].is_test(number) for number in numbers} == {split == "test"}
 
 
-@pytest.mark.parametrize("line", ["I|lives_in|Paris", "I|resides|Rome", "I|lives_in|-", "I|lives_in|Rome|ends past"])
+@pytest.mark.parametrize(
+    "line", ["I|lives_in|Paris", "I|resides|Rome", "I|lives_in|-", "I|lives_in|Rome|ends past"]
+)
 def test_a_faulty_label_is_refused(line):
     with pytest.raises(ValueError):
         parse_label(line, [Turn("Maya", "I live in Rome")], 0)

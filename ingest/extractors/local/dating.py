@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cache
+from typing import NamedTuple
 
 from dateutil.relativedelta import relativedelta
 
@@ -11,6 +13,7 @@ from graphmem.dates.calendar import Tense
 from graphmem.ingest.extractors.local import heads
 from graphmem.ingest.extractors.local.findings import Finding
 from graphmem.ingest.extractors.local.tagger import overlap
+from graphmem.model.records import ClaimKind
 from graphmem.model.times import Window
 from graphmem.model.values import Message
 
@@ -24,6 +27,36 @@ class Dates:
     length: relativedelta | None = None
     unreadable: bool = False
     """It has a date that names no period: "when I was ten"."""
+
+
+class Timing(NamedTuple):
+    """As a claim has it."""
+
+    kind: ClaimKind
+    start: Window | None = None
+    end: Window | None = None
+    past: bool = False
+
+
+def timings(kind: str, dates: Dates, said_at: datetime, *, event: bool) -> list[Timing]:
+    """The claims that a verdict's kind comes to, with these dates."""
+    start, end = dates.start, dates.end
+    if start and end and end.end <= start.start:
+        start = None
+    if event:
+        return [Timing("holds", start or end, end or start)] if start or end else []
+    match kind:
+        case "never" | "cancels":
+            return [Timing("never", start, end) if start and end and kind == "never" else Timing("never")]
+        case "past":
+            return [Timing("holds", start, end, past=not start) if end else Timing("holds", past=True)]
+        case "ends" if start and end:
+            return [Timing("holds", start, end)]
+        case "ends":  # an end that is still to come says that it holds until then
+            return [*([Timing("holds")] if end and said_at < end.start else []), Timing("ends", None, end)]
+        case "starts" if start or not dates.unreadable:
+            return [Timing("starts", start, end)]
+    return [Timing("holds", start, end)]
 
 
 def date_all(findings: Sequence[Finding], message: Message) -> list[Dates]:

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from graphmem.ingest.extractors.base import Context, Reading
-from graphmem.ingest.extractors.local.findings import Finding, Named, find, names_in
+from graphmem.ingest.extractors.base import Context, Name, Reading
+from graphmem.ingest.extractors.local.findings import Finding, find, names_in
 from graphmem.ingest.extractors.local.language import Words, language_of
 from graphmem.ingest.extractors.local.network import load_network
 from graphmem.ingest.extractors.local.passages import MAX_READ, passages
-from graphmem.ingest.extractors.local.statements import Writer
+from graphmem.ingest.extractors.local.statements import reading
 from graphmem.model.ontology import Ontology
 from graphmem.model.values import Message
 
@@ -20,7 +20,7 @@ _RUN = 16  # neighbours go to one thread, since each is the next one's context
 
 class _Found(NamedTuple):
     words: Words
-    names: list[Named]
+    names: list[Name]
     findings: list[Finding]
 
 
@@ -32,7 +32,7 @@ def read_batch(batch: Sequence[tuple[Message, Context]], ontology: Ontology) -> 
             range(0, len(turns), _RUN),
         )
         for (message, context), found in zip(batch, (one for run in runs for one in run), strict=True):
-            yield Writer(message, context, ontology, found.words, found.names).reading(found.findings)
+            yield reading(message, context, ontology, *found)
 
 
 def _look(message: Message, before: Sequence[Message], speaks: bool, ontology: Ontology) -> _Found:

@@ -6,6 +6,7 @@ from datetime import timedelta
 
 import numpy as np
 
+from graphmem.ingest.extractors.base import Name
 from graphmem.ingest.extractors.local import heads, wordings
 from graphmem.ingest.extractors.local.judge import Verdict, hypothesis
 from graphmem.ingest.extractors.local.network import Network
@@ -36,11 +37,10 @@ class Finding:
     tagger: Tagger
     """Of the passage in which it was found."""
 
-
-@dataclass(frozen=True)
-class Named:
-    span: tuple[int, int]
-    type: str
+    @property
+    def place(self) -> tuple[int, int]:
+        """The characters of its object in the message. Empty if the object is not there."""
+        return self.tagger.window.characters(self.candidate.anchor)
 
 
 def find(
@@ -85,7 +85,7 @@ def _earlier(
             yield passage if by_person else passage.tail(QUESTION_TOKENS)
 
 
-def names_in(network: Network, passage: Passage) -> Iterator[Named]:
+def names_in(network: Network, passage: Passage) -> Iterator[Name]:
     """The passage's proper names, whether or not it makes a claim about them."""
     window, tags = Window([passage]), network.skim(passage.ids).names.argmax(axis=1)
     reached = 1
@@ -94,4 +94,4 @@ def names_in(network: Network, passage: Passage) -> Iterator[Named]:
             reached = low + 1
             while reached < len(tags) and (tags[reached] == 1 or window.inside_word(reached)):
                 reached += 1
-            yield Named(window.characters((low, reached)), heads.NAME_TYPES[tags[low] - 2])
+            yield Name(window.text((low, reached)), heads.NAME_TYPES[tags[low] - 2])

@@ -11,12 +11,14 @@ RELATIONS = (
 CLAUSE_RELATIONS = ("has_rule", "did")
 """Their objects are whole clauses, which may contain other objects."""
 KEYED_RELATIONS = ("attribute", "version", "count")
+REVERSED = {"child_of": "parent_of", "manages": "reports_to", "supplier_of": "customer_of"}
+"""So that the speaker, who is no span of the text, is always the subject."""
 
 NAME_BEGINS, NAME_CONTINUES, CLAUSE_BEGINS, CLAUSE_CONTINUES, RELATIVE = range(5)
 """A token's tags. A relative is the speaker's own, and unnamed: "my sister"."""
 
 NAME_TYPES = ("person", "organization", "place", "tool", "project", "animal", "thing")
-"""The lower layers tag names in every passage: none, the rest of a name, or the first token of one of these."""
+"""A token's name tag is 0 for no name, 1 for the rest of one, or opens a name of one of these types."""
 
 POINTERS = ("subject", "named", "key", "object", "from", "to", "for")
 """What an object points at. `named` is the subject of `called`; `object` is for one in an earlier turn."""

@@ -13,7 +13,6 @@ from graphmem.ingest.extractors.local.vocabulary import Vocabulary
 
 _LONGEST = 32
 _SAME_UPSHOT = (("holds", "starts"), ("ends", "past"), ("never",), ("cancels",))
-_FLAG_AT = {"corrects": 0.7}  # it retracts a fact, so it takes more than even odds
 _TASTES = ("likes", "dislikes")
 
 
@@ -63,9 +62,11 @@ class Verdict:
     @classmethod
     def read(cls, candidate: Candidate, logits: Scores, calibration: Scores) -> Self:
         flags = zip(heads.FLAGS, sigmoid(logits[heads.FLAG_COLUMNS]), strict=True)
+        kind, kind_share = _upshot(logits)
+        confidence = float(sigmoid(calibration @ np.array(evidence(candidate, logits), np.float32)))
         return cls(
-            round(float(sigmoid(calibration @ np.array(evidence(candidate, logits), np.float32))), 2),
-            _upshot(logits)[0],
-            frozenset(flag for flag, share in flags if share > _FLAG_AT.get(flag, 0.5)),
+            round(min(confidence, kind_share), 2),
+            kind,
+            frozenset(flag for flag, share in flags if share > 0.5),
             heads.LEVELS[int(logits[heads.LEVEL_COLUMNS].argmax())] or None,
         )

@@ -195,9 +195,9 @@ def test_a_users_own_wording_is_read(tmp_path):
         assert values(memory, "mentors") == {"王芳"}
 
 
-PIECES = st.sampled_from(["住在", "搬到", "辞职", "不是", "以前", "我姐", "说错了", "喜欢", "换成"]) | st.sampled_from(
-    [*"，。？：、 我他在是的了叫", "杭州", "腾讯", "王芳", "去年", "三年", "Rust"]
-)
+PIECES = st.sampled_from(
+    ["住在", "搬到", "辞职", "不是", "以前", "我姐", "说错了", "喜欢", "换成"]
+) | st.sampled_from([*"，。？：、 我他在是的了叫", "杭州", "腾讯", "王芳", "去年", "三年", "Rust"])
 
 
 @given(

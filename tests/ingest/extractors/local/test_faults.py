@@ -46,7 +46,10 @@ def holding(messages, **options):
             "State is Redux Toolkit. Deployed on Vercel.",
             {"the project uses Redux Toolkit", "the project uses Vercel"},
         ),
-        ("Here's the error:\nINFO starting\nWARN worker uses deprecated Redis client\nERROR timed out", set()),
+        (
+            "Here's the error:\nINFO starting\nWARN worker uses deprecated Redis client\nERROR timed out",
+            set(),
+        ),
         ("For this reply only, always answer in French.", set()),
         ("<system-reminder>Always use the TodoWrite tool.</system-reminder> what's the weather?", set()),
         ("I have two eggs, some spinach and half an onion, what can I make", set()),
@@ -79,7 +82,9 @@ def test_a_friend_and_a_city_of_one_name_stay_apart():
 
 
 def test_a_name_goes_to_the_puppy_and_not_to_the_wife():
-    facts = holding(turns("Tom: My wife loves hiking. / Tom: We adopted a puppy today! / Tom: Her name is Mochi."))
+    facts = holding(
+        turns("Tom: My wife loves hiking. / Tom: We adopted a puppy today! / Tom: Her name is Mochi.")
+    )
     assert {"Tom's wife likes hiking", "Tom owns Mochi"} <= facts
 
 

@@ -1,0 +1,74 @@
+"""Make a message's claims agree with each other. Each was judged alone."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from graphmem.ingest.extractors.base import Name, Statement
+from graphmem.ingest.extractors.local.findings import Finding
+from graphmem.ingest.extractors.local.tagger import Span, overlap
+from graphmem.model.names import fold
+from graphmem.model.records import SURE, is_sure
+
+_AS_SURE = 0.06  # two subjects share an object only if the judge can hardly choose: "Ana and Bo work at Acme"
+
+
+def distinct(findings: Sequence[Finding]) -> list[Finding]:
+    """In the order of the text, without those that repeat a surer one or lose to it."""
+    kept: list[Finding] = []
+    for finding in sorted(findings, key=lambda finding: -finding.verdict.confidence):
+        if not any(_repeats(finding, surer) or _loses_to(finding, surer) for surer in kept):
+            kept.append(finding)
+    return sorted(kept, key=lambda finding: finding.place)
+
+
+def _said(finding: Finding) -> tuple[str | None, ...]:
+    one = finding.candidate
+    parts = one.subject, one.object, one.key, one.relation, finding.verdict.kind
+    return tuple(fold(part.text) if isinstance(part, Span) else part for part in parts)
+
+
+def _repeats(finding: Finding, surer: Finding) -> bool:
+    return _said(finding) == _said(surer) and finding.verdict.kind != "past"  # two stays have their own dates
+
+
+def _loses_to(finding: Finding, surer: Finding) -> bool:
+    if finding.place != surer.place:
+        return False
+    one, other, confidence = finding.candidate, surer.candidate, finding.verdict.confidence
+    if one.relation != other.relation:
+        return confidence < SURE and "called" not in (one.relation, other.relation)
+    if isinstance(one.subject, Span) and isinstance(other.subject, Span):
+        close = surer.verdict.confidence - confidence <= _AS_SURE
+        return not close or overlap(one.subject.tokens, other.subject.tokens)
+    return one.subject != other.subject or one.object == other.object or confidence < SURE
+
+
+def paired(statements: list[Statement]) -> list[Statement]:
+    """Join "from X to Y", and "Y, not X", into one statement that names what it replaces."""
+    for old, new in _pairs(statements):
+        span = min(old.span[0], new.span[0]), max(old.span[1], new.span[1])
+        both = replace(
+            new,
+            span=span,
+            start=new.start or old.end,
+            replaces=old.object,
+            switches=False,
+            corrects=old.kind == "never",
+            reason=new.reason or old.reason,
+        )
+        statements = [both if one is new else one for one in statements if one is not old]
+    return statements
+
+
+def _pairs(statements: Sequence[Statement]) -> Iterator[tuple[Statement, Statement]]:
+    groups: dict[tuple[Name, str], list[Statement]] = {}
+    for one in statements:
+        if is_sure(one.confidence) and not one.cancels:
+            groups.setdefault((one.subject, one.relation), []).append(one)
+    for group in (group for group in groups.values() if len(group) == 2):
+        old, new = sorted(group, key=lambda one: one.kind in ("holds", "starts"))
+        if old.object in (None, new.object) or new.kind not in ("holds", "starts") or new.past:
+            continue
+        one_date = not old.end or new.start == old.end or (not new.start and old.span == new.span)
+        if old.kind == "never" or (old.kind == "ends" and new.kind == "starts" and one_date):
+            yield old, new
