@@ -87,8 +87,8 @@ def _labels(turns: Conversation) -> Iterator[tuple[Stated, bool]]:
                 yield Stated(subject, _REVERSED.get(label.relation, label.relation), target), not over
 
 
-def messages(turns: Conversation) -> Iterator[dict[str, object]]:
-    time = datetime(2024, 3, 4, 9, tzinfo=UTC)
+def messages(turns: Conversation, day: int = 0) -> Iterator[dict[str, object]]:
+    time = datetime(2020, 3, 2, 9, tzinfo=UTC) + timedelta(days=day)
     for turn in turns:
         time += timedelta(days=turn.after_gap, seconds=30)
         yield {"speaker": turn.speaker, "text": turn.text, "time": time}

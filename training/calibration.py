@@ -41,9 +41,7 @@ def calibrate(language: Language, chat: Path, folder: Path) -> None:
     weights = _regress(features, right.float())
     path.write_text(json.dumps([round(weight, 4) for weight in weights.tolist()]) + "\n")
     sure = (features @ weights).sigmoid() >= SURE
-    print(
-        f"{language.code}: of {labels} labels, {right.sum()} proposed; {(right & sure).sum()} of {sure.sum()} sure claims right"
-    )
+    print(f"{labels} labels, {right.sum()} proposed; {(right & sure).sum()} of {sure.sum()} sure ones right")
 
 
 def _rulings(network: Network, example: Example) -> Iterator[_Ruling]:

@@ -59,7 +59,7 @@ def _placed(turns: Conversation, vocabulary: Vocabulary) -> Iterator[_Placed]:
 
 
 def examples(turns: Conversation, vocabulary: Vocabulary, chance: random.Random | None) -> Iterator[Example]:
-    """With `chance`, many passages share a window, to save work. Without, each is read as the extractor would."""
+    """With `chance`, passages share a window to save work. Without, each is read as in the extractor."""
     placed, first = list(_placed(turns, vocabulary)), 0
     while first < len(placed):
         budget = chance.choice((24, 24, 40)) if chance else CONTEXT_TOKENS

@@ -1,8 +1,8 @@
 """The network, in torch: a pretrained encoder in two halves, and the heads of the tagger and the judge.
 
 The lower layers read each passage alone, so that their work is done once however often a passage serves as
-context, and they say whether it is worth more. The upper layers read a window of passages. Hypotheses are read
-afterwards, against the window's keys and values, so that a candidate costs only its own few tokens.
+context, and they say whether it is worth more. The upper layers read a window of passages. Hypotheses are
+read afterwards, against the window's keys and values, so that a candidate costs only its own few tokens.
 """
 
 import math

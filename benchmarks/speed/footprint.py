@@ -17,7 +17,7 @@ def measure(bench: Bench) -> Iterator[Figure]:
     for store in bench.stores:
         with empty(store) as url, tempfile.TemporaryDirectory() as folder:
             for size in map(bench.scaled, SIZES):
-                # One message in ten is Chinese, so that both pipelines are loaded.
+                # One message in ten is Chinese, so that both networks are loaded.
                 messages = (message(number, "en" if number % 10 else "zh") for number in range(size))
                 file = write_lines(Path(folder, "chat.jsonl"), messages)
                 peak = _peak_megabytes("ingest", file, "--url", url, "--scope", str(size))

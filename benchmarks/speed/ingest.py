@@ -1,4 +1,4 @@
-"""Local bulk ingest, against spaCy and the embedder alone on the same messages."""
+"""The rate of bulk ingest with the local extractor."""
 
 import json
 import tempfile
@@ -10,7 +10,6 @@ from benchmarks.speed.bench import Bench, empty
 from benchmarks.speed.chat import message, write_lines
 from benchmarks.speed.figures import Figure, milliseconds, required
 from graphmem import Memory
-from graphmem.providers.embedding import get_embedder
 
 PART = 512
 PARTS = 5
@@ -24,22 +23,13 @@ def measure(bench: Bench) -> Iterator[Figure]:
     parts = [some for n in range(PARTS) if (some := messages[n * part : (n + 1) * part])]
     counted = sum(map(len, parts[WARM_UP:]))
     for store in bench.stores:
-        alone, whole = [], []
+        times = []
         with empty(store) as url, Memory(url) as memory, tempfile.TemporaryDirectory() as folder:
             for number, some in enumerate(parts):
                 file = write_lines(Path(folder, f"{number}.jsonl"), some)
-                alone.append(milliseconds(_models, [one["text"] for one in some]))
-                whole.append(milliseconds(memory.ingest, file))
+                times.append(milliseconds(memory.ingest, file))
             required(memory.facts(), "extraction")
-        models_rate, rate = (1000 * counted / sum(times[WARM_UP:]) for times in (alone, whole))
-        yield Figure("spaCy and the embedder alone", store, models_rate, "messages/s")
-        yield Figure("ingest", store, rate, "messages/s")
-        yield Figure("ingest's share of their rate", store, rate / models_rate, "", at_least=0.7)
-
-
-def _models(texts: list[str]) -> None:
-    list(load_pipeline("en").pipe(texts))
-    required(get_embedder("local").embed(texts), "the embedder")
+        yield Figure("ingest", store, 1000 * counted / sum(times[WARM_UP:]), "messages/s")
 
 
 def _locomo(path: Path) -> Iterator[dict]:

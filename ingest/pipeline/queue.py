@@ -47,7 +47,7 @@ def adopt(writer: Writer, rows: Sequence[MessageRow], limit: int, length: timede
 def reread(writer: Writer, rows: Sequence[MessageRow], length: timedelta | None) -> list[Job]:
     """Queue again the messages that were read without these, which were said just before them.
 
-    One that waits anyway is left as it is, and so is one whose claims have no confidence: an LLM may have read it.
+    One that waits anyway is left alone. So is one with unscored claims, which may be an LLM's.
     """
     later = followers(writer, rows)
     matches = [{"message_id": row.id} for row in later]

@@ -1,4 +1,4 @@
-"""Which messages come before one, by the time at which they were said and not the order in which they arrived."""
+"""Which messages come before one, by when they were said and not by when they arrived."""
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,8 @@
 """The extractor that needs no key: propose broadly, and let a trained model judge.
 
-`passages` cuts a message up and gives it context. `tagger` and `wordings` propose candidates, and `judge` puts
-each into words for the `network`; `findings` runs those steps. `dating` and `statements` write the result down.
+`findings` runs the model's part: `passages` cuts a message up and gives it context, `tagger` and `wordings`
+propose candidates, and `judge` puts each into words for the `network`. `statements` writes down what was
+found, with `reconciling`, `naming` and `dating`.
 """
 
 from collections.abc import Iterator, Sequence

@@ -17,7 +17,7 @@ _TASTES = ("likes", "dislikes")
 
 
 def hypothesis(candidate: Candidate, phrase: str, language: Language, vocabulary: Vocabulary) -> Passage:
-    """The candidate as a sentence: "my sister lives in Porto". `phrase` is the ontology's for its relation."""
+    """The candidate as a sentence: "my sister lives in Porto". `phrase` is its relation's."""
 
     def words(part: Span | str | None) -> str:
         if isinstance(part, Span):

@@ -31,7 +31,7 @@ Tokens = tuple[int, int]
 
 @dataclass(frozen=True)
 class Passage:
-    """A message, or as many of its sentences as fit. Its first token is the opening one, which has no text."""
+    """A message, or as many of its sentences as fit, after an opening token that has no text."""
 
     text: str
     """The whole message's."""

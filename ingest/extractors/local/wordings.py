@@ -1,4 +1,4 @@
-"""The proposer for users' own relations, which the tagger was not trained on: their wordings, and the parse."""
+"""The proposer for users' own relations, which the tagger never saw. It looks for their wordings."""
 
 import re
 from collections.abc import Iterator, Sequence
