@@ -3,16 +3,17 @@
 It runs the exported graphs, so that it takes in what quantising changed.
 """
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
 import torch
 
+from graphmem.ingest.extractors.local.findings import promise
 from graphmem.ingest.extractors.local.judge import Verdict, evidence, hypothesis
 from graphmem.ingest.extractors.local.language import Language
-from graphmem.ingest.extractors.local.network import Network
+from graphmem.ingest.extractors.local.network import Calibration, Network
 from graphmem.ingest.extractors.local.tagger import Tagger
 from graphmem.model.ontology import load_ontology
 from graphmem.model.records import SURE
@@ -21,17 +22,19 @@ from training.examples import Example, examples
 from training.losses import matching
 
 _PRIOR = (0.0, 0.5, 0.5, 0.0, 0.0, 0.0)
+_LOST_TO_SPEED = 0.01  # the share of true claims whose passages are passed over
 _OVER = {"ends", "past"}
 
 
 class _Ruling(NamedTuple):
     evidence: list[float]
     right: bool
+    promise: float
 
 
 def calibrate(language: Language, chat: Path, folder: Path) -> None:
     path = folder / "calibration.json"
-    path.write_text(json.dumps(_PRIOR))
+    path.write_bytes(msgspec.json.encode(Calibration(_PRIOR, 0)))
     network, rulings, labels = Network(language, folder), [], 0
     for _, turns in data.conversations(language.code, chat, calibration=True):
         for example in examples(turns, network.vocabulary, None):
@@ -39,8 +42,10 @@ def calibrate(language: Language, chat: Path, folder: Path) -> None:
             labels += sum(len(answers) for answers in example.answers.values())
     features, right = torch.tensor([r.evidence for r in rulings]), torch.tensor([r.right for r in rulings])
     weights = _regress(features, right.float())
-    path.write_text(json.dumps([round(weight, 4) for weight in weights.tolist()]) + "\n")
     sure = (features @ weights).sigmoid() >= SURE
+    least = torch.tensor([r.promise for r in rulings])[right & sure].quantile(_LOST_TO_SPEED)
+    fitted = Calibration(tuple(round(weight, 4) for weight in weights.tolist()), round(float(least), 4))
+    path.write_bytes(msgspec.json.encode(fitted) + b"\n")
     print(f"{labels} labels, {right.sum()} proposed; {(right & sure).sum()} of {sure.sum()} sure ones right")
 
 
@@ -57,9 +62,13 @@ def _rulings(network: Network, example: Example) -> Iterator[_Ruling]:
     for candidate, logits in zip(
         candidates, candidates and network.judge(study, candidates, sentences), strict=True
     ):
-        answer, kind = matching(candidate, answers), Verdict.read(candidate, logits, network.calibration).kind
+        answer, kind = matching(candidate, answers), Verdict.read(candidate, logits, _PRIOR).kind
         right = answer is not None and _upshot({kind}) == _upshot(set(answer.words))
-        yield _Ruling(evidence(candidate, logits), right)
+        yield _Ruling(
+            evidence(candidate, logits),
+            right,
+            promise(network, example.window.parts[-1], example.window.parts[:-1]),
+        )
 
 
 def _upshot(words: set[str]) -> tuple[bool, ...]:

@@ -63,7 +63,9 @@ def examples(turns: Conversation, vocabulary: Vocabulary, chance: random.Random 
     placed, first = list(_placed(turns, vocabulary)), 0
     while first < len(placed):
         budget = chance.choice((24, 24, 40)) if chance else CONTEXT_TOKENS
-        context = context_of((one.passage for one in reversed(placed[:first])), budget)
+        context = context_of(
+            (one.passage for one in reversed(placed[:first])), placed[first].passage.sitting, budget
+        )
         size, end = sum(len(part.ids) for part in (*context, placed[first].passage)), first + 1
         room = chance.randint(WINDOW_TOKENS - 16, WINDOW_TOKENS) if chance else 0
         while end < len(placed) and (size := size + len(placed[end].passage.ids)) <= room:

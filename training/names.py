@@ -3,6 +3,7 @@
 import random
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 import torch
 from torch import Tensor, nn
@@ -14,10 +15,11 @@ from graphmem.ingest.extractors.local.passages import passages
 from graphmem.ingest.extractors.local.vocabulary import Vocabulary
 from training.data import WRITTEN
 from training.network import WIDTH, Layout, Network, clipped
+from training.notation import read_written
 
 _MARKED = re.compile(r"\[([^\[\]|]+)\|([poltjaw])\]")
 _MARKS = "poltjaw"  # in the order of heads.NAME_TYPES
-_HIDDEN, _STEPS, _LINES_A_STEP = 192, 700, 24
+_HIDDEN, _STEPS, _LINES_A_STEP = 192, 600, 12
 
 
 class NameHead(nn.Module):
@@ -39,8 +41,30 @@ class NameHead(nn.Module):
         )
 
 
+def _nameless(language: Language) -> list[str]:
+    """Turns of daily chat that open with a capital, have no other but "I", and so have no name."""
+    files = sorted(WRITTEN.glob(f"{language.code}-daily-*.txt"))
+    texts = [turn.text for path in files for turns in read_written(path, []) for turn in turns]
+    common = {word for text in texts for word in re.findall(r"\b[a-z]+", text)}
+    return [
+        text
+        for text in texts
+        if text[0].isupper() and text.isascii() and not re.search(r"[^.!?] (?!I\b)[A-Z]", text)
+        if common.issuperset(word.lower() for word in re.findall(r"\b[A-Z][a-z]+", text))
+    ][:900]
+
+
+def _joined(lines: list[str]) -> Iterator[str]:
+    """Singly, and in twos and threes, since messages come in every length."""
+    rest = iter(lines)
+    while some := [line for count in (1, 1, 2, 3) if (line := " ".join(islice(rest, count)))]:
+        yield from some
+
+
 def _lines(network: Network, language: Language, vocabulary: Vocabulary) -> Iterator[tuple[Tensor, Tensor]]:
-    for line in (WRITTEN / f"names-{language.code}.txt").read_text("utf-8").splitlines():
+    lines = (WRITTEN / f"names-{language.code}.txt").read_text("utf-8").splitlines() + _nameless(language)
+    random.Random(0).shuffle(lines)
+    for line in _joined(lines):
         names, text = [], ""
         parts = _MARKED.split(line)
         for before, name, mark in zip(parts[::3], parts[1::3], parts[2::3], strict=False):

@@ -18,15 +18,15 @@ from graphmem.ingest.extractors.local.passages import (
     last_question,
     passages,
 )
-from graphmem.ingest.extractors.local.tagger import Candidate, Tagger
+from graphmem.ingest.extractors.local.tagger import Candidate, Tagger, softmax
 from graphmem.model.ontology import Ontology
 from graphmem.model.values import Message
 
 WORTH_KEEPING = 0.3
 """A claim less likely than this is dropped, and not even listed for review."""
-WORTH_STUDY = 0.03
-"""A passage less promising than this gets no more than the lower layers. Most chat is."""
-_AFTER_A_QUESTION = 0.1  # of that, since "yes" promises little by itself
+_DOUBT_OF_A_NAME = 0.1
+_AROUND_A_NAME = " \"'“”‘’.,!?:;()，。！？"
+_REPLY_TOKENS, _AFTER_A_QUESTION = 10, 20
 _PAUSE = timedelta(hours=12)
 
 
@@ -46,14 +46,12 @@ class Finding:
 def find(
     network: Network, ontology: Ontology, message: Message, own: Sequence[Passage], before: Sequence[Message]
 ) -> Iterator[Finding]:
-    language, asked = network.language, bool(before and last_question(before[-1].text))
+    language = network.language
     for index, passage in enumerate(own):
         worded = wordings.found_in(passage, ontology, language)
-        if not worded and network.skim(passage.ids).promise < WORTH_STUDY * (
-            _AFTER_A_QUESTION if asked else 1
-        ):
-            continue
         context = context_of(_earlier(network, message, own[:index], before))
+        if not worded and promise(network, passage, context) < network.calibration.worth_study:
+            continue  # most chat stops here, having cost only the lower layers
         study = network.study(Window([*context, passage]))
         tagger = Tagger(study.window, len(context), study.tags)
         tagged = tagger.candidates()
@@ -66,9 +64,16 @@ def find(
             for candidate, logits in zip(
                 proposed, network.judge(study, list(proposed), sentences), strict=True
             ):
-                verdict = Verdict.read(candidate, logits, network.calibration)
+                verdict = Verdict.read(candidate, logits, network.calibration.weights)
                 if verdict.confidence >= WORTH_KEEPING:
                     yield Finding(candidate, verdict, tagger)
+
+
+def promise(network: Network, passage: Passage, context: Sequence[Passage]) -> float:
+    """How likely it is that the passage makes a claim. "Yes" promises little, unless a question came before."""
+    own = network.skim(passage.ids).promise
+    is_reply = len(passage.ids) <= _REPLY_TOKENS and context and last_question(context[-1].text)
+    return own * _AFTER_A_QUESTION if is_reply else own
 
 
 def _earlier(
@@ -87,11 +92,13 @@ def _earlier(
 
 def names_in(network: Network, passage: Passage) -> Iterator[Name]:
     """The passage's proper names, whether or not it makes a claim about them."""
-    window, tags = Window([passage]), network.skim(passage.ids).names.argmax(axis=1)
-    reached = 1
+    window, logits = Window([passage]), network.skim(passage.ids).names
+    tags, reached = logits.argmax(axis=1), 1
     for low in map(int, np.flatnonzero(tags > 1)):
-        if low >= reached and not window.inside_word(low):
-            reached = low + 1
-            while reached < len(tags) and (tags[reached] == 1 or window.inside_word(reached)):
-                reached += 1
-            yield Name(window.text((low, reached)), heads.NAME_TYPES[tags[low] - 2])
+        if low < reached or window.inside_word(low) or softmax(logits[low])[0] > _DOUBT_OF_A_NAME:
+            continue
+        reached = low + 1
+        while reached < len(tags) and (tags[reached] == 1 or window.inside_word(reached)):
+            reached += 1
+        if len(text := window.text((low, reached)).strip(_AROUND_A_NAME)) > 1:
+            yield Name(text, heads.NAME_TYPES[tags[low] - 2])

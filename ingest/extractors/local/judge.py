@@ -1,5 +1,6 @@
 """The judge: put each candidate into words, and read the network's verdict on it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -60,10 +61,10 @@ class Verdict:
     level: str | None
 
     @classmethod
-    def read(cls, candidate: Candidate, logits: Scores, calibration: Scores) -> Self:
+    def read(cls, candidate: Candidate, logits: Scores, weights: Sequence[float]) -> Self:
         flags = zip(heads.FLAGS, sigmoid(logits[heads.FLAG_COLUMNS]), strict=True)
         kind, kind_share = _upshot(logits)
-        confidence = float(sigmoid(calibration @ np.array(evidence(candidate, logits), np.float32)))
+        confidence = float(sigmoid(np.dot(weights, evidence(candidate, logits))))
         return cls(
             round(min(confidence, kind_share), 2),
             kind,

@@ -1,12 +1,12 @@
 """Run a language's trained network. training/network.py defines it."""
 
-import json
 import threading
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 
 from graphmem.ingest.extractors.local.language import Language, load_language
@@ -16,6 +16,13 @@ from graphmem.ingest.extractors.local.vocabulary import Vocabulary
 from graphmem.providers.onnx import open_graph
 
 _REMEMBERED_PASSAGES = 128
+
+
+class Calibration(msgspec.Struct):
+    weights: tuple[float, ...]
+    """Of `judge.evidence`, for a claim's confidence."""
+    worth_study: float
+    """The least promise for which a passage gets the upper layers."""
 
 
 class Skim(NamedTuple):
@@ -42,7 +49,7 @@ class Network:
         self._lower, self._names, self._upper, self._tagger, self._judge = (
             open_graph(folder / f"{name}.onnx") for name in ("lower", "names", "upper", "tagger", "judge")
         )
-        self.calibration = np.array(json.loads((folder / "calibration.json").read_bytes()), np.float32)
+        self.calibration = msgspec.json.decode((folder / "calibration.json").read_bytes(), type=Calibration)
         self._no_memory = [
             np.zeros((1, node.shape[1], 0, node.shape[3]), np.float32)
             for node in self._upper.get_inputs()[3:]

@@ -15,7 +15,9 @@ MAX_READ = 20_000
 """Claims are taken from this many characters of a message. The rest is stored and searchable."""
 PASSAGE_TOKENS = 96
 CONTEXT_TOKENS = 72
+SITTING_TOKENS = 40  # in the midst of a conversation less will do, and most of the time goes on context
 QUESTION_TOKENS = 24
+_SHORTEST_TAIL = 16
 
 # How a token stands to one that it may attend to. The network learns a bias for each.
 HIDDEN, OWN, JUDGED, PREVIOUS, EARLIER, LONG_AGO = 0, 1, 2, 3, 5, 7
@@ -77,14 +79,15 @@ def last_question(text: str) -> str:
     return asked[-1] if asked else ""
 
 
-def context_of(earlier: Iterator[Passage], budget: int = CONTEXT_TOKENS) -> list[Passage]:
+def context_of(earlier: Iterator[Passage], sitting: int = 0, budget: int = CONTEXT_TOKENS) -> list[Passage]:
     """Given the passages before one, nearest first, return as many as fit, in the order said."""
-    chosen = []
+    chosen, used = [], 0
     for passage in earlier:
-        if budget < min(len(passage.ids), QUESTION_TOKENS):
+        room = (min(budget, SITTING_TOKENS) if passage.sitting == sitting else budget) - used
+        if room < min(len(passage.ids), _SHORTEST_TAIL):
             break
-        chosen.append(passage.tail(budget))
-        budget -= len(chosen[-1].ids)
+        chosen.append(passage.tail(room))
+        used += len(chosen[-1].ids)
     return chosen[::-1]
 
 
