@@ -70,7 +70,7 @@ def find(
 
 
 def promise(network: Network, passage: Passage, context: Sequence[Passage]) -> float:
-    """How likely it is that the passage makes a claim. "Yes" promises little, unless a question came before."""
+    """How likely the passage is to make a claim. "Yes" promises little, unless a question came before."""
     own = network.skim(passage.ids).promise
     is_reply = len(passage.ids) <= _REPLY_TOKENS and context and last_question(context[-1].text)
     return own * _AFTER_A_QUESTION if is_reply else own
