@@ -50,6 +50,8 @@ class Job(Row, frozen=True):
     attempts: int = 0
     error: str | None = None
     leased_until: datetime | None = None
+    again: bool = False
+    """It has been read before."""
 
 
 class EntityRow(Row, frozen=True):

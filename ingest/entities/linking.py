@@ -8,7 +8,7 @@ from functools import cached_property
 
 from graphmem.errors import InputError
 from graphmem.ingest.entities.directory import Directory
-from graphmem.ingest.extractors.base import Name, Reading, Statement
+from graphmem.ingest.extractors.base import Alias, Name, Reading, Statement
 from graphmem.model.names import (
     MAX_VALUE,
     checked_name,
@@ -45,13 +45,8 @@ class Linker:
     def link(self, reading: Reading) -> tuple[list[Claim], list[Mention]]:
         """Whatever in the reading cannot be stored, such as an endless name, is left out."""
         speaks = self._row.speaks
-        for alias in (one for one in reading.aliases if speaks and is_sure(one.confidence)):
-            with suppress(InputError):
-                called, other = self._checked(alias.entity), checked_name(alias.name.strip(), "a name")
-                if alias.role:
-                    self._directory.learn_role(called, other, self._row.id)
-                else:
-                    self._directory.learn_alias(called, other, self._row.id, preferred=alias.preferred)
+        for alias in reading.aliases if speaks else ():
+            self._learn(alias)
         sure = [one for one in reading.statements if is_sure(one.confidence)]
         typed = {fold(name.text): name for one in sure for name in self._names(one)}
         for mention in reading.mentions:
@@ -61,6 +56,16 @@ class Linker:
                     self._identify(name)
         claims = self._claims(reading.statements) if speaks else []
         return claims, list(self._mentions.values())
+
+    def _learn(self, alias: Alias) -> None:
+        if not is_sure(alias.confidence):
+            return
+        with suppress(InputError):
+            called, other = self._checked(alias.entity), checked_name(alias.name.strip(), "a name")
+            if alias.role:
+                self._directory.learn_role(called, other, self._row.id)
+            else:
+                self._directory.learn_alias(called, other, self._row.id, preferred=alias.preferred)
 
     def _claims(self, statements: list[Statement]) -> list[Claim]:
         """The unsure ones come last, to find the entities that the others make. Of twins, the surer stays."""

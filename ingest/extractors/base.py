@@ -86,9 +86,6 @@ class Known:
     status: Status
     holds: bool
     """True at the message's time. An announced fact is open, but does not hold yet."""
-    start: Window | None
-    message_id: str | None
-    """The latest message that supports it."""
 
 
 class Context(Protocol):
@@ -116,10 +113,8 @@ class Context(Protocol):
     def entity(self, name: str) -> Name | None:
         """The entity that has this name or alias, if there is one."""
 
-    def facts(
-        self, subject: Name | None = None, relation: str | None = None, object: Name | None = None
-    ) -> Sequence[Known]:
-        """Facts about a subject or an object, else those lately spoken of; last said first."""
+    def facts(self, entity: Name, *, as_object: bool = False) -> Sequence[Known]:
+        """The facts that have it as subject, or as object; last said first. Events are left out."""
 
 
 class Extractor(Protocol):

@@ -11,7 +11,7 @@ from graphmem.ingest.facts import storing
 from graphmem.ingest.pipeline.context import Background, MessageContext
 from graphmem.model.names import fold
 from graphmem.model.ontology import Ontology
-from graphmem.model.records import Claim, Job, Mention, MessageRow
+from graphmem.model.records import AliasRow, Claim, Job, Mention, MessageRow
 from graphmem.model.times import EARLIEST
 from graphmem.model.values import Message
 from graphmem.stores import Reader, Writer
@@ -25,12 +25,15 @@ class Batch:
         self._mentions: dict[str, list[Mention]] = {}
         self._retries: dict[str, str] = {}
 
-    def extract(self, extractor: Extractor) -> None:
+    def extract(self, extractor: Extractor, jobs: Sequence[Job]) -> None:
         pinned: dict[str, dict[str, str]] = defaultdict(dict)
         for mention in self._reader.find(Mention, *({"message_id": row.id} for row in self._rows)):
             if mention.pinned:
                 pinned[mention.message_id][fold(mention.name)] = mention.entity_id
         background = self._background
+        if again := {job.message_id for job in jobs if job.again}:
+            given = (alias for alias in self._reader.scan(AliasRow) if alias.message_id in again)
+            background.directory.unlearn(a for a in given if a.folded not in pinned[a.message_id or ""])
         contexts = [MessageContext(background, row) for row in self._rows]
         readings = extractor.read(list(zip(map(Message._from_row, self._rows), contexts, strict=True)))
         for row, context, reading in zip(self._rows, contexts, readings, strict=True):
@@ -47,15 +50,7 @@ class Batch:
         ids = [job.message_id for job in jobs]
         matches = [{"message_id": one} for one in ids]
         renamed = self._background.directory.save(writer)
-
-        mentions = {mention for one in ids for mention in self._mentions[one]}
-        stored = {replace(m, recorded_from=EARLIEST): m for m in writer.find(Mention, *matches)}
-        named = {(mention.message_id, mention.entity_id) for mention in mentions}
-        outdated = [
-            m for bare, m in stored.items() if bare not in mentions and (not m.pinned or _pair(m) in named)
-        ]
-        fresh = sorted(mentions - stored.keys(), key=_pair)
-        storing.retire(writer, outdated, [replace(mention, recorded_from=writer.now) for mention in fresh])
+        self._commit_mentions(writer, ids)
 
         claims = {claim: None for one in ids for claim in self._claims[one]}
         earlier = {replace(c, recorded_from=EARLIEST): c for c in writer.find(Claim, *matches)}
@@ -64,11 +59,22 @@ class Batch:
 
         writer.delete(job for job in jobs if job.message_id not in self._retries)
         writer.put(
-            Job(job.message_id, job.position, "retry", error=self._retries[job.message_id])
+            Job(job.message_id, job.position, "retry", error=self._retries[job.message_id], again=True)
             for job in jobs
             if job.message_id in self._retries
         )
         return storing.record(writer, self._ontology, added, withdrawn=withdrawn, renamed=renamed)
+
+    def _commit_mentions(self, writer: Writer, ids: Sequence[str]) -> None:
+        matches = [{"message_id": one} for one in ids]
+        mentions = {mention for one in ids for mention in self._mentions[one]}
+        stored = {replace(m, recorded_from=EARLIEST): m for m in writer.find(Mention, *matches)}
+        named = {(mention.message_id, mention.entity_id) for mention in mentions}
+        outdated = [
+            m for bare, m in stored.items() if bare not in mentions and (not m.pinned or _pair(m) in named)
+        ]
+        fresh = sorted(mentions - stored.keys(), key=_pair)
+        storing.retire(writer, outdated, [replace(mention, recorded_from=writer.now) for mention in fresh])
 
 
 def _pair(mention: Mention) -> tuple[str, str]:

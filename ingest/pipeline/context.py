@@ -11,8 +11,7 @@ from graphmem.ingest.entities.directory import Directory
 from graphmem.ingest.extractors.base import Known, Name
 from graphmem.ingest.pipeline import turns
 from graphmem.model.ontology import Ontology
-from graphmem.model.records import Claim, Mention, MessageRow
-from graphmem.model.times import Window
+from graphmem.model.records import Claim, Mention, MessageRow, is_sure
 from graphmem.model.values import Message
 from graphmem.resolver import Period, resolve, said
 from graphmem.stores import Reader
@@ -20,10 +19,8 @@ from graphmem.stores.base import Range
 
 RECENT_MESSAGES = 8
 FACTS_A_RELATION = 100
-LATEST_CLAIMS = 60
 _WORD = re.compile(r"[A-Za-z]{2,40}")
 _PRELOADED_CHARACTERS = 2000
-LATEST_MESSAGES = 200
 _UNSESSIONED_GAP = timedelta(hours=12)  # messages without a session are one conversation only if this close
 
 
@@ -47,7 +44,7 @@ class Background:
         self._mentions[row.id] = [mention.entity_id for mention in mentions]
         for mention in mentions:
             self.directory.note_mention(mention.entity_id, row.time)
-        for claim in claims:
+        for claim in (one for one in claims if is_sure(one.confidence)):
             self._fresh.append(claim)
             for key in (("subject_id", claim.subject_id), ("object_id", claim.object_id)):
                 if key in self._claims:
@@ -86,28 +83,12 @@ class Background:
         """The claims that have an entity at one end, by relation, in the order said."""
         if (end, entity_id) not in self._claims:
             found = [] if self.directory.is_new(entity_id) else self._reader.find(Claim, {end: entity_id})
-            stored = [claim for claim in found if claim.message_id not in self._batch]
+            stored = [c for c in found if c.message_id not in self._batch and is_sure(c.confidence)]
             fresh = [claim for claim in self._fresh if getattr(claim, end) == entity_id]
             by_relation = self._claims[end, entity_id] = defaultdict(list)
             for claim in sorted(stored + fresh, key=said):
                 by_relation[claim.relation].append(claim)
         return self._claims[end, entity_id]
-
-    @cached_property
-    def _claims_before(self) -> list[Claim]:
-        first = min(row.position for row in self._batch.values())
-        rows = self._reader.page(
-            MessageRow, Range("position", high=first, limit=LATEST_MESSAGES, descending=True)
-        )
-        found = self._reader.find(Claim, *({"message_id": row.id} for row in rows))
-        return sorted(found, key=lambda claim: (claim.position, claim.offset))
-
-    def latest_slots(self, row: MessageRow) -> set[tuple[str, str]]:
-        """The (subject, relation) pairs that the scope's latest messages made claims about."""
-        near = [
-            c for c in (*self._claims_before, *self._fresh) if row.position - c.position <= LATEST_MESSAGES
-        ]
-        return {(claim.subject_id, claim.relation) for claim in near[-LATEST_CLAIMS:]}
 
     def periods(self, subject_id: str, relation: str, row: MessageRow) -> list[Period]:
         """The subject's periods of one relation, from the claims said before the message; last said first."""
@@ -160,55 +141,31 @@ class MessageContext:
         entity = self._directory.find(Name(name), self.recently_mentioned())
         return self._directory.name_of(entity.id) if entity else None
 
-    def facts(
-        self, subject: Name | None = None, relation: str | None = None, object: Name | None = None
-    ) -> Sequence[Known]:
-        source, target = (self._id_of(name) if name else None for name in (subject, object))
-        if (subject and not source) or (object and not target):
+    def facts(self, entity: Name, *, as_object: bool = False) -> Sequence[Known]:
+        found = self._directory.find(entity)
+        if found is None:
             return []
-        found = [
+        periods = [
             (period, subject_id, other)
-            for subject_id, name in self._slots(source, relation, target)
-            for period in self._background.periods(subject_id, name, self._row)
+            for subject_id, relation in self._slots(found.id, as_object)
+            for period in self._background.periods(subject_id, relation, self._row)
             for other in [period.edge[2] if period.edge[0] == subject_id else period.edge[0]]
-            if target is None or other == target
+            if not as_object or other == found.id
         ]
-        found.sort(key=lambda one: said(_last_claim(one[0])), reverse=True)
-        if source is None and target is None:  # a symmetric fact is found from both of its ends
-            found = list({(p.edge, p.claims[0].id, p.valid_from): (p, a, b) for p, a, b in found}.values())[
-                :LATEST_CLAIMS
-            ]
-        self._directory.preload(end for _, *ends in found for end in ends)
-        return [known for one in found if (known := self._known(*one, self._row.time))]
+        periods.sort(key=lambda one: said(_last_claim(one[0])), reverse=True)
+        self._directory.preload(end for _, *ends in periods for end in ends)
+        return [known for one in periods if (known := self._known(*one, self._row.time))]
 
-    def _id_of(self, name: Name) -> str | None:
-        entity = self._directory.find(name)
-        return entity.id if entity else None
-
-    def _slots(
-        self, subject_id: str | None, relation: str | None, object_id: str | None
-    ) -> list[tuple[str, str]]:
-        """The (subject, relation) pairs that may hold a matching fact. Events are left out unless named."""
+    def _slots(self, entity_id: str, as_object: bool) -> list[tuple[str, str]]:
+        """The (subject, relation) pairs that may hold such a fact. A symmetric one has it as subject."""
         claims, describe = self._background.claims, self._background.ontology.relation
-        if subject_id and relation:
-            return [(subject_id, relation)]
-        slots: set[tuple[str, str]] = set()
-        if subject_id:
-            slots = {(subject_id, name) for name in claims("subject_id", subject_id)}
-            slots |= {
-                (subject_id, name) for name in claims("object_id", subject_id) if describe(name).symmetric
-            }
-        elif object_id:
-            slots = {
-                (c.subject_id, c.relation) for one in claims("object_id", object_id).values() for c in one
-            }
-            for name, own in claims("subject_id", object_id).items():
-                slots |= (
-                    {(c.object_id, name) for c in own if c.object_id} if describe(name).symmetric else set()
-                )
+        incoming = claims("object_id", entity_id)
+        if as_object:
+            slots = {(claim.subject_id, name) for name, about in incoming.items() for claim in about}
         else:
-            slots = self._background.latest_slots(self._row)
-        return sorted(s for s in slots if (s[1] == relation if relation else not describe(s[1]).event))
+            names = [*claims("subject_id", entity_id), *(one for one in incoming if describe(one).symmetric)]
+            slots = {(entity_id, name) for name in names}
+        return sorted(slot for slot in slots if not describe(slot[1]).event)
 
     def _known(self, period: Period, subject_id: str, object_id: str, now: datetime) -> Known | None:
         opener = period.claims[0]
@@ -220,18 +177,7 @@ class MessageContext:
         )
         if subject is None or target is None:
             return None
-        start = (
-            Window(period.valid_from, period.valid_from, period.from_precision) if period.valid_from else None
-        )
-        return Known(
-            subject=subject,
-            relation=period.edge[1],
-            object=target,
-            status=period.status,
-            holds=period.real and period.meets(now, now),
-            start=opener.start or start,
-            message_id=_last_claim(period).message_id,
-        )
+        return Known(subject, period.edge[1], target, period.status, period.real and period.meets(now, now))
 
 
 def _last_claim(period: Period) -> Claim:

@@ -54,7 +54,7 @@ def reread(writer: Writer, rows: Sequence[MessageRow], length: timedelta | None)
     left = {job.message_id for job in writer.find(Job, *matches)}
     left |= {claim.message_id or "" for claim in writer.find(Claim, *matches) if claim.confidence is None}
     until = writer.now + length if length else None
-    jobs = [Job(row.id, row.position, leased_until=until) for row in later if row.id not in left]
+    jobs = [Job(row.id, row.position, leased_until=until, again=True) for row in later if row.id not in left]
     writer.put(jobs)
     return jobs
 
@@ -66,7 +66,7 @@ def release(writer: Writer, jobs: Sequence[Job]) -> None:
 
 def requeue(writer: Writer, rows: Sequence[MessageRow], length: timedelta) -> list[Job]:
     jobs = [
-        Job(row.id, row.position, leased_until=writer.now + length)
+        Job(row.id, row.position, leased_until=writer.now + length, again=True)
         for row in writer.find(MessageRow, *({"id": row.id} for row in rows))
     ]
     writer.put(jobs)
@@ -75,4 +75,6 @@ def requeue(writer: Writer, rows: Sequence[MessageRow], length: timedelta) -> li
 
 def fail(writer: Writer, job: Job, cause: str) -> None:
     if writer.get(Job, message_id=job.message_id):
-        writer.put([Job(job.message_id, job.position, "failed", max(job.attempts, 1), cause)])
+        writer.put(
+            [Job(job.message_id, job.position, "failed", max(job.attempts, 1), cause, again=job.again)]
+        )

@@ -181,7 +181,7 @@ class Pipeline:
         batch = Batch(self._reader, self._settings.ontology, rows)
         with ThreadPoolExecutor(1, "graphmem-embed") as beside:  # the embedder needs no GIL
             embedding = beside.submit(self._indexer.message_vectors, rows)
-            batch.extract(extractor)
+            batch.extract(extractor, jobs)
         vectors = embedding.result()
 
         def commit(writer: Writer) -> Report | None:

@@ -14,6 +14,8 @@ MAYA = Name("Maya", "person", id="maya")
 @dataclass
 class FixedContext:
     speaker: Name = MAYA
+    speaks: bool = True
+    before: list = field(default_factory=list)
     recent: list = field(default_factory=list)
     names: dict = field(default_factory=lambda: {"maya": MAYA})
     known: list = field(default_factory=list)
@@ -21,13 +23,13 @@ class FixedContext:
     def entity(self, name):
         return self.names.get(name.lower())
 
-    def facts(self, subject=None, relation=None, object=None):
-        return [f for f in self.known if subject in (None, f.subject) and object in (None, f.object)]
+    def facts(self, entity, *, as_object=False):
+        return [fact for fact in self.known if entity == (fact.object if as_object else fact.subject)]
 
     def knowing(self, relation, name, *aliases):
         entity = Name(name, id=name)
         self.names |= {alias.lower(): entity for alias in (name, *aliases)}
-        self.known.append(Known(MAYA, relation, entity, "open", True, None, None))
+        self.known.append(Known(MAYA, relation, entity, "open", True))
         return self
 
 

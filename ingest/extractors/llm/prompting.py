@@ -58,7 +58,7 @@ def transcript(messages: Sequence[Message], asked: Callable[[Message], bool]) ->
 def known_facts(window: Sequence[Message], context: Context, ontology: Ontology) -> str:
     """The current facts of the speakers and of whatever the window names, as many as fit."""
     entities = list(islice(_entities(window, context), _KNOWN_ENTITIES))
-    lists = [_current(context.facts(subject=entity), ontology) for entity in entities]
+    lists = [_current(context.facts(entity), ontology) for entity in entities]
     ranked = sorted(
         ((rank, row) for rows in lists for rank, row in enumerate(rows)), key=lambda pair: pair[0]
     )

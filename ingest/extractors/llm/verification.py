@@ -145,7 +145,7 @@ class _Verifier:
         if not has_wording("belonging", quote) or (entity := self.context.entity(name.text)) is None:
             return False
         speaker = self.context.speaker
-        ties = [*self.context.facts(subject=speaker), *self.context.facts(object=speaker)]
+        ties = [*self.context.facts(speaker), *self.context.facts(speaker, as_object=True)]
         return any(_same(entity, end) for fact in ties if fact.holds for end in (fact.subject, fact.object))
 
     def _is_pointed_at(self, name: Name, quote: str) -> bool:

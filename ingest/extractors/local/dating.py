@@ -1,7 +1,7 @@
 """Date each finding from the words that it points at, and from its neighbours in a list."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache
 from typing import NamedTuple
@@ -45,18 +45,26 @@ def timings(kind: str, dates: Dates, said_at: datetime, *, event: bool) -> list[
         start = None
     if event:
         return [Timing("holds", start or end, end or start)] if start or end else []
-    match kind:
-        case "never" | "cancels":
-            return [Timing("never", start, end) if start and end and kind == "never" else Timing("never")]
-        case "past":
-            return [Timing("holds", start, end, past=not start) if end else Timing("holds", past=True)]
-        case "ends" if start and end:
-            return [Timing("holds", start, end)]
-        case "ends":  # an end that is still to come says that it holds until then
-            return [*([Timing("holds")] if end and said_at < end.start else []), Timing("ends", None, end)]
-        case "starts" if start or not dates.unreadable:
+    return _period(kind, replace(dates, start=start), said_at)
+
+
+def _period(kind: str, dates: Dates, said_at: datetime) -> list[Timing]:
+    match kind, dates.start, dates.end:
+        case "never", Window() as start, Window() as end:
+            return [Timing("never", start, end)]
+        case "never" | "cancels", _, _:
+            return [Timing("never")]
+        case "past", _, None:
+            return [Timing("holds", past=True)]
+        case "past", None, end:
+            return [Timing("holds", None, end, past=True)]
+        case "ends", None, Window() as end if said_at < end.start:  # so it holds until then
+            return [Timing("holds"), Timing("ends", None, end)]
+        case ("ends", None, end) | ("ends", _, None as end):
+            return [Timing("ends", None, end)]
+        case "starts", start, end if start or not dates.unreadable:
             return [Timing("starts", start, end)]
-    return [Timing("holds", start, end)]
+    return [Timing("holds", dates.start, dates.end)]
 
 
 def date_all(findings: Sequence[Finding], message: Message) -> list[Dates]:
@@ -112,17 +120,13 @@ class _Clock:
         first, lost = self._pointed(finding, "from", "past" if kind == "holds" else tense)
         last, lost_too = self._pointed(finding, "to", "future" if kind == "holds" else tense)
         lasting, _ = self._pointed(finding, "for", tense)
-        lengths = [phrase for phrase in (lasting, first, last) if phrase and phrase.length]
-        dates = Dates(length=lengths[0].length if lengths else None, unreadable=lost or lost_too)
-        if whole := next((one for one in (first, last) if one and one.role == "between"), None):
-            first = last = whole
-        if first and not first.length:
-            dates.start = first.start or first.end
-        if last and not last.length:
-            dates.end = last.end or last.start
-        if kind in ("holds", "starts") and lengths and not (dates.start or ahead):
-            dates.start = lengths[0].start
-        return _settled(dates, kind, whole is not None, lone=bool(first and first.role == "at" and not last))
+        whole = next((one for one in (first, last) if one and one.role == "between"), None)
+        length = next((one for one in (lasting, first, last) if one and one.length), None)
+        dates = _between(whole or first, whole or last)
+        dates.length, dates.unreadable = length.length if length else None, lost or lost_too
+        if length and kind in ("holds", "starts") and not ahead:
+            dates.start = dates.start or length.start
+        return _settled(dates, kind, whole is not None, lone=_is_lone(first, last))
 
     def _pointed(self, finding: Finding, pointer: str, tense: Tense) -> tuple[TimePhrase | None, bool]:
         """The phrase, and whether words are pointed at in which none can be read."""
@@ -144,6 +148,17 @@ class _Clock:
         word = finding.tagger.word_at(max(tokens, key=shares.__getitem__))
         alone = self._phrases(f"in {word}", tense)
         return next(iter(alone), None), not alone
+
+
+def _between(first: TimePhrase | None, last: TimePhrase | None) -> Dates:
+    return Dates(
+        first.start or first.end if first and not first.length else None,
+        last.end or last.start if last and not last.length else None,
+    )
+
+
+def _is_lone(first: TimePhrase | None, last: TimePhrase | None) -> bool:
+    return first is not None and first.role == "at" and last is None
 
 
 def _settled(dates: Dates, kind: str, is_range: bool, *, lone: bool) -> Dates:

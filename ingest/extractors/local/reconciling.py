@@ -67,8 +67,12 @@ def _pairs(statements: Sequence[Statement]) -> Iterator[tuple[Statement, Stateme
             groups.setdefault((one.subject, one.relation), []).append(one)
     for group in (group for group in groups.values() if len(group) == 2):
         old, new = sorted(group, key=lambda one: one.kind in ("holds", "starts"))
-        if old.object in (None, new.object) or new.kind not in ("holds", "starts") or new.past:
-            continue
-        one_date = not old.end or new.start == old.end or (not new.start and old.span == new.span)
-        if old.kind == "never" or (old.kind == "ends" and new.kind == "starts" and one_date):
+        if _replaces(new, old):
             yield old, new
+
+
+def _replaces(new: Statement, old: Statement) -> bool:
+    if old.object in (None, new.object) or new.kind not in ("holds", "starts") or new.past:
+        return False
+    one_date = not old.end or new.start == old.end or (not new.start and old.span == new.span)
+    return old.kind == "never" or (old.kind == "ends" and new.kind == "starts" and one_date)

@@ -7,12 +7,15 @@ from typing import NamedTuple
 from graphmem.ingest.extractors.local import heads
 from graphmem.ingest.extractors.local.language import Language
 from graphmem.ingest.extractors.local.parser import parse
-from graphmem.ingest.extractors.local.passages import Passage
-from graphmem.ingest.extractors.local.tagger import MOST_CANDIDATES, Candidate, Tagger, overlap
+from graphmem.ingest.extractors.local.passages import Passage, Tokens
+from graphmem.ingest.extractors.local.tagger import MOST_CANDIDATES, Candidate, Span, Tagger, overlap
 from graphmem.model.ontology import Ontology, Relation
 
 _EVEN_ODDS = 0.5  # the tagger has no opinion of these, so the judge decides alone
 _REST_OF_CLAUSE = re.compile(r"[了过着]?\s*([\w ]{1,20}?)[了的呢啊]?(?:[^\w ]|$)")
+
+_Place = tuple[str, str, Span | None, Tokens]
+"""A relation, its phrase, an object and an anchor."""
 
 
 class Worded(NamedTuple):
@@ -48,33 +51,39 @@ def candidates(
     language: Language,
 ) -> dict[Candidate, str]:
     """Each with the phrase that the judge is to read."""
-    own = [one for one in ontology.relations.values() if one.name not in heads.RELATIONS]
-    if not (own or worded):
-        return {}
-    phrases = {
-        one.name: one.phrase.get(language.code) or next(iter(_wordings(one, language)), "") for one in own
-    }
-    # "I quit the Tigers" has no wording, but the turns before it have one.
-    earlier = {
-        one.relation for part in tagger.window.parts[:-1] for one in found_in(part, ontology, language)
-    }
-    places = [
-        (name, phrase, one.object, one.anchor)
-        for one in tagged
-        for name, phrase in phrases.items()
-        if phrase and (one.relation == "other" or name in earlier)
-    ]
-    spans = [span for span, _ in tagger.spans()]
-    for relation, wording, place in worded:
-        parsed = [span] if place and (span := tagger.span_at(place)) else []
-        unseen = [one for one in parsed if not any(overlap(one.tokens, span.tokens) for span in spans)]
-        places += [(relation, wording, span, span.tokens) for span in (*unseen, *spans)]
     found: dict[Candidate, str] = {}
-    for relation, phrase, target, anchor in reversed(places):
+    for relation, phrase, target, anchor in (
+        *_after_wordings(tagger, worded),
+        *_in_place_of(tagged, tagger, ontology, language),
+    ):
         for subject, _ in tagger.subjects(anchor, relation):
             if subject != target and len(found) < MOST_CANDIDATES:
                 found.setdefault(Candidate(subject, relation, target, anchor, likelihood=_EVEN_ODDS), phrase)
     return found
+
+
+def _after_wordings(tagger: Tagger, worded: Sequence[Worded]) -> Iterator[_Place]:
+    """Any span that the tagger sees, and the one after the wording if it does not see that."""
+    for relation, wording, place in worded:
+        spans = [span for span, _ in tagger.spans()]
+        parsed = place and tagger.span_at(place)
+        if parsed and not any(overlap(parsed.tokens, span.tokens) for span in spans):
+            spans.append(parsed)
+        yield from ((relation, wording, span, span.tokens) for span in spans)
+
+
+def _in_place_of(
+    tagged: Sequence[Candidate], tagger: Tagger, ontology: Ontology, language: Language
+) -> Iterator[_Place]:
+    """For a passage with no wording, where the turns before it have one, or the tagger sees some tie."""
+    own = [one for one in ontology.relations.values() if one.name not in heads.RELATIONS]
+    context = tagger.window.parts[:-1] if own else ()
+    earlier = {one.relation for part in context for one in found_in(part, ontology, language)}
+    for relation in own:
+        phrase = relation.phrase.get(language.code) or next(iter(_wordings(relation, language)), "")
+        for one in tagged:
+            if phrase and (one.relation == "other" or relation.name in earlier):
+                yield relation.name, phrase, one.object, one.anchor
 
 
 def _wordings(relation: Relation, language: Language) -> list[str]:

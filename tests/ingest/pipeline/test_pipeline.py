@@ -104,7 +104,7 @@ def test_an_extractor_sees_the_same_context_however_messages_are_batched(store_u
     def look(context):
         facts = [(k.subject.text, k.object.text, k.holds) for k in context.facts(context.speaker)]
         named = [[name.text for name in context.mentioned(message)] for message in context.recent]
-        seen.append((facts, named, len(context.facts()), len(context.facts(object=Name("Oslo")))))
+        seen.append((facts, named, len(context.facts(Name("Oslo"), as_object=True))))
         return Reading()
 
     script.update(a=says("Maya", "lives_in", "Oslo"), b=says("Maya", "lives_in", "Rome"), c=look)
@@ -112,7 +112,7 @@ def test_an_extractor_sees_the_same_context_however_messages_are_batched(store_u
         tell(memory, "a", "b", "c")
         for text in "abc":
             tell(memory.in_scope(scope + "-singly"), text)
-    assert seen == [([("Maya", "Rome", True), ("Maya", "Oslo", False)], [["Oslo"], ["Rome"]], 2, 1)] * 2
+    assert seen == [([("Maya", "Rome", True), ("Maya", "Oslo", False)], [["Oslo"], ["Rome"]], 1)] * 2
 
 
 def test_an_assistant_makes_claims_only_if_switched_on(script):
@@ -196,6 +196,21 @@ def test_reextraction_keeps_history_and_the_users_corrections(memory, script):
     assert objects(memory) == ["Miso", "figs"]
     assert objects(memory, recorded_at=before) == ["Miso", "NASA", "fog"]
     assert memory.facts("Maya", "owns")[0].recorded_from == before
+
+
+def test_reextraction_takes_back_a_name_that_was_misread(memory, script):
+    script["a"] = Reading(aliases=[Alias(Name("Maya"), "Mochi Bean", preferred=True)])
+    script["b"] = says("Mochi Bean", "likes", "salmon")
+    script["c"] = Reading(aliases=[Alias(Name("Barry"), "Baz", preferred=True)])
+    script["d"] = says("Baz", "likes", "figs")
+    tell(memory, "a", "b", "c", "d")
+    assert [fact.subject for fact in memory.facts("Maya")] == ["Mochi Bean"]
+    script["a"] = says("Maya", "likes", "tea")
+    memory.reextract()
+    assert [(fact.subject, fact.object) for fact in memory.facts("Maya")] == [("Maya", "tea")]
+    assert objects(memory, "Mochi") == objects(memory, "Mochi Bean") == ["salmon"]
+    assert [(fact.subject, fact.object) for fact in memory.facts("Barry")] == [("Baz", "figs")]
+    assert memory.reextract().facts_added == 0
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import pytest
 
 from graphmem import Memory
-from tests.extraction.test_chinese import LATER, ME, say, values
+from tests.ingest.extractors.local.test_chinese import LATER, ME, say, values
 
 PROJECT = "the project"
 EARLIER = "2024-01-10"

@@ -1,0 +1,137 @@
+"""A scope's entities and their names as one write sees them: read on demand, changed, and then saved."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from graphmem.ingest.facts.storing import retire
+from graphmem.model.names import fold, is_entity
+from graphmem.model.records import AliasRow, EntityRow, Mention
+from graphmem.model.times import EARLIEST
+from graphmem.stores import Reader, Writer
+from graphmem.stores.base import Range
+from graphmem.stores.lookup import survivor
+
+
+class _StoredNames:
+    """Spares the store most look-ups of names that it lacks: extractors try every few words of a text.
+
+    Each look-up that it cannot spare also reads a page of names. So a few look-ups cost little in a large
+    scope, and many cost little in a small one.
+    """
+
+    UNAIDED = 6
+    PAGE = 400
+
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+        self._folded: set[str] = set()
+        self._lookups, self._cursor, self._complete = 0, 0, False
+
+    def may_have(self, folded: str) -> bool:
+        self._lookups += 1
+        if not self._complete and self._lookups > self.UNAIDED:
+            page, self._cursor = self._reader.changes(AliasRow, self._cursor, self.PAGE)
+            self._folded.update(alias.folded for alias in page)
+            self._complete = len(page) < self.PAGE
+        return not self._complete or folded in self._folded
+
+
+class EntityCache:
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+        self._entities: dict[str, EntityRow] = {}
+        self._stored: dict[str, EntityRow] = {}
+        self._aliases: dict[str, list[AliasRow]] = {}
+        self._stored_names = _StoredNames(reader)
+        self._new_aliases: list[AliasRow] = []
+        self._withdrawn: list[AliasRow] = []
+        self._last_mention: dict[str, datetime] = {}
+
+    def get(self, identifier: str) -> EntityRow | None:
+        if identifier not in self._entities and (entity := self._reader.get(EntityRow, id=identifier)):
+            entity = survivor(self._reader, entity)
+            self._stored.setdefault(entity.id, entity)
+            return self._entities.setdefault(entity.id, entity)
+        return self._entities.get(identifier)
+
+    def preload(self, identifiers: Iterable[str]) -> None:
+        """Read many entities at once, where a store would be asked for each in turn."""
+        missing = [{"id": one} for one in set(identifiers) - self._entities.keys() if is_entity(one)]
+        for entity in self._reader.find(EntityRow, *missing):
+            if not entity.merged_into:
+                self._stored[entity.id] = self._entities[entity.id] = entity
+
+    def preload_names(self, names: Iterable[str]) -> None:
+        """Likewise for the names that extractors are likely to ask about."""
+        missing = {fold(name) for name in names} - self._aliases.keys()
+        self._aliases.update((folded, []) for folded in missing)
+        found = self._reader.find(AliasRow, *({"folded": folded} for folded in missing))
+        for alias in found:
+            self._aliases[alias.folded].append(alias)
+        self.preload(alias.entity_id for alias in found)
+
+    def is_new(self, identifier: str) -> bool:
+        return identifier in self._entities and identifier not in self._stored
+
+    def note_mention(self, identifier: str, moment: datetime) -> None:
+        self._last_mention[identifier] = moment
+
+    def save(self, writer: Writer) -> set[str]:
+        """Write the changes over whatever other writers did meanwhile. Return the ids that were renamed."""
+        changed = [entity for entity in self._entities.values() if entity != self._stored.get(entity.id)]
+        current = {e.id: e for e in writer.find(EntityRow, *({"id": entity.id} for entity in changed))}
+        rows = [
+            self._over(current[one.id], one) if one.id in current else replace(one, recorded_from=writer.now)
+            for one in changed
+        ]
+        writer.put(rows)
+        self._save_aliases(writer)
+        return {row.id for row in rows if row.id in current and row.name != current[row.id].name}
+
+    def _over(self, current: EntityRow, ours: EntityRow) -> EntityRow:
+        if ours.id not in self._stored:  # made by another writer too, who was first
+            kind, qualifier = current.type or ours.type, current.qualifier or ours.qualifier
+            return replace(current, type=kind, qualifier=qualifier)
+        renamed = ours.name != self._stored[ours.id].name
+        return replace(ours, name=ours.name if renamed else current.name, recorded_from=current.recorded_from)
+
+    def _save_aliases(self, writer: Writer) -> None:
+        taken = writer.find(AliasRow, *({"folded": a.folded} for a in self._new_aliases + self._withdrawn))
+        retire(writer, [alias for alias in self._withdrawn if alias in taken])
+        kept = {(a.folded, a.entity_id, a.partial) for a in taken if a not in self._withdrawn}
+        aliases = [a for a in self._new_aliases if (a.folded, a.entity_id, a.partial) not in kept]
+        writer.put(replace(alias, recorded_from=writer.now) for alias in aliases)
+
+    def _named(self, folded: str) -> list[AliasRow]:
+        if folded not in self._aliases:
+            stored = self._stored_names.may_have(folded)
+            self._aliases[folded] = self._reader.find(AliasRow, {"folded": folded}) if stored else []
+        return self._aliases[folded]
+
+    def _update(self, entity: EntityRow, **changes: str | None) -> EntityRow:
+        self._entities[entity.id] = replace(self._entities[entity.id], **changes)
+        return self._entities[entity.id]
+
+    def _link(self, entity: EntityRow, name: str, message_id: str | None, *, partial: bool = False) -> None:
+        named = self._named(fold(name))
+        if any(alias.entity_id == entity.id for alias in named):
+            return
+        alias = AliasRow(fold(name), entity.id, name, EARLIEST, partial=partial, message_id=message_id)
+        if same := next((a for a in self._withdrawn if replace(a, recorded_from=EARLIEST) == alias), None):
+            self._withdrawn.remove(same)
+        else:
+            self._new_aliases.append(alias)
+        named.append(same or alias)
+
+    def _unlink(self, alias: AliasRow) -> None:
+        if alias in self._named(alias.folded):
+            self._aliases[alias.folded].remove(alias)
+            (self._new_aliases.remove if alias in self._new_aliases else self._withdrawn.append)(alias)
+
+    def _mentioned_at(self, identifier: str) -> datetime:
+        if identifier not in self._last_mention:
+            last = self._reader.page(Mention, Range("time", limit=1, descending=True), entity_id=identifier)
+            self._last_mention[identifier] = last[0].time if last else EARLIEST
+        return self._last_mention[identifier]
