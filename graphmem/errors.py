@@ -38,4 +38,4 @@ class StoreVersionError(StoreError):
 
 
 class ModelError(GraphmemError):
-    """A spaCy pipeline, an embedder or an LLM cannot be had, or failed."""
+    """A local model, an embedder or an LLM cannot be had, or failed."""

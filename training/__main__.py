@@ -4,6 +4,7 @@ python -m training en zh --chat FOLDER
 """
 
 import argparse
+import shutil
 from pathlib import Path
 
 import torch
@@ -33,8 +34,13 @@ def main() -> None:
         vocabulary = Vocabulary(language)
         network = Network(vocabulary.backbone)
         fit(network, language, vocabulary, args.chat, args.work)
-        export(network, fit_names(network, language, vocabulary), language.folder, args.work)
-        calibrate(language, args.chat, language.folder)
+        built = args.work / language.code
+        built.mkdir(exist_ok=True)
+        export(network, fit_names(network, language, vocabulary), built, args.work)
+        calibrate(language, args.chat, built)
+        shutil.copytree(built, language.folder, dirs_exist_ok=True)
+        checkpoint = args.work / f"{language.code}.pt"
+        checkpoint.replace(checkpoint.with_suffix(".done"))  # so that the next run starts afresh
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from graphmem.ingest.extractors.local.passages import (
     CONTEXT_TOKENS,
     QUESTION_TOKENS,
     Passage,
-    Window,
+    TokenWindow,
     context_of,
     last_question,
     passages,
@@ -31,7 +31,7 @@ class Answer:
 
 @dataclass
 class Example:
-    window: Window
+    window: TokenWindow
     answers: dict[int, list[Answer]] = field(default_factory=dict)
     """By passage. One that is only context has no entry."""
     has_label: dict[int, bool] = field(default_factory=dict)
@@ -71,7 +71,7 @@ def examples(turns: Conversation, vocabulary: Vocabulary, chance: random.Random 
         while end < len(placed) and (size := size + len(placed[end].passage.ids)) <= room:
             end += 1
         shown = placed[first - len(context) : end]
-        example = Example(Window([*context, *(one.passage for one in placed[first:end])]))
+        example = Example(TokenWindow([*context, *(one.passage for one in placed[first:end])]))
         for index, one in list(enumerate(shown))[len(context) :]:
             if one.speaks:
                 labels = [label for label in turns[one.turn].labels if _is_in(label, one)]
@@ -90,7 +90,7 @@ def _is_in(label: Label, placed: _Placed) -> bool:
     return not placed.passage.text[:low].strip()
 
 
-def _answer(label: Label, window: Window, shown: list[_Placed], index: int) -> Answer | None:
+def _answer(label: Label, window: TokenWindow, shown: list[_Placed], index: int) -> Answer | None:
     """None if the window does not show all that the label needs."""
 
     def find(place: corpus.Span, relative: bool = False) -> Span | None:

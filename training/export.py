@@ -1,4 +1,4 @@
-"""Write the network's two halves as ONNX graphs with 8-bit weights."""
+"""Write the network's two halves and its heads as ONNX graphs with 8-bit weights."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from torch import Tensor, nn
 
-from training.network import LAYERS, LOWER_LAYERS, WIDTH, Layout, Network, clipped
+from training.network import LAYERS, LOWER_LAYERS, WIDTH, Layout, Network, clipped, gate_logit
 
 _UPPER_LAYERS = LAYERS - LOWER_LAYERS
 
@@ -19,7 +19,7 @@ class _Lower(nn.Module):
     def forward(self, embeddings: Tensor, positions: Tensor, links: Tensor) -> tuple[Tensor, Tensor]:
         layout = Layout(clipped(positions[:, None] - positions)[None], -1e4 * (links == 0).float())
         states = self.network.lower(embeddings, positions, layout)
-        return states, self.network.heads.gate(states)[:, 0].logsumexp(0) - 3
+        return states, gate_logit(self.network.heads.gate(states)[:, 0])
 
 
 class _Upper(nn.Module):

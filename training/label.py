@@ -1,7 +1,7 @@
 """Show conversations to label, and keep their labels as offsets into the text.
 
-python -m training.label show personachat 0 50      # add --test for the set-aside ones
-python -m training.label add personachat 0 50 FILE  # its lines are: 12.3 I|likes|jazz
+python -m training.label show personachat 800 850      # add --test for the set-aside ones
+python -m training.label add personachat 800 850 FILE  # its lines are: 812.3 I|likes|jazz
 python -m training.label check training/written/en-daily-1.txt
 """
 
@@ -39,6 +39,11 @@ def _from_json(subject: Any, relation: str, target: Any, words: list[str], slots
     )
 
 
+def _numbers(source: str) -> set[int]:
+    files = LABELS.glob(f"{source}-*.jsonl")
+    return {json.loads(line)[0] for path in files for line in path.read_text("utf-8").splitlines()}
+
+
 def _show(chosen: dict[int, Conversation]) -> None:
     for number, turns in chosen.items():
         for index, turn in enumerate(turns):
@@ -59,6 +64,8 @@ def _add(chosen: dict[int, Conversation], lines: list[str], target: Path) -> lis
             )
         except (ValueError, LookupError) as error:
             errors.append(f"{line}: {error}")
+    if errors:  # a label left out would teach that its turn says nothing
+        return errors
     kept = (json.dumps(row, ensure_ascii=False, separators=(",", ":")) + "\n" for row in rows.items())
     target.write_text("".join(kept), "utf-8")
     print(f"{target.name}: {len(rows)} conversations, {sum(map(len, rows.values()))} labels")
@@ -90,6 +97,8 @@ def main() -> None:
         if args.command == "show":
             return _show(chosen)
         name = f"{args.source}-{'test' if args.test else 'train'}-{args.first:05}.jsonl"
+        if done := chosen.keys() & _numbers(args.source):
+            sys.exit(f"conversation {min(done)} of {args.source} is labelled already")
         errors = _add(chosen, args.file.read_text("utf-8").splitlines(), LABELS / name)
     sys.exit("\n".join(errors) or None)
 

@@ -1,6 +1,7 @@
 """One step of training: read some windows, let the tagger propose, and have the judge rule on that."""
 
 import random
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -13,11 +14,12 @@ from torch.nn import functional
 from graphmem.ingest.extractors.local import heads
 from graphmem.ingest.extractors.local.judge import hypothesis
 from graphmem.ingest.extractors.local.language import Language
-from graphmem.ingest.extractors.local.passages import OWN, Passage, Tokens, Window
+from graphmem.ingest.extractors.local.passages import OWN, Passage, Tokens, TokenWindow
 from graphmem.ingest.extractors.local.tagger import Candidate, Span, Tagger, Tags, overlap
 from graphmem.ingest.extractors.local.vocabulary import Vocabulary
 from training.examples import Answer, Example
-from training.network import MASKED, Layout, Network, clipped
+from training.network import MASKED, Layout, Network, clipped, gate_logit
+from training.notation import WORD_EDGE
 
 WEIGHTS = defaultdict(lambda: 1.0, gate=0.3, pointers=0.7, verdict=1.5, kinds=1.5, levels=0.5)
 _FALSE_PROPOSALS = 3
@@ -38,21 +40,22 @@ def tagged_relation(relation: str) -> str:
     return "other" if relation.startswith("~") else relation
 
 
-def same_subject(one: Span | str, other: Span | str) -> bool:
+def same_words(one: Span | str, other: Span | str) -> bool:
     if isinstance(one, str) or isinstance(other, str):
         return one == other
-    return one.text.casefold() in other.text.casefold() or other.text.casefold() in one.text.casefold()
+    shorter, longer = sorted((one.text.casefold(), other.text.casefold()), key=len)
+    return bool(re.search(f"{WORD_EDGE}{re.escape(shorter)}(?:e?s)?{WORD_EDGE}", longer))
 
 
 def matching(candidate: Candidate, answers: Sequence[Answer]) -> Answer | None:
     """The label that says the same, give or take a word of the object."""
     for answer in answers:
         right = answer.candidate
-        if right.relation == candidate.relation and same_subject(right.subject, candidate.subject):
+        if right.relation == candidate.relation and same_words(right.subject, candidate.subject):
             if right.object is None or candidate.object is None:
                 if overlap(right.anchor, candidate.anchor):
                     return answer
-            elif same_subject(right.object, candidate.object):
+            elif same_words(right.object, candidate.object):
                 return answer
     return None
 
@@ -121,8 +124,8 @@ class Teacher:
             pointers = network.heads.pointers(own, *map(torch.from_numpy, (window.links, window.distances)))
             tags = Tags(*(output.detach().numpy() for output in (spans, relations, pointers)))
             trials.append([one for index in example.answers for one in self._trials(example, index, tags)])
-            opened = torch.stack([gate[slice(*window.bounds[i])].logsumexp(0) for i in example.answers])
-            losses["gate"] += _binary(opened - 3, torch.tensor(list(example.has_label.values())).float())
+            opened = torch.stack([gate_logit(gate[slice(*window.bounds[i])]) for i in example.answers])
+            losses["gate"] += _binary(opened, torch.tensor(list(example.has_label.values())).float())
             losses["spans"] += _span_loss(example, spans)
             losses["relations"] += _relation_loss(example, trials[-1], relations)
             losses["pointers"] += _pointer_loss(example, pointers)
@@ -130,7 +133,7 @@ class Teacher:
             losses.update(_verdict_losses(trials, self._verdicts(windows, trials, states, memory)))
         return losses
 
-    def _lower(self, windows: Sequence[Window]) -> Tensor:
+    def _lower(self, windows: Sequence[TokenWindow]) -> Tensor:
         lengths, parts = list(map(len, windows)), [part for window in windows for part in window.parts]
         steps = torch.arange(max(lengths))
         bias = MASKED * (_padded([window.links for window in windows], len(steps)) != OWN)[:, None]
@@ -160,7 +163,7 @@ class Teacher:
 
     def _verdicts(
         self,
-        windows: Sequence[Window],
+        windows: Sequence[TokenWindow],
         trials: Sequence[Sequence[Trial]],
         states: Tensor,
         memory: list[tuple[Tensor, Tensor]],
@@ -176,10 +179,10 @@ class Teacher:
         layout = Layout(clipped(distances), network.link_bias(links), *Layout.rows_of(lengths))
         flat = [text for some in texts for text in some]
         seen = memory if len(tried) == len(trials) else [(k[tried], v[tried]) for k, v in memory]
-        read, _ = network.upper(self._lower(list(map(Window, texts))), layout, seen)
+        read, _ = network.upper(self._lower(list(map(TokenWindow, texts))), layout, seen)
         starts = np.cumsum([0, *map(len, windows)])
         anchors = [tuple(starts[row] + trial.candidate.anchor) for row in tried for trial in trials[row]]
-        of_words = _means(Window(flat).bounds, len(read)) @ network.heads.verdicts(read)
+        of_words = _means(TokenWindow(flat).bounds, len(read)) @ network.heads.verdicts(read)
         return of_words + _means(anchors, len(states)) @ network.heads.anchor_verdicts(states)
 
     def _hypothesis(self, candidate: Candidate) -> Passage:
@@ -196,7 +199,7 @@ def _other_subjects(candidate: Candidate, example: Example) -> list[Span | str]:
         one
         for one in ("I", *(claim.subject for claim in claims), *people)
         if isinstance(one, str) or (not one.relative and one.tokens[0] < candidate.anchor[1])
-        if not any(part and same_subject(one, part) for part in (candidate.subject, candidate.object))
+        if not any(part and same_words(one, part) for part in (candidate.subject, candidate.object))
     ]
 
 

@@ -121,6 +121,11 @@ class Heads(nn.Module):
         return torch.cat([asking[..., POINTER_WIDTH:], scores + MASKED * (links == 0)], -1)
 
 
+def gate_logit(tokens: Tensor) -> Tensor:
+    """A passage promises a claim if any of its tokens does. The offset is the log of a usual length."""
+    return tokens.logsumexp(0) - 3
+
+
 def clipped(distances: Tensor) -> Tensor:
     return distances.clamp(-REACH, REACH) + REACH
 

@@ -17,7 +17,7 @@ FLAGS = {"future", "alongside", "corrects", "switches", "then", "earlier"}
 LEVELS = {"country", "region", "district", "described"}
 SLOTS = {"key", "from", "to", "for"}
 UNNAMED_SUBJECTS = {"I", "project", "company"}
-WORD_EDGE = "(?:(?<![A-Za-z])|(?![A-Za-z]))"
+WORD_EDGE = "(?!(?<=[A-Za-z])[A-Za-z]|(?<=[0-9])[0-9])"
 
 
 def parse_label(line: str, turns: Conversation, index: int) -> Label:

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from graphmem import environment
+from graphmem.errors import ModelError
 
 
 def open_graph(path: Path) -> Any:
@@ -15,4 +16,7 @@ def open_graph(path: Path) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # texts are short, and idle worker threads would spin
     options.log_severity_level = 3
-    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    try:
+        return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # onnxruntime's errors share no base class
+        raise ModelError(f"the model {path} is missing or damaged ({type(error).__name__})") from error

@@ -38,7 +38,7 @@ def test_a_killed_ingest_resumes_to_what_an_uninterrupted_one_stores(
         assert {"open", "ended"} <= {fact.status for fact in whole.timeline()}
         expected, chance, stored_at_death = contents(whole), random.Random(0), set()
         for kill in range(KILLS):
-            # Half die between two statements. The rest die a moment later: in a commit, in spaCy, anywhere.
+            # Half die between two statements. The rest die a moment later: in a commit, in a model, anywhere.
             delay = chance.uniform(0, 0.01) if kill % 2 else None
             point = {"fatal_step": chance.randrange(steps.value), "fatal_delay": delay}
             memory, acknowledged.value = whole.in_scope(f"{scope}-{kill}"), 0

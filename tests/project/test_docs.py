@@ -13,7 +13,7 @@ from graphmem.model.ontology import load_ontology
 from graphmem.resolver import RULES
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), ROOT / "training/README.md"]
 
 
 def read(name):

@@ -43,7 +43,7 @@ def timings(kind: str, dates: Dates, said_at: datetime, *, event: bool) -> list[
     start, end = dates.start, dates.end
     if start and end and end.end <= start.start:
         start = None
-    if event:
+    if event and kind not in ("never", "cancels"):
         return [Timing("holds", start or end, end or start)] if start or end else []
     return _period(kind, replace(dates, start=start), said_at)
 

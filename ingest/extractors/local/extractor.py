@@ -37,8 +37,7 @@ def read_batch(batch: Sequence[tuple[Message, Context]], ontology: Ontology) -> 
 
 def _look(message: Message, before: Sequence[Message], speaks: bool, ontology: Ontology) -> _Found:
     text = message.text[:MAX_READ]
-    bare = len(text.split()) <= 3 and text.isascii() and before  # a Latin name may answer a Chinese question
-    network = load_network(language_of(before[-1].text[:MAX_READ] if bare else text))
+    network = load_network(language_of(text, before[-1].text[:MAX_READ] if before else ""))
     own = list(passages(text, network.vocabulary, message.speaker))
     findings = list(find(network, ontology, message, own, before)) if speaks else []
     names = [name for passage in own for name in names_in(network, passage)]

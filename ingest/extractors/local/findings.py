@@ -13,7 +13,7 @@ from graphmem.ingest.extractors.local.network import Network
 from graphmem.ingest.extractors.local.passages import (
     QUESTION_TOKENS,
     Passage,
-    Window,
+    TokenWindow,
     context_of,
     last_question,
     passages,
@@ -26,7 +26,8 @@ WORTH_KEEPING = 0.3
 """A claim less likely than this is dropped, and not even listed for review."""
 _DOUBT_OF_A_NAME = 0.1
 _AROUND_A_NAME = " \"'“”‘’.,!?:;()，。！？"
-_REPLY_TOKENS, _AFTER_A_QUESTION = 10, 20
+_REPLY_TOKENS = 10
+_REPLY_BOOST = 20
 _PAUSE = timedelta(hours=12)
 
 
@@ -42,6 +43,12 @@ class Finding:
         """The characters of its object in the message. Empty if the object is not there."""
         return self.tagger.window.characters(self.candidate.anchor)
 
+    @property
+    def start_token(self) -> int | None:
+        """The token that dates its start, if one does."""
+        column = int(self.tagger.pointed("from", self.candidate.anchor).argmax())
+        return column - len(heads.UNNAMED) if column >= len(heads.UNNAMED) else None
+
 
 def find(
     network: Network, ontology: Ontology, message: Message, own: Sequence[Passage], before: Sequence[Message]
@@ -52,7 +59,7 @@ def find(
         context = context_of(_earlier(network, message, own[:index], before))
         if not worded and promise(network, passage, context) < network.calibration.worth_study:
             continue  # most chat stops here, having cost only the lower layers
-        study = network.study(Window([*context, passage]))
+        study = network.study(TokenWindow([*context, passage]))
         tagger = Tagger(study.window, len(context), study.tags)
         tagged = tagger.candidates()
         proposed = {
@@ -73,7 +80,7 @@ def promise(network: Network, passage: Passage, context: Sequence[Passage]) -> f
     """How likely the passage is to make a claim. "Yes" promises little, unless a question came before."""
     own = network.skim(passage.ids).promise
     is_reply = len(passage.ids) <= _REPLY_TOKENS and context and last_question(context[-1].text)
-    return own * _AFTER_A_QUESTION if is_reply else own
+    return own * _REPLY_BOOST if is_reply else own
 
 
 def _earlier(
@@ -92,7 +99,7 @@ def _earlier(
 
 def names_in(network: Network, passage: Passage) -> Iterator[Name]:
     """The passage's proper names, whether or not it makes a claim about them."""
-    window, logits = Window([passage]), network.skim(passage.ids).names
+    window, logits = TokenWindow([passage]), network.skim(passage.ids).names
     tags, reached = logits.argmax(axis=1), 1
     for low in map(int, np.flatnonzero(tags > 1)):
         if low < reached or window.inside_word(low) or softmax(logits[low])[0] > _DOUBT_OF_A_NAME:

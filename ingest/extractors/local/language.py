@@ -20,10 +20,14 @@ class Words(msgspec.Struct, frozen=True):
     possessive: str
     company: str
     reason: str
-    plural: str
+    plurals: dict[str, str]
     numbers: dict[str, int]
     attributes: dict[str, str]
     roles: dict[str, list[str]]
+
+    def singular(self, noun: str) -> str:
+        endings = (re.subn(ending, singular, noun) for ending, singular in self.plurals.items())
+        return next((changed for changed, count in endings if count), noun)
 
     def role(self, noun: str) -> tuple[str, str | None]:
         """The stored word for a relative, and what tells them from a namesake."""
@@ -58,11 +62,13 @@ def load_language(code: str) -> Language:
     return msgspec.convert({**fields, "code": code}, Language)
 
 
-def language_of(text: str) -> str:
+def language_of(text: str, previous: str = "") -> str:
     """Chinese chat is full of Latin names and commands; English chat has at most a few Chinese names."""
     han = len(_HAN.findall(text))
-    if not han or han >= _A_CHINESE_SENTENCE:
-        return "zh" if han else "en"
+    if han >= _A_CHINESE_SENTENCE:
+        return "zh"
     words = _LATIN_WORD.findall(_CODE.sub("", text))
     english = sum(3 if word.lower() in _ENGLISH_GRAMMAR else word.islower() for word in words)
+    if not han and previous and english < 3 and len(words) <= 3:  # a Latin name may answer a Chinese question
+        return language_of(previous)
     return "zh" if han * 1.5 > english else "en"

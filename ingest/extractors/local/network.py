@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from graphmem.ingest.extractors.local.language import Language, load_language
-from graphmem.ingest.extractors.local.passages import OWN, Passage, Window
+from graphmem.ingest.extractors.local.passages import OWN, Passage, TokenWindow
 from graphmem.ingest.extractors.local.tagger import Candidate, Scores, Tags, sigmoid
 from graphmem.ingest.extractors.local.vocabulary import Vocabulary
 from graphmem.providers.onnx import open_graph
@@ -37,7 +37,7 @@ class Skim(NamedTuple):
 class Study(NamedTuple):
     """What the upper layers make of a window."""
 
-    window: Window
+    window: TokenWindow
     tags: Tags
     verdicts: Scores
     memory: list[Scores]
@@ -56,7 +56,7 @@ class Network:
         ]
         self.skim = lru_cache(_REMEMBERED_PASSAGES)(self._skim)
 
-    def study(self, window: Window) -> Study:
+    def study(self, window: TokenWindow) -> Study:
         early = np.concatenate(
             [
                 self.skim(part.whole or part.ids).states[[0, *range(1 - len(part.ids), 0)]]
@@ -71,7 +71,7 @@ class Network:
         self, study: Study, candidates: Sequence[Candidate], hypotheses: Sequence[Passage]
     ) -> list[Scores]:
         """The logits of each candidate about the window's last passage."""
-        together, window = Window(hypotheses), study.window
+        together, window = TokenWindow(hypotheses), study.window
         early, _ = self._read_alone(together)
         links, distances = window.layout_for(hypotheses, [len(window.parts) - 1] * len(hypotheses))
         (logits,) = _run(self._judge, _run(self._upper, early, links, distances, *study.memory)[0])
@@ -81,10 +81,10 @@ class Network:
         ]
 
     def _skim(self, ids: tuple[int, ...]) -> Skim:
-        states, gate = self._read_alone(Window([Passage("", ids, ())]))
+        states, gate = self._read_alone(TokenWindow([Passage("", ids, ())]))
         return Skim(states, float(sigmoid(gate)), _run(self._names, states)[0])
 
-    def _read_alone(self, window: Window) -> list[Scores]:
+    def _read_alone(self, window: TokenWindow) -> list[Scores]:
         embeddings = self.vocabulary.embed([one for part in window.parts for one in part.ids])
         positions = np.concatenate([np.arange(len(part.ids), dtype=np.int64) for part in window.parts])
         return _run(self._lower, embeddings, positions, (window.links == OWN).astype(np.int64))

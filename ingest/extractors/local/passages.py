@@ -91,7 +91,7 @@ def context_of(earlier: Iterator[Passage], sitting: int = 0, budget: int = CONTE
     return chosen[::-1]
 
 
-class Window:
+class TokenWindow:
     """Passages side by side. Each sees itself and those before it."""
 
     def __init__(self, parts: Sequence[Passage]) -> None:

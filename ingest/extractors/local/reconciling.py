@@ -28,7 +28,10 @@ def _said(finding: Finding) -> tuple[str | None, ...]:
 
 
 def _repeats(finding: Finding, surer: Finding) -> bool:
-    return _said(finding) == _said(surer) and finding.verdict.kind != "past"  # two stays have their own dates
+    """Two stays in one place are not a repetition: each has its own dates."""
+    if _said(finding) != _said(surer) or finding.verdict.kind == "past":
+        return False
+    return finding.start_token in (None, surer.start_token)
 
 
 def _loses_to(finding: Finding, surer: Finding) -> bool:
@@ -37,10 +40,16 @@ def _loses_to(finding: Finding, surer: Finding) -> bool:
     one, other, confidence = finding.candidate, surer.candidate, finding.verdict.confidence
     if one.relation != other.relation:
         return confidence < SURE and "called" not in (one.relation, other.relation)
-    if isinstance(one.subject, Span) and isinstance(other.subject, Span):
-        close = surer.verdict.confidence - confidence <= _AS_SURE
-        return not close or overlap(one.subject.tokens, other.subject.tokens)
-    return one.subject != other.subject or one.object == other.object or confidence < SURE
+    if one.subject == other.subject:
+        return one.object == other.object or confidence < SURE
+    return _are_rivals(one.subject, other.subject) or surer.verdict.confidence - confidence > _AS_SURE
+
+
+def _are_rivals(one: Span | str, other: Span | str) -> bool:
+    """Whether they are two readings of the same words: two cuts of a name, or two senses of "we"."""
+    if isinstance(one, Span) and isinstance(other, Span):
+        return overlap(one.tokens, other.tokens)
+    return isinstance(one, str) and isinstance(other, str)
 
 
 def paired(statements: list[Statement]) -> list[Statement]:

@@ -16,6 +16,7 @@ from graphmem.model.ontology import Ontology
 from graphmem.model.values import Message
 
 _VALUED = (*heads.CLAUSE_RELATIONS, *heads.KEYED_RELATIONS, "age")
+_STOPS = " \n.!。！"
 Edge = tuple[Name, str, Name | str | None]
 
 
@@ -59,7 +60,7 @@ def _edge(finding: Finding, namer: Namer, ontology: Ontology, words: Words) -> E
 
 def _attribute(relation: str, key: str, value: str, words: Words) -> tuple[str, str]:
     if relation == "count":
-        return f"{re.sub(words.plural, '', key)} count", str(words.numbers.get(value.lower(), value))
+        return f"{words.singular(key)} count", str(words.numbers.get(value.lower(), value))
     return f"{key} version" if relation == "version" else words.attributes.get(key, key), value
 
 
@@ -95,4 +96,6 @@ def _quote(finding: Finding) -> tuple[int, int]:
     window, (low, high) = finding.tagger.window, finding.place
     first, last = window.characters(window.bounds[-1])
     around = [(a, b) for a, b in sentences(window.parts[-1].text) if a < high and low < b and low < high]
-    return (max(first, around[0][0]), min(last, around[-1][1])) if around else (first, last)
+    if around:
+        first, last = max(first, around[0][0]), min(last, around[-1][1])
+    return first, first + (len(window.parts[-1].text[first:last].rstrip(_STOPS)) or last - first)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphmem.ingest.extractors.local import heads
-from graphmem.ingest.extractors.local.passages import Tokens, Window
+from graphmem.ingest.extractors.local.passages import Tokens, TokenWindow
 
 FLOOR = 0.03
 """A candidate that the tagger finds less likely than this is not worth the judge's time."""
@@ -58,7 +58,7 @@ def softmax(logits: Scores) -> Scores:
 class Tagger:
     """Reads the tags of one passage in a window."""
 
-    def __init__(self, window: Window, index: int, tags: Tags) -> None:
+    def __init__(self, window: TokenWindow, index: int, tags: Tags) -> None:
         self.window, self._tags = window, tags
         self._opening, self._end = window.bounds[index]
 

@@ -25,7 +25,7 @@ def zipped(files):
     ("text", "encoding"),
     [
         ("我搬到成都了", "gbk"),
-        ("好", "gbk"),
+        ("好的", "gbk"),
         ("我搬到成都了", "utf-16"),
         ("Zoë", "utf-16-le"),
         ("Zoë", "utf-16-be"),

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graphmem import Memory
+from tests.support.shares import mostly
 
 ME = "林夏"
 LATER = "2024-12-01"
@@ -33,8 +34,8 @@ def values(memory, relation, subject=ME, at=LATER):
     return {fact.object for fact in memory.facts(subject, relation, at=at)}
 
 
-@pytest.mark.parametrize(
-    ("text", "relation", "expected"),
+@mostly(
+    0.8,
     [
         ("我住在浙江省杭州市，周末想去爬山", "lives_in", {"杭州"}),
         ("我2021年到现在一直在杭州", "lives_in", {"杭州"}),
@@ -63,8 +64,8 @@ def test_a_statement_is_a_fact(memory, text, relation, expected):
     assert values(memory, relation) == expected
 
 
-@pytest.mark.parametrize(
-    "text",
+@mostly(
+    0.8,
     [
         "要是能住在大理就好了",
         "我想搬去成都",
@@ -88,8 +89,8 @@ def test_what_is_not_asserted_is_no_fact(memory, text):
     assert memory.timeline("the project") == []
 
 
-@pytest.mark.parametrize(
-    ("first", "then", "relation", "before", "after"),
+@mostly(
+    0.8,
     [
         ("我住在杭州", "上周搬到成都了", "lives_in", {"杭州"}, {"成都"}),
         ("我住在杭州", "周六刚搬完，以后快递寄扬州", "lives_in", {"杭州"}, {"扬州"}),

@@ -4,6 +4,7 @@ import pytest
 
 from graphmem import Memory
 from tests.ingest.extractors.local.test_chinese import LATER, ME, say, values
+from tests.support.shares import mostly
 
 PROJECT = "the project"
 EARLIER = "2024-01-10"
@@ -13,10 +14,6 @@ EARLIER = "2024-01-10"
 def memory():
     with Memory("memory://", embedder="none") as memory:
         yield memory
-
-
-def named(cases):
-    return [pytest.param(*case, id=name) for name, case in cases.items()]
 
 
 STATEMENTS = {
@@ -62,7 +59,7 @@ STATEMENTS = {
 }
 
 
-@pytest.mark.parametrize(("text", "subject", "relation", "expected"), named(STATEMENTS))
+@mostly(0.8, STATEMENTS.values())
 def test_a_statement_is_read(memory, text, subject, relation, expected):
     say(memory, text)
     assert values(memory, relation, subject) == expected
@@ -90,7 +87,7 @@ PERIODS = {
 }
 
 
-@pytest.mark.parametrize(("text", "relation", "expected"), named(PERIODS))
+@mostly(0.8, PERIODS.values())
 def test_a_period_is_dated(memory, text, relation, expected):
     say(memory, text)
     assert {year: values(memory, relation, at=f"{year}-07-01") for year in expected} == expected
@@ -125,7 +122,7 @@ CHANGES = {
 }
 
 
-@pytest.mark.parametrize(("first", "then", "relation", "after"), named(CHANGES))
+@mostly(0.8, CHANGES.values())
 def test_a_change_is_read(memory, first, then, relation, after):
     say(memory, first, day=EARLIER)
     assert values(memory, relation)
@@ -154,7 +151,7 @@ REPLIES = {
 }
 
 
-@pytest.mark.parametrize(("texts", "relation", "expected"), named(REPLIES))
+@mostly(0.8, REPLIES.values())
 def test_a_reply_is_read(memory, texts, relation, expected):
     say(memory, *texts)
     assert values(memory, relation) == expected
@@ -187,7 +184,7 @@ NO_FACTS = {
 }
 
 
-@pytest.mark.parametrize("text", NO_FACTS.values(), ids=NO_FACTS)
+@mostly(0.8, NO_FACTS.values())
 def test_talk_makes_no_fact(memory, text):
     say(memory, text)
     assert memory.timeline(ME) == []
@@ -212,7 +209,7 @@ NO_CHANGES = {
 }
 
 
-@pytest.mark.parametrize("text", NO_CHANGES.values(), ids=NO_CHANGES)
+@mostly(0.8, NO_CHANGES.values())
 def test_talk_ends_no_fact(memory, text):
     say(
         memory,

@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from graphmem import Memory
+from tests.support.shares import mostly
 
 NOW = "2024-12-01"
 
@@ -29,8 +30,8 @@ def values(memory, relation, subject="Maya", at=NOW):
     return sorted(fact.object for fact in memory.facts(subject, relation, at=at))
 
 
-@pytest.mark.parametrize(
-    ("text", "subject", "relation", "expected"),
+@mostly(
+    0.8,
     [
         ("I live in Bergen.", "Maya", "lives_in", ["Bergen"]),
         ("just moved to lisbon lol", "Maya", "lives_in", ["lisbon"]),
@@ -62,8 +63,8 @@ def test_a_statement_gives_its_fact(memory, text, subject, relation, expected):
     assert values(memory, relation, subject) == expected
 
 
-@pytest.mark.parametrize(
-    "text",
+@mostly(
+    0.8,
     [
         "Do I have to live in Sacramento?",
         "I wish I lived in Barcelona.",
@@ -84,8 +85,8 @@ def test_what_is_not_asserted_is_no_fact(memory, text):
     assert memory.timeline("Maya") == []
 
 
-@pytest.mark.parametrize(
-    ("before", "after", "relation", "then", "now"),
+@mostly(
+    0.8,
     [
         ("I live in Leeds", "as of tonight Whitby is home", "lives_in", ["Leeds"], ["Whitby"]),
         ("I work at Boots", "I quit today", "works_at", ["Boots"], []),

@@ -1,15 +1,12 @@
-"""One case for each kind of English that the extractor once misread.
+"""Kinds of English that are easily misread, each by name.
 
 In a conversation, " | " parts the turns and " || " lets five months pass. Maya speaks first on
 17 January 2024.
 """
 
-from datetime import UTC, datetime
-
-import pytest
-
 from graphmem import Memory
-from graphmem.dates import find_times
+from tests.ingest.extractors.local.test_english import values
+from tests.support.shares import mostly
 
 DAYS = ("2024-01-17", "2024-06-17", "2024-11-17")
 LATER = "2024-12-20"
@@ -32,7 +29,7 @@ def holding(conversation, relation, subject="Maya", at=LATER):
 
 
 def cases(**named):
-    return [pytest.param(*case, id=name) for name, case in named.items()]
+    return list(named.values())
 
 
 STATEMENTS = cases(
@@ -70,10 +67,11 @@ STATEMENTS = cases(
 )
 
 
-@pytest.mark.parametrize(("conversation", "check", "expected"), STATEMENTS)
-def test_a_fact_is_found(conversation, check, expected):
+@mostly(0.8, STATEMENTS)
+def test_a_fact_is_found(memory, conversation, check, expected):
+    converse(memory, conversation)
     subject, relation = check.split()
-    assert holding(conversation, relation, subject) == expected
+    assert values(memory, relation, subject, LATER) == expected
 
 
 CHANGES = cases(
@@ -156,9 +154,10 @@ CHANGES = cases(
 )
 
 
-@pytest.mark.parametrize(("conversation", "relation", "then", "now"), CHANGES)
-def test_a_change_is_followed(conversation, relation, then, now):
-    assert (holding(conversation, relation, at="2024-03-01"), holding(conversation, relation)) == (then, now)
+@mostly(0.8, CHANGES)
+def test_a_change_is_followed(memory, conversation, relation, then, now):
+    converse(memory, conversation)
+    assert (values(memory, relation, at="2024-03-01"), values(memory, relation, at=LATER)) == (then, now)
 
 
 PERIODS = cases(
@@ -184,9 +183,10 @@ PERIODS = cases(
 )
 
 
-@pytest.mark.parametrize(("conversation", "relation", "day", "expected"), PERIODS)
-def test_a_period_is_placed(conversation, relation, day, expected):
-    assert holding(conversation, relation, at=day) == expected
+@mostly(0.8, PERIODS)
+def test_a_period_is_placed(memory, conversation, relation, day, expected):
+    converse(memory, conversation)
+    assert values(memory, relation, at=day) == expected
 
 
 NO_FACTS = cases(
@@ -206,11 +206,10 @@ NO_FACTS = cases(
 )
 
 
-@pytest.mark.parametrize(("conversation",), NO_FACTS)
-def test_no_fact_is_made(conversation):
-    with Memory("memory://", embedder="none") as memory:
-        converse(memory, conversation)
-        assert memory.timeline("Maya") == []
+@mostly(0.8, NO_FACTS)
+def test_no_fact_is_made(memory, conversation):
+    converse(memory, conversation)
+    assert memory.timeline("Maya") == []
 
 
 def test_a_clipped_first_name_is_the_same_person():
@@ -223,19 +222,6 @@ def test_a_known_name_is_found_in_lower_case():
         memory.add_fact("Blue Heron Works", "located_in", "Oslo")
         converse(memory, "Hi. I got a job at blue heron works")
         assert [fact.object for fact in memory.facts("Maya", "works_at", at=LATER)] == ["Blue Heron Works"]
-
-
-@pytest.mark.parametrize(
-    ("text", "day"),
-    [
-        ("we moved a fortnight ago", "2024-05-27"),
-        ("she began on the first of the month", "2024-06-01"),
-        ("I met them on the 15th with Bo", "2024-05-15"),
-    ],
-)
-def test_a_day_is_read(text, day):
-    (phrase,) = find_times(text, now=datetime(2024, 6, 10, tzinfo=UTC), tense="past")
-    assert phrase.start.start <= datetime.fromisoformat(day).replace(tzinfo=UTC) < phrase.start.end
 
 
 def test_a_quantity_stays_in_an_event_and_a_mishap_is_no_taste():

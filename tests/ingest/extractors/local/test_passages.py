@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from graphmem import Memory, ModelError
 from graphmem.ingest.extractors.local.language import load_language
 from graphmem.ingest.extractors.local.network import load_network
-from graphmem.ingest.extractors.local.passages import HIDDEN, PASSAGE_TOKENS, Window, passages
+from graphmem.ingest.extractors.local.passages import HIDDEN, PASSAGE_TOKENS, TokenWindow, passages
 from graphmem.ingest.extractors.local.vocabulary import Vocabulary
 
 
@@ -23,7 +23,7 @@ def test_tokens_point_into_the_text_in_order(code, text):
 
 def test_a_long_message_is_cut_between_sentences():
     text = "The weather was dreadful again and nobody went out. " * 30
-    window = Window(list(passages(text, load_network("en").vocabulary)))
+    window = TokenWindow(list(passages(text, load_network("en").vocabulary)))
     texts = [window.text(bounds) for bounds in window.bounds]
     assert len(texts) > 2 and " ".join(texts) == text.strip()
     assert all(one.endswith("out.") for one in texts)
@@ -37,7 +37,7 @@ def test_a_fact_deep_in_a_long_message_is_quoted_by_its_sentence():
     with Memory("memory://", embedder="none") as memory:
         memory.add([{"speaker": "Maya", "text": f"{filler}I work at Boots. {filler}"}])
         (fact,) = memory.facts()
-    assert (fact.object, fact.evidence[0].quote) == ("Boots", "I work at Boots.")
+    assert (fact.object, fact.evidence[0].quote) == ("Boots", "I work at Boots")
 
 
 def test_pretrained_weights_can_come_from_a_folder(tmp_path, monkeypatch):
