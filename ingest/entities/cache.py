@@ -1,13 +1,13 @@
 """A scope's entities and their names as one write sees them: read on demand, changed, and then saved."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from datetime import datetime
 
 from msgspec.structs import replace
 
 from graphmem.ingest.facts.storing import retire
 from graphmem.model.names import fold, is_entity
-from graphmem.model.records import AliasRow, EntityRow, Mention
+from graphmem.model.records import AliasRow, Claim, EntityRow, Mention
 from graphmem.model.times import EARLIEST
 from graphmem.stores import Reader, Writer
 from graphmem.stores.base import Range
@@ -47,6 +47,7 @@ class EntityCache:
         self._stored_names = _StoredNames(reader)
         self._new_aliases: list[AliasRow] = []
         self._withdrawn: list[AliasRow] = []
+        self._vacant: dict[str, list[AliasRow]] = {}
         self._last_mention: dict[str, datetime] = {}
 
     def get(self, identifier: str) -> EntityRow | None:
@@ -98,6 +99,9 @@ class EntityCache:
         return replace(ours, name=ours.name if renamed else current.name, recorded_from=current.recorded_from)
 
     def _save_aliases(self, writer: Writer) -> None:
+        # An entity that nothing replaced keeps its names, or `forget` could not reach its history.
+        idle = {one for some in self._vacant.values() for one in some if not self._named(one.folded)}
+        self._withdrawn = [alias for alias in self._withdrawn if alias not in idle]
         taken = writer.find(AliasRow, *({"folded": a.folded} for a in self._new_aliases + self._withdrawn))
         retire(writer, [alias for alias in self._withdrawn if alias in taken])
         kept = {(a.folded, a.entity_id, a.partial) for a in taken if a not in self._withdrawn}
@@ -109,6 +113,28 @@ class EntityCache:
             stored = self._stored_names.may_have(folded)
             self._aliases[folded] = self._reader.find(AliasRow, {"folded": folded}) if stored else []
         return self._aliases[folded]
+
+    def _is_taken(self, identifier: str) -> bool:
+        return identifier not in self._vacant and self.get(identifier) is not None
+
+    def _found(self, entity: EntityRow) -> EntityRow:
+        self._vacant.pop(entity.id, None)
+        stored = self._stored.get(entity.id, entity)
+        self._entities[entity.id] = replace(entity, recorded_from=stored.recorded_from)
+        return self._entities[entity.id]
+
+    def _vacate(self, entity: EntityRow, aliases: list[AliasRow]) -> None:
+        """Leave it nameless, so that the next entity of its name takes its place and its id."""
+        self._vacant[entity.id] = aliases
+        for alias in aliases:
+            self._unlink(alias)
+
+    def _is_only_in(self, entity: EntityRow, message_ids: Set[str]) -> bool:
+        mentions = self._reader.find(Mention, {"entity_id": entity.id})
+        if any(one.pinned or one.message_id not in message_ids for one in mentions):
+            return False
+        claims = self._reader.find(Claim, {"subject_id": entity.id}, {"object_id": entity.id})
+        return all(claim.message_id in message_ids for claim in claims)
 
     def _update(self, entity: EntityRow, **changes: str | None) -> EntityRow:
         self._entities[entity.id] = replace(self._entities[entity.id], **changes)

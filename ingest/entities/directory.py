@@ -1,6 +1,7 @@
 """Entity resolution: decide which entity a name in a text is, and make one if it is new."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Container, Mapping, Sequence, Set
 
 from graphmem.ingest.entities.cache import EntityCache
 from graphmem.ingest.entities.spellings import short_forms, variants
@@ -110,23 +111,36 @@ class Directory(EntityCache):
             entity = self.resolve(bearer, message_id)
             self._link(entity, role, message_id)
 
-    def unlearn(self, aliases: Iterable[AliasRow]) -> None:
-        """Withdraw names that a message gave, before it is read again. An entity keeps its first name."""
-        for alias in aliases:
-            entity = self.get(alias.entity_id)
-            if entity is None or alias.partial or alias.folded in _PLACEHOLDERS:
+    def unlearn(self, message_ids: Set[str], pinned: Mapping[str, Container[str]]) -> None:
+        """Withdraw the names that these messages gave, before they are read again, but not `pinned` ones.
+
+        An entity that anything else refers to keeps its first name.
+        """
+        by_entity = defaultdict(list)
+        for alias in self._reader.scan(AliasRow):
+            by_entity[alias.entity_id].append(alias)
+        for identifier, own in by_entity.items():
+            given = [
+                alias
+                for alias in own
+                if alias.message_id in message_ids and alias.folded not in pinned[alias.message_id]
+            ]
+            if not given or (entity := self.get(identifier)) is None:
                 continue
-            own = self._reader.find(AliasRow, {"entity_id": entity.id})
-            first = [one for one in own if not one.partial and self._founded(one.name, entity)]
-            if not first or alias in first:
-                continue
-            shorts = short_forms(alias.name, entity.type)
-            for one in (alias, *(one for one in own if one.partial and one.folded in shorts)):
-                self._unlink(one)
+            first = [one for one in own if not one.partial and self._began_as(one.name, entity)]
+            if given == own and len(first) <= 1 and self._is_only_in(entity, message_ids):
+                self._vacate(entity, own)
+            elif first:
+                self._unname(entity, [alias for alias in given if alias not in first], first)
+
+    def _unname(self, entity: EntityRow, later: Sequence[AliasRow], first: Sequence[AliasRow]) -> None:
+        kept = {*_PLACEHOLDERS, *(short for one in first for short in short_forms(one.name, entity.type))}
+        for alias in (one for one in later if one.folded not in kept):
+            self._unlink(alias)
             if fold(entity.name) == alias.folded:
                 self._update(entity, name=min(first, key=lambda one: entity_id(one.name) != entity.id).name)
 
-    def _founded(self, name: str, entity: EntityRow) -> bool:
+    def _began_as(self, name: str, entity: EntityRow) -> bool:
         """Whether the entity, or one that was merged into it, was made under this name."""
         made = self.get(entity_id(name))
         return made is not None and made.id == entity.id
@@ -160,15 +174,14 @@ class Directory(EntityCache):
 
     def _create(self, name: Name) -> EntityRow:
         identifier, attempt, folded = entity_id(name.text), 0, fold(name.text)
-        if self.get(identifier):  # another writer may have made it since the name was looked up
+        if self._is_taken(identifier):  # another writer may have made it since the name was looked up
             known = [*self._named(folded), *self._withdrawn]
             self._aliases[folded] += [
                 a for a in self._reader.find(AliasRow, {"folded": folded}) if a not in known
             ]
             if fitting := self._fitting(folded, name, partial=False):
                 return fitting[0]
-            while self.get(identifier):  # a namesake has it
+            while self._is_taken(identifier):  # a namesake has it
                 attempt += 1
                 identifier = entity_id(name.text, f"{name.qualifier}{attempt}")
-        self._entities[identifier] = EntityRow(identifier, name.text, EARLIEST, name.type, name.qualifier)
-        return self._entities[identifier]
+        return self._found(EntityRow(identifier, name.text, EARLIEST, name.type, name.qualifier))

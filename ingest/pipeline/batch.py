@@ -8,10 +8,11 @@ from msgspec.structs import replace
 from graphmem.ingest.entities.linking import Linker
 from graphmem.ingest.extractors.base import Extractor
 from graphmem.ingest.facts import storing
+from graphmem.ingest.pipeline import relinking, turns
 from graphmem.ingest.pipeline.context import Background, MessageContext
 from graphmem.model.names import fold
 from graphmem.model.ontology import Ontology
-from graphmem.model.records import AliasRow, Claim, Job, Mention, MessageRow
+from graphmem.model.records import Claim, Job, Mention, MessageRow
 from graphmem.model.times import EARLIEST
 from graphmem.model.values import Message
 from graphmem.stores import Reader, Writer
@@ -24,6 +25,7 @@ class Batch:
         self._claims: dict[str, list[Claim]] = {}
         self._mentions: dict[str, list[Mention]] = {}
         self._retries: dict[str, str] = {}
+        self._unsettled: dict[str, MessageRow] = {}
 
     def extract(self, extractor: Extractor, jobs: Sequence[Job]) -> None:
         pinned: dict[str, dict[str, str]] = defaultdict(dict)
@@ -32,11 +34,13 @@ class Batch:
                 pinned[mention.message_id][fold(mention.name)] = mention.entity_id
         background = self._background
         if again := {job.message_id for job in jobs if job.again}:
-            given = (alias for alias in self._reader.scan(AliasRow) if alias.message_id in again)
-            background.directory.unlearn(a for a in given if a.folded not in pinned[a.message_id or ""])
+            background.directory.unlearn(again, pinned)
         contexts = [MessageContext(background, row) for row in self._rows]
         readings = extractor.read(list(zip(map(Message._from_row, self._rows), contexts, strict=True)))
         for row, context, reading in zip(self._rows, contexts, readings, strict=True):
+            if row.speaks and row.id not in again:
+                for name in relinking.unsettled_names(reading, background.directory):
+                    self._unsettled.setdefault(name, row)
             linker = Linker(
                 background.directory, self._ontology, row, context.recently_mentioned(), pinned[row.id]
             )
@@ -44,6 +48,13 @@ class Batch:
             background.take_in(row, self._mentions[row.id], self._claims[row.id])
             if reading.retry:
                 self._retries[row.id] = reading.retry
+
+    def overtaken(self) -> list[MessageRow]:
+        """Once it is committed: the messages to read again, if it was said before some that were stored."""
+        ids = {row.id for row in self._rows}
+        if not self._unsettled or not turns.any_later(self._reader, self._rows):
+            return []
+        return relinking.to_read_again(self._reader, self._unsettled, ids)
 
     def commit(self, writer: Writer, jobs: Sequence[Job]) -> storing.Difference:
         """Finish the jobs. Whatever only an earlier extraction of their messages said is closed."""

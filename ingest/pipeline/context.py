@@ -120,16 +120,20 @@ class MessageContext:
     def speaks(self) -> bool:
         return self._row.speaks
 
+    @cached_property
+    def _turns(self) -> list[MessageRow]:
+        return self._background.before(self._row)
+
     @property
     def before(self) -> Sequence[Message]:
-        return [Message._from_row(row) for row in self._background.before(self._row)]
+        return [Message._from_row(row) for row in self._turns]
 
     @cached_property
     def recent(self) -> Sequence[Message]:
         return [Message._from_row(row) for row in self._background.recent(self._row)]
 
     def recently_mentioned(self) -> list[str]:
-        return self._background.mentioned([message.id for message in self.recent])
+        return self._background.mentioned([row.id for row in self._turns])
 
     def mentioned(self, message: Message) -> Sequence[Name]:
         self.recently_mentioned()  # one read for all of them

@@ -5,7 +5,6 @@ from datetime import timedelta
 
 from msgspec.structs import replace
 
-from graphmem.ingest.pipeline.turns import followers
 from graphmem.model.records import Claim, Job, MessageRow
 from graphmem.stores import Writer
 from graphmem.stores.base import Range
@@ -44,12 +43,11 @@ def adopt(writer: Writer, rows: Sequence[MessageRow], limit: int, length: timede
     return jobs
 
 
-def reread(writer: Writer, rows: Sequence[MessageRow], length: timedelta | None) -> list[Job]:
-    """Queue again the messages that were read without these, which were said just before them.
+def reread(writer: Writer, later: Sequence[MessageRow], length: timedelta | None) -> list[Job]:
+    """Queue again messages that were read without one that was said before them.
 
     One that waits anyway is left alone. So is one with unscored claims, which may be an LLM's.
     """
-    later = followers(writer, rows)
     matches = [{"message_id": row.id} for row in later]
     left = {job.message_id for job in writer.find(Job, *matches)}
     left |= {claim.message_id or "" for claim in writer.find(Claim, *matches) if claim.confidence is None}

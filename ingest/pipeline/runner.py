@@ -15,7 +15,7 @@ from graphmem.ingest.extractors.base import Extractor
 from graphmem.ingest.extractors.local import LocalExtractor
 from graphmem.ingest.facts import exact
 from graphmem.ingest.facts.storing import Difference, combine
-from graphmem.ingest.pipeline import intake, queue
+from graphmem.ingest.pipeline import intake, queue, turns
 from graphmem.ingest.pipeline.batch import Batch
 from graphmem.ingest.pipeline.indexing import Indexer
 from graphmem.ingest.pipeline.intake import NewMessage
@@ -125,7 +125,8 @@ class Pipeline:
             if not taken.rows:
                 return taken, []
             waiting = queue.adopt(writer, taken.rows, BATCH, lease) if lease else []
-            return taken, waiting + ([] if self._settings.model else queue.reread(writer, taken.rows, lease))
+            later = [] if self._settings.model else turns.followers(writer, taken.rows)
+            return taken, waiting + queue.reread(writer, later, lease)
 
         (rows, known, any_forgotten), others = self._store.write(self._scope, accept)
         warnings = (_FORGOTTEN,) if any_forgotten else ()
@@ -177,7 +178,7 @@ class Pipeline:
         """
         epoch = self._reader.head().epoch
         rows = self._reader.find(MessageRow, *({"id": job.message_id} for job in jobs))
-        rows.sort(key=lambda row: row.position)
+        rows.sort(key=turns.order)
         batch = Batch(self._reader, self._settings.ontology, rows)
         with ThreadPoolExecutor(1, "graphmem-embed") as beside:  # the embedder needs no GIL
             embedding = beside.submit(self._indexer.message_vectors, rows)
@@ -196,7 +197,16 @@ class Pipeline:
             self._indexer.store(writer, self._indexer.fact_vectors(added, self._settings.ontology))
             return difference.report()
 
-        return self._store.write(self._scope, commit)
+        report = self._store.write(self._scope, commit)
+        return report and combine(report, self._relink(batch))
+
+    def _relink(self, batch: Batch) -> Report:
+        """Read again what was said later about the names that the batch bears on. Not at an LLM's cost."""
+        rows = [] if self._settings.model else batch.overtaken()
+        if not rows:
+            return Report()
+        jobs = self._store.write(self._scope, partial(queue.reread, later=rows, length=self._own_lease))
+        return self._extract_all(jobs)
 
     def _with_embedder_warning(self, report: Report) -> Report:
         problem = self._indexer.embedder and self._indexer.embedder.problem

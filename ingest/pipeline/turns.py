@@ -12,7 +12,7 @@ TURNS = 8
 _NEAR = 16  # of the whole scope's messages, among which those turns are looked for
 
 
-def _order(row: MessageRow) -> tuple[datetime, str, int]:
+def order(row: MessageRow) -> tuple[datetime, str, int]:
     return row.time, row.session, row.position
 
 
@@ -20,9 +20,9 @@ def _stretches(
     reader: Reader, rows: Sequence[MessageRow]
 ) -> Iterator[tuple[list[MessageRow], list[MessageRow]]]:
     """Part the rows into runs, each with the scope's messages from its start until past its end."""
-    waiting, limit = sorted(rows, key=_order), len(rows) + 2 * _NEAR
+    waiting, limit = sorted(rows, key=order), len(rows) + 2 * _NEAR
     while waiting:
-        stored = sorted(reader.page(MessageRow, Range("time", waiting[0].time, limit=limit)), key=_order)
+        stored = sorted(reader.page(MessageRow, Range("time", waiting[0].time, limit=limit)), key=order)
         reach = stored[-_NEAR].time if len(stored) == limit else waiting[-1].time
         run = [row for row in waiting if row.time <= reach]
         yield run, stored
@@ -34,7 +34,7 @@ def nearby(reader: Reader, rows: Sequence[MessageRow]) -> dict[str, list[Message
     found = {}
     for run, stored in _stretches(reader, rows) if len(rows) > 1 else [(list(rows), [])]:
         earlier = reader.page(MessageRow, Range("time", high=run[0].time, limit=_NEAR, descending=True))
-        line = sorted(earlier, key=_order) + stored
+        line = sorted(earlier, key=order) + stored
         for row in run:
             end = bisect_left(line, row.time, key=lambda other: other.time)
             near = line[max(0, end - _NEAR) : end]
@@ -49,7 +49,7 @@ def turns_before(
     """Its own session's, and before those the ones of the speaker's other sessions. Oldest first."""
     sessions = {row.session, *(one.session for one in near if one.speaker == row.speaker)}
     turns = {one.id: one for one in (*near, *recent) if one.session in sessions and one.time <= row.time}
-    return sorted(turns.values(), key=lambda one: (one.session == row.session, _order(one)))[-TURNS:]
+    return sorted(turns.values(), key=lambda one: (one.session == row.session, order(one)))[-TURNS:]
 
 
 def followers(reader: Reader, rows: Sequence[MessageRow]) -> list[MessageRow]:
@@ -63,3 +63,10 @@ def followers(reader: Reader, rows: Sequence[MessageRow]) -> list[MessageRow]:
     return [
         row for row in later.values() if any(one.id in new for one in turns_before(row, near[row.id], ()))
     ]
+
+
+def any_later(reader: Reader, rows: Sequence[MessageRow]) -> bool:
+    """Whether any other message was said after the first of these."""
+    first, ids = min(row.time for row in rows), {row.id for row in rows}
+    latest = reader.page(MessageRow, Range("time", first, limit=len(rows) + 1, descending=True))
+    return any(one.time > first and one.id not in ids for one in latest)

@@ -21,7 +21,7 @@ class Reader:
     detect: Callable[[Transcript], bool]
     read: Callable[[Transcript], Iterable[Event]]
     priority: int = 100
-    """Higher is asked first. A built-in reader sets it: 60 to 90 for JSON, 10 to 55 for text, surest first."""
+    """Higher is asked first. Built-in ones have 60 to 90 for JSON, and 10 to 55 for text."""
     suffixes: tuple[str, ...] = ()
     """Extensions such as ".irc" that are worth opening in a folder or a zip."""
     companions: tuple[str, ...] = ()

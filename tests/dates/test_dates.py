@@ -1,4 +1,4 @@
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
 from dateutil.relativedelta import relativedelta
@@ -172,3 +172,16 @@ def test_any_text_gives_ordered_phrases(words, gap, now, tense):
         assert reached <= phrase.span[0] < phrase.span[1] <= len(text)
         assert all(window.start < window.end for window in (phrase.start, phrase.end) if window)
         reached = phrase.span[1]
+
+
+@pytest.mark.parametrize(
+    ("text", "day"),
+    [
+        ("we moved a fortnight ago", "2024-05-27"),
+        ("she began on the first of the month", "2024-06-01"),
+        ("I met them on the 15th with Bo", "2024-05-15"),
+    ],
+)
+def test_a_day_is_read(text, day):
+    (phrase,) = find_times(text, now=datetime(2024, 6, 10, tzinfo=UTC), tense="past")
+    assert phrase.start.start <= datetime.fromisoformat(day).replace(tzinfo=UTC) < phrase.start.end

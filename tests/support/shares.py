@@ -4,7 +4,7 @@ from graphmem import Memory
 
 
 def mostly(share, cases):
-    """Make one test of a check and its cases, which passes if this share of them do. Each gets a new memory."""
+    """Make one test, which passes if this share of the cases do. Each is checked on a new memory."""
 
     def decorate(check):
         def test():
