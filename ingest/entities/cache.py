@@ -129,11 +129,11 @@ class EntityCache:
         for alias in aliases:
             self._unlink(alias)
 
-    def _is_only_in(self, entity: EntityRow, message_ids: Set[str]) -> bool:
-        mentions = self._reader.find(Mention, {"entity_id": entity.id})
+    def _is_only_in(self, identifier: str, message_ids: Set[str]) -> bool:
+        mentions = self._reader.find(Mention, {"entity_id": identifier})
         if any(one.pinned or one.message_id not in message_ids for one in mentions):
             return False
-        claims = self._reader.find(Claim, {"subject_id": entity.id}, {"object_id": entity.id})
+        claims = self._reader.find(Claim, {"subject_id": identifier}, {"object_id": identifier})
         return all(claim.message_id in message_ids for claim in claims)
 
     def _update(self, entity: EntityRow, **changes: str | None) -> EntityRow:

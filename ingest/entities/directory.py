@@ -116,22 +116,26 @@ class Directory(EntityCache):
 
         An entity that anything else refers to keeps its first name.
         """
-        by_entity = defaultdict(list)
+        by_entity, given = defaultdict(list), defaultdict(list)
         for alias in self._reader.scan(AliasRow):
             by_entity[alias.entity_id].append(alias)
-        for identifier, own in by_entity.items():
-            given = [
-                alias
-                for alias in own
-                if alias.message_id in message_ids and alias.folded not in pinned[alias.message_id]
-            ]
-            if not given or (entity := self.get(identifier)) is None:
-                continue
-            first = [one for one in own if not one.partial and self._began_as(one.name, entity)]
-            if given == own and len(first) <= 1 and self._is_only_in(entity, message_ids):
-                self._vacate(entity, own)
-            elif first:
-                self._unname(entity, [alias for alias in given if alias not in first], first)
+            if alias.message_id in message_ids and alias.folded not in pinned[alias.message_id]:
+                given[alias.entity_id].append(alias)
+        free = {one for one in given if given[one] == by_entity[one] and self._is_only_in(one, message_ids)}
+        # Without its name, an entity would be taken for a namesake that stays.
+        staying = {alias.folded for one in by_entity.keys() - free for alias in by_entity[one]}
+        free = {one for one in free if staying.isdisjoint(alias.folded for alias in given[one])}
+        for entity in filter(None, map(self.get, given)):
+            self._take_back(entity, by_entity[entity.id], given[entity.id], wholly=entity.id in free)
+
+    def _take_back(
+        self, entity: EntityRow, own: list[AliasRow], given: list[AliasRow], *, wholly: bool
+    ) -> None:
+        first = [one for one in own if not one.partial and self._began_as(one.name, entity)]
+        if wholly and len(first) <= 1:  # more mean a merge
+            self._vacate(entity, own)
+        elif first:
+            self._unname(entity, [alias for alias in given if alias not in first], first)
 
     def _unname(self, entity: EntityRow, later: Sequence[AliasRow], first: Sequence[AliasRow]) -> None:
         kept = {*_PLACEHOLDERS, *(short for one in first for short in short_forms(one.name, entity.type))}

@@ -208,7 +208,7 @@ def test_reextraction_takes_back_a_name_that_was_misread(memory, script):
     script["a"] = says("Maya", "likes", "tea")
     memory.reextract()
     assert [(fact.subject, fact.object) for fact in memory.facts("Maya")] == [("Maya", "tea")]
-    assert objects(memory, "Mochi") == objects(memory, "Mochi Bean") == ["salmon"]
+    assert (objects(memory, "Mochi"), objects(memory, "Mochi Bean")) == ([], ["salmon"])
     assert [(fact.subject, fact.object) for fact in memory.facts("Barry")] == [("Baz", "figs")]
     assert memory.reextract().facts_added == 0
 
