@@ -45,10 +45,11 @@ def ingest(
 ) -> None:
     """Read transcripts: files, folders, zips, or - for standard input.
 
-    It reads exports from ChatGPT, Claude, Slack, Telegram, WhatsApp, WeChat and QQ, captions, API logs, CSV,
-    JSON Lines, "Speaker: text" and dated notes. Running it again adds only what is new.
+    It reads exports from ChatGPT, Claude, Codex, Slack, Telegram, WhatsApp, Signal, LINE, iMessage, WeChat,
+    QQ and Zoom, captions, API logs, CSV, JSON Lines, "Speaker: text" and dated notes. Running it again adds
+    only what is new.
 
-    The exit status is 1 if a record or a file could not be read. The rest is stored.
+    The exit status is 1 if a record or a file could not be read, or gave no message. The rest is stored.
     """
     sources = [sys.stdin.buffer if path == "-" else path for path in paths]
     if options["dry_run"] and not options["estimate"]:

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import unicodedata
+from typing import Literal
 
 from graphmem.errors import InputError, LimitError
 from graphmem.model.records import VALUE_MARK
@@ -13,6 +14,7 @@ MAX_VALUE = 10_000
 MAX_TEXT = 1_000_000
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_MANY_MARKS = re.compile(r"((?:[^\w\0-\x7f]|[\uff9e\uff9f]){64})")
 _ARTICLE = re.compile(r"^the (?=\S)")
 _LEGAL_FORM = re.compile(
     r"(?<=\w),? (inc|incorporated|llc|llp|ltd|limited|corp|corporation|co|gmbh|plc)\.?$"
@@ -44,9 +46,16 @@ def relation_name(value: object) -> str:
     return re.sub(r"[\s-]+", "_", checked_name(value, "relation", MAX_RELATION).strip()).lower()
 
 
+def normalized(form: Literal["NFC", "NFKC", "NFKD"], text: str) -> str:
+    """`unicodedata.normalize` in linear time: its cost is the square of a run of combining marks."""
+    if text.isascii():
+        return text
+    return "".join(unicodedata.normalize(form, part) for part in _MANY_MARKS.split(text))
+
+
 def plain(text: str) -> str:
     """Without case, compatibility forms or odd spacing."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("’", "'").split())
+    return " ".join(normalized("NFKC", text).casefold().replace("’", "'").split())
 
 
 def fold(name: str) -> str:

@@ -11,8 +11,15 @@ from graphmem.errors import InputError
 from graphmem.ingest.pipeline.intake import NewMessage
 from graphmem.ingest.readers.clock import parse_zone
 from graphmem.ingest.readers.decoding import detect_encoding
+from graphmem.ingest.readers.foreign import binary_format
 from graphmem.ingest.readers.reading import FileReading, Options
-from graphmem.ingest.readers.registry import all_readers, known_formats, reader_for, reader_named
+from graphmem.ingest.readers.registry import (
+    UNKNOWN_FORMAT,
+    all_readers,
+    known_formats,
+    reader_for,
+    reader_named,
+)
 from graphmem.ingest.readers.report import FileReport, IngestReport, Problem
 from graphmem.ingest.readers.sources import READ_ERRORS, Source, Unreadable, Walk
 from graphmem.ingest.readers.stamps import DateOrder
@@ -26,13 +33,12 @@ if TYPE_CHECKING:
 Input = str | os.PathLike[str] | IO[bytes]
 
 _LISTED_WARNINGS = 20
-_EMPTY = "it is empty"
 
 
 class Import:
     """The messages of all the files, to be consumed once by `into`, `preview` or `estimate`.
 
-    A file that cannot be read is a problem in the report. Only if none can be read is it an error.
+    A file that cannot be read is a problem in the report. Only if none has a message is it an error.
     """
 
     def __init__(
@@ -66,9 +72,9 @@ class Import:
                     self._fail(source.name, source.error)
                 else:
                     yield from self._read(source)
-            if not any(file.format or file.problems for file in self._files[before:]):
-                self._fail(self._name_of(given), InputError(f"it holds no transcript; {_formats()}"))
-        if self._failures and not any(file.format for file in self._files):
+            if not any(file.messages or file.problems for file in self._files[before:]):
+                self._fail(self._name_of(given), InputError(_why_nothing(self._files[before:])))
+        if self._failures and not any(file.messages for file in self._files):
             raise self._failures[0]
 
     def into(self, pipeline: "Pipeline", progress: "Progress | None" = None) -> IngestReport:
@@ -128,33 +134,42 @@ class Import:
             self._files.append(FileReport(file=source.name, assumptions=(f"passed over: {reading}",)))
             self._warnings.append(f"{source.name}: passed over: {reading}")
         elif isinstance(reading, str):
-            self._fail(source.name, InputError(reading if reading == _EMPTY else f"{reading}; {_formats()}"))
+            self._fail(
+                source.name, InputError(f"{reading}; {_formats()}" if reading == UNKNOWN_FORMAT else reading)
+            )
         else:
             yield from reading
-            self._finish(reading)
+            self._finish(reading, listed=source.listed)
 
     def _open(self, source: Source) -> FileReading | str:
         """The file's reading, or why it has none."""
+        if source.attached_to:
+            return f"it is in an export from {source.attached_to}, and is not one of its conversations"
+        with source.open() as stream:
+            if reason := binary_format(stream.read(16)):
+                return reason
         with source.open() as stream:
             encoding = detect_encoding(stream)
         if encoding is None:
             return "it is not text"
         transcript = Transcript(source, encoding.name)
         if transcript.head.strip() in ("", "[]"):
-            return _EMPTY
+            return "it is empty"
         if transcript.head.startswith('{"format":"graphmem-archive"'):
             return "it is an archive, which `graphmem restore` reads"
-        if reader := self._options.reader or reader_for(transcript):
-            return FileReading(source, transcript, encoding, reader, self._options)
-        return "its format is unknown"
+        reader = self._options.reader or reader_for(transcript)
+        if isinstance(reader, str):
+            return reader
+        return FileReading(source, transcript, encoding, reader, self._options)
 
-    def _finish(self, reading: FileReading) -> None:
+    def _finish(self, reading: FileReading, *, listed: bool) -> None:
         file = reading.report()
         if reading.failure and not reading.understood:
             self._fail(file.file, reading.failure)
             return
-        if self._options.reader and not file.problems and not reading.understood:
-            self._fail(file.file, InputError(f"nothing in it is in the {file.format} format"))
+        # An export may well have a day of nothing but notices, or a subagent's log.
+        if not file.messages and (file.problems or not (listed and reading.understood)):
+            self._fail(file.file, InputError(reading.why_empty()))
             return
         self._files.append(file)
         self._warnings += (f"{file.file}: {found.text}" for found in reading.assumptions if found.doubtful)
@@ -200,6 +215,15 @@ def _cause(error: Exception) -> str:
     if "password" in str(error):
         return "the zip has a password; unpack it first"
     return getattr(error, "strerror", None) or str(error)
+
+
+def _why_nothing(files: list[FileReport]) -> str:
+    """Why a folder or a zip gave no message."""
+    if any(file.format for file in files):
+        reasons = dict.fromkeys(reason for file in files for reason in file.skipped)
+        return f"it holds no message, only: {', '.join(reasons)}"
+    example = f" ({files[0].file} was {files[0].assumptions[0]})" if files else ""
+    return f"it holds no transcript{example}; {_formats()}"
 
 
 def _formats() -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import time, timedelta
+from itertools import chain, pairwise
 from typing import Generic, TypeVar
 
 from graphmem.ingest.readers.events import DELETED, EMPTY, MEDIA, NOTICE, Assumption
@@ -52,6 +53,21 @@ def blocks(lines: Iterable[tuple[int, str]], header_of: Callable[[str], H | None
         yield block
 
 
+def blocks_ahead(
+    lines: Iterable[tuple[int, str]], header_of: Callable[[str, str], H | None]
+) -> Iterator[Block[H]]:
+    """As `blocks`, where it takes the next line too to tell a header."""
+    following = ""
+
+    def watched() -> Iterator[tuple[int, str]]:
+        nonlocal following
+        for current, ahead in pairwise(chain(lines, [(0, "")])):
+            following = ahead[1]
+            yield current
+
+    return blocks(watched(), lambda line: header_of(line, following))
+
+
 def placeholder(text: str) -> str | None:
     """Why this text, as WeChat and QQ write them, is nobody's speech."""
     if not text:
@@ -70,18 +86,20 @@ def header_date(stamp: Stamp | None) -> list[Assumption]:
 class DayClock:
     """Places stamps that have no date, such as 10:32 and 00:01:05, in the day that a heading gave.
 
-    If the first begins with 0: or 00:, they count from the start of a recording. Else they are times of day.
+    If the first begins with 0: or 00:, or would be hours before the heading's own time, they count from the
+    start of a recording. Else they are times of day.
     """
 
     def __init__(self, day: Stamp | None = None) -> None:
         self._day = day
+        self._start = day.clock if day else None
         self._counts_up: bool | None = None
         self._last = timedelta()
 
     def place(self, written: Stamp | str | None) -> tuple[Stamp | None, timedelta | None]:
         """A turn's `time` and `offset`. A string is a count such as 75:10, which is no time of day."""
         if isinstance(written, Stamp) and written.numbers:
-            self._day, self._counts_up, self._last = written, None, timedelta()
+            self._day, self._start, self._counts_up, self._last = written, None, None, timedelta()
         elif written:
             self._advance(written)
         if self._counts_up is not False:
@@ -89,12 +107,15 @@ class DayClock:
         day = self._day or Stamp(written="")
         return Stamp(written=day.written, numbers=day.numbers, settled=day.settled, clock=time()), self._last
 
+    def _too_early(self, written: Stamp) -> bool:
+        return bool(self._start and written.clock and written.clock.hour < self._start.hour - 1)
+
     def _advance(self, written: Stamp | str) -> None:
         text = written.written if isinstance(written, Stamp) else written
         count = elapsed(text)
         if self._counts_up is None:
             self._counts_up = count is not None and (
-                isinstance(written, str) or text.startswith(("0:", "00:"))
+                isinstance(written, str) or text.startswith(("0:", "00:")) or self._too_early(written)
             )
         if self._counts_up and count is not None:
             self._last = count

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from graphmem.ingest.readers.events import TOOL, Event, Skip, Turn, WrittenTime
+from graphmem.ingest.readers.events import REPEATED, TOOL, Event, Skip, Turn, WrittenTime
 from graphmem.ingest.readers.fields import message_from, pick_fields
 from graphmem.ingest.readers.identity import digest
 from graphmem.ingest.readers.stamps import stamp_of
@@ -35,7 +35,7 @@ class Conversations:
         fields = pick_fields(record)
         is_log = "request" in record or "response" in record or "model" in record
         chat, repeated = self._identify(turns, fields.get("session") or fields.get("id"), is_log=is_log)
-        yield from [Skip("repeated history")] * repeated
+        yield from [Skip(REPEATED)] * repeated
         time: WrittenTime = next(filter(stamp_of, (fields.get("time"), fields.get("date"))), None)
         for turn in turns[repeated:]:
             yield replace(turn, chat=chat, time=turn.time or time)

@@ -7,6 +7,7 @@ from graphmem.ingest.readers.events import Assumption
 from graphmem.ingest.readers.stamps import DateOrder, Stamp
 
 _NAMES = {"dmy": "day/month/year", "mdy": "month/day/year", "ymd": "year/month/day"}
+_WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 
 
 def decide_order(stamps: Iterable[Stamp]) -> tuple[DateOrder, Assumption | None]:
@@ -21,12 +22,18 @@ def decide_order(stamps: Iterable[Stamp]) -> tuple[DateOrder, Assumption | None]
 
 
 def _by_impossible_dates(dates: list[Stamp]) -> tuple[DateOrder, Assumption] | None:
-    dmy, mdy = len(_days(dates, "dmy")), len(_days(dates, "mdy"))
+    dmy, mdy = sum(_fits(stamp, "dmy") for stamp in dates), sum(_fits(stamp, "mdy") for stamp in dates)
     if dmy == mdy:
         return None
     order: DateOrder = "dmy" if dmy > mdy else "mdy"
-    proof = next(stamp for stamp in dates if stamp.day(order) and not stamp.day(_other(order)))
+    proof = next(stamp for stamp in dates if _fits(stamp, order) and not _fits(stamp, _other(order)))
     return order, Assumption(f"dates are {_NAMES[order]}, as {proof.written} shows")
+
+
+def _fits(stamp: Stamp, order: DateOrder) -> bool:
+    """Whether there is such a day, and it is the weekday that the stamp names, if it names one."""
+    day, named = stamp.day(order), stamp.written[:3].casefold()
+    return day is not None and (named not in _WEEKDAYS or _WEEKDAYS[day.weekday()] == named)
 
 
 def _by_sequence(dates: list[Stamp], example: Stamp) -> tuple[DateOrder, Assumption]:

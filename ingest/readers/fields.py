@@ -23,7 +23,8 @@ _NAMES = {
     "发件人 姓名 昵称 用户名 用户 作者 名字 發言人 發送者 傳送者 暱稱 speakerid senderid authorid userid",
     "role": "role 角色",
     "time": "timestamp datetime time createdat createtime created sentat senttime sendtime messagetime "
-    "messagedate datesent sent ts when 时间 发送时间 消息时间 发言时间 日期时间 时间戳 创建时间 時間",
+    "messagedate datesent sent ts when timestampms createddatetime createddate postedat "
+    "时间 发送时间 消息时间 发言时间 日期时间 时间戳 创建时间 時間",
     "date": "date day 日期",
     "start": "start starttime begin offset 开始时间",
     "session": "session sessionid conversationid conversation chatid chatsession chatname chat threadid "

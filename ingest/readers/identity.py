@@ -7,13 +7,13 @@ less the time tells, the more of the conversation goes in with them. No assumed 
 """
 
 import hashlib
-import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 
 from graphmem.ingest.readers.events import Turn
 from graphmem.ingest.readers.stamps import Stamp
+from graphmem.model.names import normalized
 
 # Text shorter than this ("ok", "Happy new year!") may well be said in two chats at once.
 _DISTINCTIVE = 24
@@ -21,7 +21,7 @@ _DISTINCTIVE = 24
 
 def digest(*parts: object) -> str:
     """Case, spacing, width and the style of quotes do not count: saving a file again may change them."""
-    text = "\x1f".join(" ".join(unicodedata.normalize("NFKC", str(part)).split()) for part in parts)
+    text = "\x1f".join(" ".join(normalized("NFKC", str(part)).split()) for part in parts)
     for curly, straight in ("‘'", "’'", '“"', '”"', "–-"):
         text = text.replace(curly, straight)
     return hashlib.blake2b(text.casefold().encode("utf-8", "replace"), digest_size=12).hexdigest()

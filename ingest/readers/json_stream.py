@@ -186,7 +186,7 @@ def read_each(
             yield from read(record)
         except KeyError as error:
             yield Broken(record.line, f"not {what}: it has no {error}")
-        except (AttributeError, IndexError, TypeError, ValueError, OverflowError):
+        except (AttributeError, IndexError, TypeError, ValueError, OverflowError, RecursionError):
             yield Broken(record.line, f"not {what}")
 
 

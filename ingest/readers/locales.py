@@ -2,9 +2,10 @@
 
 import re
 import tomllib
-import unicodedata
 from collections.abc import Iterable
 from importlib.resources import files
+
+from graphmem.model.names import normalized
 
 WORDS = tomllib.loads(files("graphmem.ingest.readers").joinpath("locales.toml").read_text(encoding="utf-8"))
 
@@ -19,7 +20,7 @@ def unmarked(text: str) -> str:
 
 def keyword(value: object) -> str:
     """A role or a type, whatever its case, width and padding. None is ""."""
-    return unicodedata.normalize("NFKC", str(value or "")).casefold().strip(" .")
+    return normalized("NFKC", str(value or "")).casefold().strip(" .")
 
 
 def folded(words: Iterable[str]) -> frozenset[str]:

@@ -1,7 +1,6 @@
 """One file's messages, with their times and ids, and an account of how they were read."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -14,16 +13,21 @@ from graphmem.ingest.readers.clock import Clock
 from graphmem.ingest.readers.decoding import Encoding
 from graphmem.ingest.readers.events import EMPTY, HEADING, NO_SPEAKER, Assumption, Broken, Skip, Turn
 from graphmem.ingest.readers.identity import Identities, digest, time_key
+from graphmem.ingest.readers.markers import forwarded
 from graphmem.ingest.readers.registry import Reader
 from graphmem.ingest.readers.report import FileReport, Problem
 from graphmem.ingest.readers.sources import READ_ERRORS, Source
 from graphmem.ingest.readers.speakers import ANONYMOUS, ASSISTANTS, clean_name
 from graphmem.ingest.readers.stamps import DateOrder, Stamp, stamp_of
 from graphmem.ingest.readers.transcript import COLOUR_CODE, Transcript
+from graphmem.ingest.readers.unread_times import unread_time
+from graphmem.model.names import normalized
 from graphmem.model.values import Message
 
 _FIRST_MESSAGES = 3
 _LISTED_PROBLEMS = 100
+# Stores hold the ids that Zoom's chats got while they were read as meetings.
+_ID_PREFIXES = {"zoom": "meeting"}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -71,7 +75,7 @@ class FileReading:
     def __iter__(self) -> Iterator[NewMessage]:
         for current, following in pairwise(chain(self._turns(), [None])):
             if current is None:
-                return
+                break
             turn, before = current
             try:
                 message = self._message(turn, before, following[0] if following else None)
@@ -79,11 +83,25 @@ class FileReading:
                 self._broken(Broken(turn.line, str(error)))
             else:
                 yield message
+        if self._speakers and not self._last_dated and (found := unread_time(self._transcript)):
+            text = f"it has times that were not read, such as {found}, so its messages have another date"
+            self.assumptions[Assumption(text, doubtful=True)] = None
 
     @property
     def understood(self) -> bool:
         """Whether the reader recognised any record, even one that it skipped."""
         return bool(self._speakers or self._skipped.keys() - {HEADING, NO_SPEAKER})
+
+    def why_empty(self) -> str:
+        """The cause, for a file that gave no message."""
+        if self._problems:
+            first = self._problems[0]
+            where = f"line {first.line}: " if first.line else ""
+            return f"no message in it could be read as {self._reader.name} ({where}{first.cause})"
+        if not self.understood:
+            return f"nothing in it is in the {self._reader.name} format"
+        skipped = ", ".join(f"{reason}: {count:,}" for reason, count in self._skipped.most_common())
+        return f"it holds no message; read as {self._reader.name}, all was skipped ({skipped})"
 
     def report(self) -> FileReport:
         return FileReport(
@@ -160,7 +178,8 @@ class FileReading:
     def _prefixed(self, key: str, *, given: bool) -> str:
         if given and not self._reader.prefixed:
             return key
-        return f"{self._reader.name}:{key if len(key) <= 200 else digest(key)}"
+        prefix = _ID_PREFIXES.get(self._reader.name, self._reader.name)
+        return f"{prefix}:{key if len(key) <= 200 else digest(key)}"
 
     def _speaker(self, turn: Turn) -> tuple[str, str]:
         speaker = turn.speaker or turn.role or "user"
@@ -192,8 +211,10 @@ def _tidied(turn: Turn, *, as_is: bool) -> Turn | Skip | Broken:
     # Exports cut emoji in half, and fixed-width ones pad with NULs.
     text = _SURROGATE.sub("\ufffd", turn.text).strip("\0").strip()
     if not as_is:  # or a copy saved by another program would count as an edit
-        text = unicodedata.normalize("NFC", COLOUR_CODE.sub("", text).replace("\xa0", " "))
+        text = normalized("NFC", COLOUR_CODE.sub("", text).replace("\xa0", " "))
     speaker = clean_name(_SURROGATE.sub("\ufffd", turn.speaker or "")) or None
+    if not as_is and turn.role != "assistant":
+        speaker, text = forwarded(text) or (speaker, text)
     return replace(turn, text=text, speaker=speaker) if text else Skip(EMPTY)
 
 

@@ -10,7 +10,12 @@ from functools import cache
 from graphmem.errors import InputError
 from graphmem.ingest.readers import formats
 from graphmem.ingest.readers.events import Event
+from graphmem.ingest.readers.foreign import foreign_format
 from graphmem.ingest.readers.transcript import Transcript
+
+# Readers below this priority go by a general shape, which other apps' exports may have too.
+_BY_OWN_MARKS = 70
+UNKNOWN_FORMAT = "its format is unknown"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -58,5 +63,12 @@ def reader_named(name: str) -> Reader:
     raise InputError(f"unknown format {name!r}; the known ones are {known_formats()}")
 
 
-def reader_for(transcript: Transcript) -> Reader | None:
-    return next((reader for reader in all_readers() if reader.detect(transcript)), None)
+def reader_for(transcript: Transcript) -> Reader | str:
+    """The file's reader, or why it has none. A chat that would be lost is an error even in a folder."""
+    reader = next((reader for reader in all_readers() if reader.detect(transcript)), None)
+    built_in = reader and getattr(reader.read, "__module__", "").startswith(formats.__name__)
+    general = reader is None or (built_in and reader.priority < _BY_OWN_MARKS)
+    foreign = foreign_format(transcript) if general else None
+    if foreign and foreign.chat:
+        raise InputError(str(foreign))
+    return str(foreign) if foreign else reader or UNKNOWN_FORMAT

@@ -1,13 +1,15 @@
 """The files behind a path, a folder, a zip or a stream."""
 
+import lzma
 import os
 import re
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path, PurePath, PurePosixPath
@@ -15,10 +17,12 @@ from typing import IO, Any
 
 from graphmem.errors import InputError, LimitError
 from graphmem.ingest.readers import limits
+from graphmem.ingest.readers.exports import Exports
 
 Opener = Callable[[], IO[bytes]]
 # What opening or reading a file raises. zipfile uses RuntimeError for passwords and unknown compression.
-READ_ERRORS = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
+READ_ERRORS = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
+_COMPRESSIONS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -33,6 +37,8 @@ class Source:
     modified: datetime | None = None
     listed: bool = False
     """Whether it was found in a folder or a zip, and so may be no transcript at all."""
+    attached_to: str | None = None
+    """The app in whose export it is an upload or the like, and no conversation."""
     neighbour: Callable[[PurePath], Opener | None] = lambda path: None
     cache: dict[Any, Any] = field(default_factory=dict)
     """Shared by the files of one folder or zip."""
@@ -55,7 +61,7 @@ class Walk:
         if path.is_dir():
             yield from self._folder(path)
         elif path.is_file():
-            yield from self._file(path, listed=False, cache={})
+            yield from self._expanded(_file(path), depth=0)
         else:  # a pipe, which can be read only once
             with path.open("rb") as stream:
                 yield from self.stream(stream, str(path))
@@ -67,25 +73,18 @@ class Walk:
     def _folder(self, root: Path) -> Iterator[Source | Unreadable]:
         cache: dict[Any, Any] = {}
         errors: list[OSError] = []
+        paths: list[Path] = []
         for folder, folders, names in os.walk(root, onerror=errors.append):
             folders[:] = sorted((name for name in folders if not _hidden(name)), key=_natural)
-            for name in sorted(names, key=_natural):
-                path = Path(folder, name)
-                if not _hidden(name) and path.is_file() and self._worth_opening(path):
-                    yield from self._file(path, listed=True, cache=cache)
+            paths += (Path(folder, name) for name in sorted(names, key=_natural) if not _hidden(name))
+        exports = Exports((path.relative_to(root) for path in paths), zipped=False)
+        for path in paths:
+            if self._worth_opening(path) and path.is_file():
+                owner = exports.owner(path.relative_to(root))
+                yield from self._expanded(
+                    replace(_file(path), listed=True, cache=cache, attached_to=owner), 0
+                )
         yield from (Unreadable(_printable(str(error.filename)), error) for error in errors)
-
-    def _file(self, path: Path, *, listed: bool, cache: dict[Any, Any]) -> Iterator[Source | Unreadable]:
-        source = Source(
-            name=_printable(str(path)),
-            path=PurePath(_printable(os.path.normpath(path.absolute()))),
-            open=partial(_open, path),
-            modified=datetime.fromtimestamp(path.stat().st_mtime, UTC),
-            listed=listed,
-            neighbour=lambda other: partial(_open, Path(other)) if Path(other).is_file() else None,
-            cache=cache,
-        )
-        yield from self._expanded(source, depth=0)
 
     def _worth_opening(self, path: PurePath) -> bool:
         return path.suffix.lower() == ".zip" or self._wanted(path)
@@ -93,8 +92,10 @@ class Walk:
     def _expanded(self, source: Source, depth: int) -> Iterator[Source | Unreadable]:
         try:
             with source.open() as stream:
-                is_zip = stream.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
-            if not is_zip:
+                start = stream.read(80)
+            if source.listed and _is_second_copy(source, start):
+                return
+            if source.attached_to or not start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
                 yield source
             elif depth >= limits.ZIP_DEPTH:
                 raise LimitError(f"zips are nested more than {limits.ZIP_DEPTH} deep")
@@ -110,7 +111,8 @@ class Walk:
         with opener() as stream, zipfile.ZipFile(stream) as archive:
             if "[Content_Types].xml" in archive.namelist():
                 raise InputError("this is an Office document; save it as text or CSV first")
-            entries = {_entry_path(info): info for info in archive.infolist() if not info.is_dir()}
+            entries = _entries(archive.infolist())
+            exports = Exports(entries, zipped=True)
             chosen = {
                 path: info
                 for path, info in sorted(entries.items(), key=lambda entry: _natural(str(entry[0])))
@@ -119,7 +121,7 @@ class Walk:
             self._check_size(chosen)
             root = source.path.with_name(source.path.stem or "zip")
             openers: dict[PurePath, Opener] = {
-                root / path: partial(archive.open, info) for path, info in entries.items()
+                root / path: partial(_open_entry, archive, info) for path, info in entries.items()
             }
             cache: dict[Any, Any] = {}
             for path, info in chosen.items():
@@ -129,6 +131,7 @@ class Walk:
                     open=openers[root / path],
                     modified=_entry_time(info),
                     listed=True,
+                    attached_to=exports.owner(path),
                     neighbour=openers.get,
                     cache=cache,
                 )
@@ -143,6 +146,44 @@ class Walk:
             raise LimitError(f"it unpacks to more than the limit of {limits.UNPACKED_BYTES:,} bytes")
         if size > max(limits.ZIP_RATIO_FROM_BYTES, packed * limits.ZIP_RATIO):
             raise LimitError(f"it unpacks to more than the limit of {limits.ZIP_RATIO} times its size")
+
+
+def _file(path: Path) -> Source:
+    return Source(
+        name=_printable(str(path)),
+        path=PurePath(_printable(os.path.normpath(path.absolute()))),
+        open=partial(_open, path),
+        modified=datetime.fromtimestamp(path.stat().st_mtime, UTC),
+        neighbour=lambda other: partial(_open, Path(other)) if Path(other).is_file() else None,
+    )
+
+
+def _is_second_copy(source: Source, start: bytes) -> bool:
+    """WhatsApp Web saves a chat as text, and again as Markdown, which has no seconds."""
+    is_markdown = source.path.suffix == ".md" and b"# WhatsApp Chat" in start
+    return is_markdown and source.neighbour(source.path.with_suffix(".txt")) is not None
+
+
+def _entries(members: Iterable[zipfile.ZipInfo]) -> dict[PurePosixPath, zipfile.ZipInfo]:
+    """A zip may have several members of one name. The later ones are numbered, as when unpacking."""
+    entries: dict[PurePosixPath, zipfile.ZipInfo] = {}
+    copies: Counter[PurePosixPath] = Counter()
+    for info in members:
+        path = first = _entry_path(info)
+        if info.filename.endswith("/") or not path.name:
+            continue
+        while path in entries:
+            copies[first] += 1
+            path = first.with_stem(f"{first.stem} ({copies[first] + 1})")
+        entries[path] = info
+    return entries
+
+
+def _open_entry(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> IO[bytes]:
+    if info.compress_type not in _COMPRESSIONS and not info.flag_bits & 1:  # else zipfile names the password
+        method = {9: "Deflate64", 93: "Zstandard", 95: "xz"}.get(info.compress_type, "an unknown method")
+        raise InputError(f"it is compressed with {method}; unpack the zip first")
+    return archive.open(info)
 
 
 def _open(path: Path) -> IO[bytes]:

@@ -1,10 +1,10 @@
 """Who a label stands for, and whether the words before a colon are a name at all."""
 
 import re
-import unicodedata
 
 from graphmem.ingest.readers.events import SYSTEM, TOOL
 from graphmem.ingest.readers.locales import WORDS, folded, unmarked
+from graphmem.model.names import normalized
 
 UNKNOWN = "Unknown speaker"
 ANONYMOUS = folded(WORDS["speakers"]["anonymous"])
@@ -29,7 +29,7 @@ _PHONE = re.compile(r"\+\d[\d ()-]{6,20}")
 
 def clean_name(name: str) -> str:
     """One spelling for a name. WhatsApp puts ~ before the names that are not in the address book."""
-    return " ".join(unicodedata.normalize("NFC", unmarked(name)).removeprefix("~").split())
+    return " ".join(normalized("NFC", unmarked(name)).removeprefix("~").split())
 
 
 def could_be_name(label: str) -> bool:

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 
 from graphmem.ingest.readers import limits
 from graphmem.ingest.readers.events import Broken
@@ -56,8 +57,10 @@ def rows(transcript: Transcript, header: Header) -> Iterator[Row | Broken]:
             break
     while True:
         lines.taken.clear()
+        # A quote left open in lines that were given back would fail as the first did, after as long a search.
+        source = islice(lines, 1) if len(lines.again) > 1 else lines
         try:
-            cells = next(csv.reader(lines, delimiter=header.separator, skipinitialspace=True, strict=True))
+            cells = next(csv.reader(source, delimiter=header.separator, skipinitialspace=True, strict=True))
         except StopIteration:
             return
         except csv.Error:

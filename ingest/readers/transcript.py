@@ -35,7 +35,7 @@ class Transcript:
         return io.TextIOWrapper(self._source.open(), encoding=self._encoding, errors="replace")
 
     def lines(self) -> Iterator[tuple[int, str]]:
-        """Each line's number and text, without trailing space."""
+        """Each line's number and text, without trailing space and with no-break spaces as spaces."""
         with self.open() as stream:
             for number, line in enumerate(iter(lambda: stream.readline(limits.LINE_CHARACTERS + 1), ""), 1):
                 if len(line) > limits.LINE_CHARACTERS:
@@ -75,4 +75,4 @@ class Transcript:
 
 
 def _tidy(line: str) -> str:
-    return COLOUR_CODE.sub("", line).lstrip("\ufeff").rstrip().rstrip("\0\x1a").rstrip()
+    return COLOUR_CODE.sub("", line).replace("\xa0", " ").lstrip("\ufeff").rstrip().rstrip("\0\x1a").rstrip()

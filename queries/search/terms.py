@@ -2,10 +2,11 @@
 
 import re
 import threading
-import unicodedata
 from functools import lru_cache
 
 import Stemmer
+
+from graphmem.model.names import normalized
 
 MAX_TERM = 80
 STOP_WORDS = frozenset(
@@ -42,7 +43,7 @@ def normal(text: str) -> str:
     """Without case, accents or full-width forms."""
     if text.isascii():
         return text.lower()
-    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text))).casefold()
+    return normalized("NFC", _ACCENT.sub("", normalized("NFKD", text))).casefold()
 
 
 def terms(text: str) -> set[str]:

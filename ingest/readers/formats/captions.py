@@ -72,29 +72,30 @@ def _lines(transcript: Transcript, day: Stamp | None, *, labelled: bool, voices:
 def _joined(events: Iterator[Event], *, labelled: bool) -> Iterator[Event]:
     """Join a speaker's adjacent lines. Unless every cue is labelled, a line with no name continues a turn."""
     held: Turn | None = None
+    parts, length = list[str](), 0
     for event in events:
         if not isinstance(event, Turn):
             yield event
             continue
         speaker = event.speaker or (held.speaker if held and not labelled else UNKNOWN)
         # Two unnamed cues may be two people, so only the lines of one cue are joined.
-        if held and held.speaker == speaker and (held.line == event.line or _goes_on(held)):
-            held = replace(held, text=_concatenated(held.text, event.text))
+        if held and held.speaker == speaker and (held.line == event.line or _goes_on(held, parts, length)):
+            parts.append(_gap(parts[-1], event.text) + event.text)
+            length += len(parts[-1])
         else:
-            yield from [held] if held else []
-            held = replace(event, speaker=speaker)
-    yield from [held] if held else []
+            yield from [replace(held, text="".join(parts))] if held else []
+            held, parts, length = replace(event, speaker=speaker), [event.text], len(event.text)
+    yield from [replace(held, text="".join(parts))] if held else []
 
 
-def _concatenated(first: str, second: str) -> str:
+def _gap(first: str, second: str) -> str:
     """Chinese and Japanese take no space between lines."""
-    unspaced = first[-1] >= "\u3000" and "\u3000" <= second[0] < "\uac00"
-    return first + ("" if unspaced else " ") + second
+    return "" if first[-1] >= "\u3000" and "\u3000" <= second[0] < "\uac00" else " "
 
 
-def _goes_on(turn: Turn) -> bool:
-    room = _TURN_CHARACTERS * (1 if turn.text[-1] in ".!?。！？" else 2)
-    return turn.speaker != UNKNOWN and len(turn.text) <= room
+def _goes_on(turn: Turn, parts: list[str], length: int) -> bool:
+    room = _TURN_CHARACTERS * (1 if parts[-1][-1] in ".!?。！？" else 2)
+    return turn.speaker != UNKNOWN and length <= room
 
 
 def _header_date(transcript: Transcript) -> Stamp | None:

@@ -95,5 +95,8 @@ READER = Reader(
     detect=detect,
     read=read,
     priority=90,
-    companions=("user.json", "message_feedback.json", "model_comparisons.json", "shared_conversations.json"),
+    companions=(
+        *("user.json", "user_settings.json", "export_manifest.json"),
+        *("message_feedback.json", "model_comparisons.json", "shared_conversations.json"),
+    ),
 )

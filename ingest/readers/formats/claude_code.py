@@ -7,7 +7,7 @@ from typing import Any
 
 from graphmem.ingest.readers import Event, Reader, Skip, Transcript, Turn
 from graphmem.ingest.readers.content import spoken, without_tag
-from graphmem.ingest.readers.events import BRANCH, HIDDEN, NOTICE
+from graphmem.ingest.readers.events import BRANCH, HIDDEN, NOTICE, SUBAGENT
 from graphmem.ingest.readers.json_stream import Record, read_each, records
 from graphmem.ingest.readers.trees import path_to
 
@@ -17,6 +17,7 @@ _MACHINE_WRITTEN = re.compile(
     r"|\[Request interrupted by user|Caveat: The messages below were generated"
     r"|This session is being continued from a previous conversation"
 )
+_SPOKEN_TYPE = re.compile(r'"type"\s*:\s*"\s*(?:user|assistant)\s*"', re.IGNORECASE)
 
 
 @dataclass(slots=True)
@@ -24,29 +25,34 @@ class _Node:
     parent: str | None
     turn: Turn | None = None
     reply: str | None = None
+    queued: bool = False
 
 
 def detect(transcript: Transcript) -> bool:
     keys = transcript.json_keys
     marks = {"parentUuid", "leafUuid", "isSidechain", "isSnapshotUpdate"}
-    return "type" in keys and bool(
-        keys & marks
-        or (
-            {"message", "role", "content"} <= keys and keys & {"sessionId", "uuid", "session_id", "timestamp"}
-        )
-    )
+    if "type" in keys and keys & marks:
+        return True
+    is_log = {"message", "role", "content"} <= keys and keys & {
+        "sessionId",
+        "uuid",
+        "session_id",
+        "timestamp",
+    }
+    return bool(is_log and _SPOKEN_TYPE.search(transcript.head))
 
 
 def read(transcript: Transcript) -> Iterator[Event]:
     nodes: dict[str, _Node] = {}
 
     def collect(record: Record) -> Iterator[Event]:
-        entry = record.value
+        entry = _unqueued(record.value)
         key = entry.get("uuid") or f"line {record.line}"
         event = _event(entry, record.line) if entry["type"] in ("user", "assistant") else None
         if isinstance(event, Skip):
             yield event
         node = _Node(str(entry.get("parentUuid") or entry.get("logicalParentUuid") or "") or None)
+        node.queued = entry is not record.value
         if isinstance(event, Turn):
             node.turn, node.reply = event, entry["message"].get("id") if event.role == "assistant" else None
         nodes[key] = node
@@ -70,11 +76,26 @@ def read(transcript: Transcript) -> Iterator[Event]:
     yield from [held.turn] if held and held.turn else []
 
 
+def _unqueued(entry: dict[str, Any]) -> dict[str, Any]:
+    """A prompt typed during a turn is logged as an attachment. So are the tool's own notifications."""
+    queued = entry.get("attachment") if entry["type"] == "attachment" else None
+    if not queued or queued.get("type") != "queued_command":
+        return entry
+    typed = queued.get("commandMode", "prompt") == "prompt" and not queued.get("isMeta")
+    return entry | {
+        "type": "user",
+        "message": {"content": queued["prompt"]},
+        "origin": queued.get("origin") or entry.get("origin"),
+        "isMeta": entry.get("isMeta") or not typed,
+        "timestamp": entry.get("timestamp") or queued.get("timestamp"),
+    }
+
+
 def _skip_reason(entry: dict[str, Any]) -> str | None:
     """Why the record's flags rule it out as speech, if they do."""
     message, origin = entry["message"], (entry.get("origin") or {}).get("kind", "human")
     if entry.get("isSidechain"):
-        return "subagent"
+        return SUBAGENT
     if (
         entry.get("isMeta")
         or entry.get("isCompactSummary")
@@ -114,7 +135,7 @@ def _rewound(nodes: dict[str, _Node]) -> set[str]:
 
     Walking up from the last record is not enough: parallel tool calls fork the tree, and links go missing.
     """
-    last = next((key for key in reversed(nodes) if nodes[key].turn), None)
+    last = next((key for key in reversed(nodes) if nodes[key].turn and not nodes[key].queued), None)
     live = set(path_to(last, {key: node.parent for key, node in nodes.items()}))
     rewound: set[str] = set()
     for siblings in _sibling_prompts(nodes):
@@ -133,7 +154,7 @@ def _sibling_prompts(nodes: dict[str, _Node]) -> list[list[str]]:
     for key, node in nodes.items():
         above = last_said.get(node.parent)
         last_said[key] = key if node.turn else above
-        if above and node.turn and node.turn.role == "user":
+        if above and node.turn and node.turn.role == "user" and not node.queued:
             prompts.setdefault(above, []).append(key)
     return list(prompts.values())
 

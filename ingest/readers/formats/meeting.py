@@ -1,4 +1,4 @@
-"""Meeting transcripts with a name and a clock above each turn: Otter, Teams, Zoom's captions and chat."""
+"""Meeting transcripts with a name and a clock above each turn: Otter, Teams and Zoom's captions."""
 
 import re
 from collections.abc import Iterator
@@ -6,16 +6,13 @@ from collections.abc import Iterator
 from graphmem.ingest.readers import Event, Reader, Skip, Transcript, Turn
 from graphmem.ingest.readers.blocks import DayClock, blocks, header_date, placeholder
 from graphmem.ingest.readers.events import HEADING, NOTICE
+from graphmem.ingest.readers.formats import zoom
 from graphmem.ingest.readers.labels import date_heading
 from graphmem.ingest.readers.speakers import could_be_name, looks_like_name
 from graphmem.ingest.readers.stamps import Stamp, date_within, parse_stamp
 
 _CLOCK = r"(?P<clock>\d{1,3}:\d\d(?::\d\d)?(?:\s?[AaPp][Mm])?)"
-_ZOOM_CHAT = re.compile(
-    r"(?P<clock>[\d -]{0,11}\d\d:\d\d:\d\d)\s{1,3}From\s{1,2}(?P<name>.{1,60}?)"
-    r"(?:\s{1,2}[Tt]o\s.{1,80}?)?\s?:(?:\s|$)(?P<text>.*)"
-)
-_SURE = (_ZOOM_CHAT, re.compile(rf"\[(?P<name>[^\[\]]{{1,60}})\]\s{_CLOCK}$"))
+_SURE = (re.compile(rf"\[(?P<name>[^\[\]]{{1,60}})\]\s{_CLOCK}$"),)
 _LIKELY = (
     re.compile(rf"(?P<name>[^:：\s][^:：]{{0,59}}?)(?:\s{{1,4}}(?:[-|]\s)?[(\[（]?|[(（]){_CLOCK}[)\]）]?$"),
     re.compile(rf"\[?{_CLOCK}\]?\s{{1,4}}(?:[-|]\s)?(?P<name>[^:：]{{1,60}})$"),
@@ -27,9 +24,9 @@ _NOTICE = re.compile(
 
 def _header(line: str, pattern: re.Pattern[str]) -> re.Match[str] | None:
     found = pattern.match(line)
-    return (
-        found if found and (could_be_name if pattern in _SURE else looks_like_name)(found["name"]) else None
-    )
+    if not found or date_heading(line):  # "March 1, 2025, 4:00PM" is no name and clock
+        return None
+    return found if (could_be_name if pattern in _SURE else looks_like_name)(found["name"]) else None
 
 
 def _layout(transcript: Transcript) -> tuple[re.Pattern[str], list[int]]:
@@ -44,23 +41,29 @@ def detect(transcript: Transcript) -> bool:
     if pattern in _SURE:
         return bool(found) and found[0] < 15
     with_body = set(found) - {n - 1 for n in found}
-    return len(with_body) >= max(2, len(transcript.head_lines) // 12, len(found) * 0.7) and found[0] < 15
+    fewest = 1 if any(map(_NOTICE.fullmatch, transcript.head_lines[:6])) else 2
+    return len(with_body) >= max(fewest, len(transcript.head_lines) // 12, len(found) * 0.7) and found[0] < 15
 
 
 def read(transcript: Transcript) -> Iterator[Event]:
+    return zoom.read(transcript) if zoom.detect(transcript) else _turns(transcript)
+
+
+def _turns(transcript: Transcript) -> Iterator[Event]:
     pattern, _ = _layout(transcript)
-    clock = DayClock()
+    clock, begun = DayClock(), False
     for block in blocks(transcript.lines(), lambda line: _header(line, pattern) or date_heading(line)):
         header = block.header
         if header is None or isinstance(header, Stamp):
             day = header or next(filter(None, map(date_within, block.body)), None)
             clock = DayClock(day)
-            yield from header_date(day) if block.line == 1 else []
+            yield from [] if begun else header_date(day)
             yield Skip(HEADING)
             continue
+        begun = True
         written: Stamp | str = parse_stamp(header["clock"]) or header["clock"]
         time, offset = clock.place(written)
-        lines = [line.strip() for line in (header.groupdict().get("text", ""), *block.body)]
+        lines = [line.strip() for line in block.body]
         text = "\n".join(line for line in lines if not _NOTICE.fullmatch(line)).strip()
         if reason := NOTICE if any(lines) and not text else placeholder(text):
             yield Skip(reason)

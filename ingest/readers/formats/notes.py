@@ -13,13 +13,32 @@ from graphmem.ingest.readers.stamps import Stamp, date_within, leading_stamp
 _ITEM = re.compile(r"\s{0,12}(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[xX]\]\s+)?")
 _NOT_PROSE = re.compile(r"#{1,6}\s.*|[-=*_]{3,}")
 _DATE_FIELD = re.compile(r"(?:date|created|日期)\s?[:：]", re.IGNORECASE)
+_TIMED = re.compile(
+    r"(?![-*+•#])(?P<before>(?:\S{1,30}\s){0,3}?)[\[(]?\d\d?:\d\d(?::\d\d)?(?:\s?[AaPp][Mm])?[\])]?(?P<after>.{0,60})"
+)
+_SET_OFF = re.compile(r"\t.*\t|\|.*\||^\s?(?:<[^<>]+>|\[[^\[\]]{2,}\])\s")
+_WORD = re.compile(r"[^\W\d]+")
 
 
 def detect(transcript: Transcript) -> bool:
     is_prose = transcript.path.suffix.lower() in ("", ".md", ".markdown", ".txt", ".text")
     if not is_prose or transcript.head.lstrip().startswith(("{", "<", "[{")) or transcript.json_keys:
         return False
-    return bool(date_in_name(transcript.path)) or any(map(_date_of, transcript.head_lines[:6]))
+    dated = date_in_name(transcript.path) or any(map(_date_of, transcript.head_lines[:6]))
+    return bool(dated) and not _has_speakers(transcript.head_lines)
+
+
+def _has_speakers(lines: list[str]) -> bool:
+    """Whether this is some chat that no reader knows, whose words must not all become the user's.
+
+    A diary may have times too, but it does not set off a name beside them, or go on with the same few words.
+    """
+    timed = [found for line in lines if (found := _TIMED.match(line))]
+    if len(timed) * 4 < len(lines):
+        return False
+    names = [name[0] for found in timed if (name := _WORD.search(found["before"] + found["after"]))]
+    set_off = sum(bool(_SET_OFF.search(found["before"] + found["after"])) for found in timed)
+    return set_off * 2 > len(timed) or (len(names) >= 4 and 2 <= len(set(names)) <= len(names) / 2)
 
 
 def _date_of(line: str) -> Stamp | None:

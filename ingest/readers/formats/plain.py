@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from graphmem.ingest.readers import Event, Reader, Skip, Transcript, Turn
 from graphmem.ingest.readers.blocks import Block, DayClock, blocks, header_date, placeholder
-from graphmem.ingest.readers.events import HEADING, NO_SPEAKER
+from graphmem.ingest.readers.events import HEADING, MEDIA, NO_SPEAKER, NOTICE
 from graphmem.ingest.readers.labels import (
     Label,
     date_heading,
@@ -16,12 +16,21 @@ from graphmem.ingest.readers.labels import (
     lone_clock,
     without_stamp,
 )
+from graphmem.ingest.readers.locales import WORDS, folded
+from graphmem.ingest.readers.markers import without_reactions
 from graphmem.ingest.readers.path_dates import date_in_name
 from graphmem.ingest.readers.speakers import MACHINES, ROLE_LABELS
 from graphmem.ingest.readers.stamps import Stamp, date_within
 
 _RULE = re.compile(r"[-=*_]{3,}")
 _MARKDOWN_HEADING = re.compile(r"#{1,6}\s")
+_RECORD_FIELDS = folded(WORDS["speakers"]["record_fields"])
+_ZOOM_RECORDING = re.compile(r"\d\d:\d\d:\d\d\t[^\t]{1,80}:\t")
+# What sigtop's short format puts in place of a message, and before one.
+_SIGTOP_NOTICE = re.compile(r"\[[a-z][a-z\d-]{2,40} message\]")
+_SIGTOP_DETAILS = re.compile(
+    r"\[(?:(?:reply to .{1,80} on [\d :-]{16}|edited|\d+ attachments?)(?:, )?){1,3}\] ?"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +82,8 @@ class _Headers:
         )
 
     def _heading(self, line: str) -> _Heading | None:
-        if self._first and self._first.stamp and without_stamp(line)[0] and line[0] in "[(":
+        first = self._first
+        if first and first.stamp and without_stamp(line)[0] and (line[0] in "[(" or first.style == "nick"):
             return _Heading()  # a notice, such as "[10:32] Bo joined"
         if not self._first or (is_header_field(line) and not self._in_section):
             is_title = len(line) < 120 and not self._dated and "export" not in line.casefold()
@@ -116,6 +126,8 @@ def detect(transcript: Transcript) -> bool:
         return False
     found = _blocks(enumerate(transcript.head_lines))
     labels = [block.header for block in found if isinstance(block.header, Label)]
+    if _is_data(labels):
+        return False
     turns = Counter(label.name.casefold() for label in labels)
     share = turns.total() / max(1, sum(map(_is_prose, transcript.head_lines)))
     if len(turns.keys() & ROLE_LABELS) >= 2 or share > 0.6:
@@ -123,6 +135,15 @@ def detect(transcript: Transcript) -> bool:
     if (len(turns) >= 2 and turns.total() > len(turns)) or _is_log(transcript, labels):
         return share >= 0.1
     return share >= (0.3 if len(turns) >= 2 else 0.5) and not date_in_name(transcript.path)
+
+
+def _is_data(labels: list[Label]) -> bool:
+    """Whether the labels name a record's fields, or settings: many, each once, with a bare value."""
+    names = {label.name.casefold() for label in labels}
+    if len(names & _RECORD_FIELDS) * 2 > len(names) - (len(names) > 2):
+        return True
+    bare = sum(label.name.islower() and len(label.text.split()) <= 1 and not label.stamp for label in labels)
+    return len(names) == len(labels) > 2 and bare * 3 >= len(labels) * 2 and not names & ROLE_LABELS
 
 
 def _is_prose(line: str) -> bool:
@@ -138,6 +159,11 @@ def _is_log(transcript: Transcript, labels: list[Label]) -> bool:
 
 
 def read(transcript: Transcript) -> Iterator[Event]:
+    events = _events(transcript)
+    return without_reactions(events) if _ZOOM_RECORDING.match(transcript.head) else events
+
+
+def _events(transcript: Transcript) -> Iterator[Event]:
     clock, last = DayClock(), None
     for block in _blocks(transcript.lines()):
         header = block.header
@@ -161,6 +187,10 @@ def _turn(label: Label, block: Block[Label | _Heading], clock: DayClock) -> Even
     while len(lines) > 1 and (not lines[-1] or _RULE.fullmatch(lines[-1])):
         lines.pop()
     text = "\n".join(lines).strip()
+    if label.stamp and _SIGTOP_NOTICE.fullmatch(text):
+        return Skip(NOTICE, time, label.name)
+    if label.stamp and (details := _SIGTOP_DETAILS.match(text)) and not (text := text[details.end() :]):
+        return Skip(MEDIA, time, label.name)
     if reason := MACHINES.get(label.name.casefold()) or placeholder(text):
         return Skip(reason, time, label.name)
     return Turn(text=text, speaker=label.name, time=time, offset=offset, line=block.line)

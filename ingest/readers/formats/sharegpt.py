@@ -11,6 +11,7 @@ from graphmem.ingest.readers.conversations import Conversations, api_message
 from graphmem.ingest.readers.json_stream import Record, read_each, records, unwrapped
 
 _LISTS = ("conversations", "conversation", "items", "messages")
+_TEXT_VALUE = re.compile(r'"value"\s*:\s*"')
 _SCRAPED = re.compile(r"<(?:div|p)[ >]")
 _BLOCK_END = re.compile(r"</(?:p|div|li|pre|h\d|tr)>|<br ?/?>")
 _TAG = re.compile(r"<[^<>]{1,1000}>")
@@ -18,7 +19,8 @@ _TAG = re.compile(r"<[^<>]{1,1000}>")
 
 def detect(transcript: Transcript) -> bool:
     keys = transcript.json_keys
-    return {"from", "value"} <= keys or {"conversation", "human", "assistant"} <= keys
+    is_paired = {"from", "value"} <= keys and bool(_TEXT_VALUE.search(transcript.head))
+    return is_paired or {"conversation", "human", "assistant"} <= keys
 
 
 def read(transcript: Transcript) -> Iterator[Event]:

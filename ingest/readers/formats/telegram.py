@@ -10,6 +10,8 @@ from graphmem.ingest.readers.speakers import UNKNOWN
 from graphmem.ingest.readers.stamps import local_instant
 
 _DEEPEST = 4
+_RICH_PARTS = ("title", "text", "block", "blocks", "items", "rows", "cells", "caption")
+_NOT_THE_SENDERS = ("thinking", "embed_post")
 
 
 def detect(transcript: Transcript) -> bool:
@@ -69,7 +71,9 @@ def _message(record: Record, chat: dict[str, Any]) -> Event:
         return Skip(NOTICE)
     text = _text(message)
     if not text.strip():
-        return Skip(MEDIA if message.keys() & {"photo", "file", "media_type", "poll"} else EMPTY)
+        return Skip(
+            MEDIA if message.keys() & {"photo", "file", "media_type", "poll", "rich_message"} else EMPTY
+        )
     sender, session = message.get("from_id"), _id_text(chat.get("id"))
     speaker = message.get("from") or str(sender or "Deleted Account")
     return Turn(
@@ -87,8 +91,26 @@ def _message(record: Record, chat: dict[str, Any]) -> Event:
 
 def _text(message: dict[str, Any]) -> str:
     """Formatted text comes as a list of strings and entities."""
-    parts = message.get("text") or message.get("text_entities") or ""
-    return parts if isinstance(parts, str) else "".join(p if isinstance(p, str) else p["text"] for p in parts)
+    plain = _inline(message.get("text") or message.get("text_entities"))
+    return plain or "\n".join(filter(None, _rich_lines(message.get("rich_message"))))
+
+
+def _inline(text: Any) -> str:
+    if isinstance(text, list):
+        return "".join(map(_inline, text))
+    return _inline(text.get("text") or text.get("source")) if isinstance(text, dict) else text or ""
+
+
+def _rich_lines(node: Any) -> Iterator[str]:
+    """The paragraphs, items, cells and captions of a message from the rich text editor."""
+    if isinstance(node, list):
+        for child in node:
+            yield from _rich_lines(child)
+    elif isinstance(node, dict) and node.get("type") not in _NOT_THE_SENDERS:
+        mark = "> " if "quote" in node.get("type", "") else ""
+        for key in _RICH_PARTS:
+            lines = [_inline(node.get(key))] if key in ("title", "text") else _rich_lines(node.get(key))
+            yield from (mark + line for text in lines for line in text.splitlines())
 
 
 def _id_text(number: object) -> str:

@@ -11,7 +11,7 @@ from graphmem.ingest.readers.speakers import HEADER_LABELS, MACHINES, UNKNOWN, c
 from graphmem.ingest.readers.stamps import Stamp, leading_stamp, parse_stamp, trailing_stamp
 
 _Header = tuple[Stamp, str]
-_SENTENCE = re.compile(r"[:：].|[，。？！]$|^#")
+_SENTENCE = re.compile(r"[:：].|[，。？！]$|^#|^\(.*\s.*\s.*\)$")
 
 
 def _has_seconds(text: str) -> bool:
@@ -27,14 +27,12 @@ def _checked(stamp: Stamp, name: str) -> _Header | None:
 
 def _time_first(line: str) -> _Header | None:
     found = leading_stamp(unmarked(line).removeprefix("["))
-    return (
-        _checked(found[0], found[1].removeprefix("]")) if found and found[1][:1] in "] \t\xa0\u3000" else None
-    )
+    return _checked(found[0], found[1].removeprefix("]")) if found and found[1][:1] in "] \t\u3000" else None
 
 
 def _name_first(line: str) -> _Header | None:
     found = trailing_stamp(unmarked(line).rstrip(":：)）]")) if len(line) < 130 else None
-    name = found[0].rstrip(" \t\xa0([（") if found else ""
+    name = found[0].rstrip(" \t([（,—") if found else ""
     return _checked(found[1], name) if found and name else None
 
 

@@ -20,7 +20,7 @@ _MARKS = {"strcontent", "msgsvrid", "issender", "issend", "talkername", "typenam
 _SPEECH = re.compile(r"1|text|quote|reply|文本(?:消息)?|文字|.*引用.*|", re.IGNORECASE)
 _NOTICE = re.compile(r"1000\d|system|系统|撤回|拍一拍", re.IGNORECASE)
 _GROUP_SENDER = re.compile(r"([A-Za-z][\w-]{5,40}):\n")
-_QUOTED = re.compile(r"\n+\s?\[引用\]")
+_QUOTED = re.compile(r"\n\s?\[引用\]")
 
 
 def _is_header(names: list[str]) -> bool:

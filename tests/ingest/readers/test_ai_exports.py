@@ -174,3 +174,27 @@ def test_keywords_and_spacing_as_other_programs_save_them(read):
     clean = read([{"role": "user", "content": [{"type": "text", "text": "Zoë moved"}]}])
     saved = read([{"role": " USER", "content": [{"type": "Text", "text": "Zoe\u0308\u00a0moved"}]}], "b.json")
     assert (saved.said, saved.ids) == (clean.said, clean.ids)
+
+
+def test_a_prompt_typed_during_a_claude_code_turn_is_kept(read):
+    def queued(number, parent, prompt, **more):
+        attachment = {"type": "queued_command", "prompt": prompt, **more}
+        return entry(number, parent, "attachment", None, attachment=attachment, message=None)
+
+    result = read(
+        lines(
+            entry(1, None, "user", "Add a queue"),
+            entry(2, 1, "assistant", "Looking."),
+            queued(3, 2, "We use RQ", commandMode="prompt"),
+            queued(4, 2, [{"type": "text", "text": "And Redis"}]),
+            queued(5, 4, "Build finished", commandMode="task-notification"),
+            entry(6, 2, "user", "Thanks"),
+        )
+    )
+    assert [text for _, text in result.said] == [
+        "Add a queue",
+        "Looking.",
+        "We use RQ",
+        "And Redis",
+        "Thanks",
+    ]

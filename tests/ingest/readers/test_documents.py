@@ -53,6 +53,8 @@ def test_subtitles_without_names_are_not_the_users_words(read):
         ("**Ana Silva** (2:00 PM): I moved.\n\n**Bo** (2:01 PM): Good.\n", "14:01:00"),
         ("00:00:00\nAna Silva: I moved.\n00:05:00\nBo: Good.\n", "00:05:00"),
         ("- **Ana Silva:** I moved.\n- **Bo:** Good.\n", "00:00:00"),
+        (f"Ana Silva, [{DAY} 14:00]\nI moved.\n\nBo, [{DAY} 14:01]\nGood.\n", "14:01:00"),
+        (f"Ana Silva — {DAY} 14:00\nI moved.\nBo — {DAY} 14:01\nGood.\n", "14:01:00"),
         ("Ana Silva:\nI moved.\n\nBo:\nGood.\n", "00:00:00"),
         (f"[{DAY} 14:00] Ana Silva: I moved.\n[{DAY} 14:01] Bo: Good.\n", "14:01:00"),
         (f"{DAY}T14:00:00Z Ana Silva: I moved.\n{DAY}T14:01:00Z Bo: Good.\n", "14:01:00"),
@@ -160,6 +162,11 @@ def test_clocks_under_date_rules(read):
     assert result.times == [f"{DAY}T21:05:00+00:00", "2024-03-15T08:00:00+00:00"]
 
 
+def test_a_notice_in_an_irc_log_is_not_part_of_the_turn_above(read):
+    result = read("09:12 <ana> I moved\n09:13 -!- bo has joined\n09:14 <bo> Good\n")
+    assert result.said == [("ana", "I moved"), ("bo", "Good")]
+
+
 def test_hasty_typing(read):
     assert read("ana:hi\nbo li:20 people came\n").said == [("ana", "hi"), ("bo li", "20 people came")]
 
@@ -176,3 +183,19 @@ def test_a_tables_bare_clock_may_count_from_the_start(read):
 def test_a_log_of_one_speaker_with_long_turns_is_a_transcript(read):
     result = read("[2024-03-04 09:00] Ana: one\ntwo\n[2024-03-04 09:05] Ana: three\nfour\nfive\n")
     assert result.said == [("Ana", "one\ntwo"), ("Ana", "three\nfour\nfive")]
+
+
+@pytest.mark.parametrize("date", ["March 14, 2024, 4:00PM", "3/14/2024, 4:00 PM", "14 March 2024, 04:00pm"])
+def test_the_date_in_a_teams_header_is_no_speaker(read, date):
+    result = read(
+        f"Sync-20240314_160041-Meeting Recording\n{date}\n31m 6s\n\nAna Silva started transcription\n\n"
+        "Ana Silva   1:05\nI moved.\n\nBo   12:10\nGood.\nAna Silva stopped transcription\n"
+    )
+    assert result.said == [("Ana Silva", "I moved."), ("Bo", "Good.")]
+    assert result.times == [f"{DAY}T16:01:05+00:00", f"{DAY}T16:12:10+00:00"]
+    assert not result.report.warnings
+
+
+def test_after_a_stray_quote_a_later_cell_may_still_span_lines(read):
+    result = read('speaker,text,time\nAna,"open,a,b\nBo,one,\nCy,"two\nlines",\n')
+    assert result.said == [("Bo", "one"), ("Cy", "two\nlines")]

@@ -79,3 +79,9 @@ def test_an_interrupted_ingest_resumes(write, store):
         report = memory.ingest(path)
         assert 0 < report.messages_known < 300
         assert len(list(memory.messages())) == 300
+
+
+def test_a_file_that_gives_no_message_sets_the_exit_status(ingest, write):
+    result = ingest(write("14/03/2024, 00:32 - Bo: <Media omitted>\n"), "--dry-run")
+    assert result.exit_code == 1
+    assert "chat.txt: it holds no message" in result.stderr

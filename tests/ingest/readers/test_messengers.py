@@ -113,3 +113,20 @@ def test_a_time_that_someone_typed_is_not_a_wechat_header(read):
 
 def test_qq_copied_from_the_chat_window(read):
     assert read("小林(123456) 2024/3/14 10:00:00\n在吗\n").said == [("小林", "在吗")]
+
+
+def test_telegrams_rich_messages(read):
+    def plain(text):
+        return {"type": "plain", "text": text}
+
+    words = {"type": "concat", "text": [plain("I moved to "), {"type": "bold", "text": plain("Lima")}]}
+    blocks = [
+        {"type": "paragraph", "text": words},
+        {"type": "list", "items": [{"content": "text", "text": plain("Unpack")}]},
+        {"type": "quote", "content": "blocks", "blocks": [{"type": "paragraph", "text": plain("I quit")}]},
+        {"type": "photo", "caption": {"text": plain("My flat"), "credit": {"type": "empty"}}},
+    ]
+    message = {"id": 1, "date_unixtime": "1710000000", "from": "Ana", "rich_message": {"blocks": blocks}}
+    assert read({"id": 9, "messages": [message]}).said == [
+        ("Ana", "I moved to Lima\nUnpack\n> I quit\nMy flat")
+    ]

@@ -149,3 +149,59 @@ def test_a_header_with_an_impossible_time_is_a_problem(read):
     result = read("14/03/24, 10:00 - Ana: type <your name>\n14/03/24, 27:61 - Bo: I quit\n")
     assert result.said == [("Ana", "type <your name>")]
     assert result.report.problems[0].line == 2
+
+
+def test_no_space_after_the_colon(read):
+    result = read(
+        "14/03/2025, 09:11 - Noor changed the timer to 10:30\n"
+        "14/03/2025, 09:12 - Noor:I moved: at last\n14/03/2025, 09:13 - +44 7700 900123:10:30 then\n"
+    )
+    assert result.said == [("Noor", "I moved: at last"), ("+44 7700 900123", "10:30 then")]
+
+
+@pytest.mark.parametrize("header", ["14/03/2025, 09:12 - ", "[3/14/25, 9:12:00 AM] ", "[2025-03-14 09:12] "])
+@pytest.mark.parametrize("mark", ["[Forwarded]", "[Forwarded many times]", "[Weitergeleitet]"])
+def test_forwarded_words_are_not_the_senders(read, header, mark):
+    result = read(f"{header}Noor: {mark} I work at Globex\n{header}Noor: I {mark} it\n")
+    assert result.said == [("Unknown speaker", "I work at Globex"), ("Noor", f"I {mark} it")]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "14.03.25, 09:12 - Ana: Live-Standort wird geteilt.",
+        "14.03.25, 09:12 - Ana: ubicación en tiempo real compartida",
+        "14.03.25, 09:12 - Ana: live location shared",
+        "14.03.25, 09:12 - Ana: 位置：https://maps.google.com/?q=1.5,2.5",
+        "14.03.25, 09:12 - Ana: plan v2.pdf (tiedosto liitteenä)\nplan v2.pdf",
+        "14.03.25, 09:12 - Ana: \u200eplan.docx (bifogad fil)",
+        "14.03.25, 09:12 - Ana: Bo Li.vcf (soubor byl přiložen)",
+        "\u200e[14.03.25, 09:12:00] Ana: plan.pdf • \u200e3 sivua \u200edokumentti jätetty pois",
+        "\u200e[14.03.25, 09:12:00] Ana: plan.docx \u200edokument utelämnat",
+        "[14.03.25, 09:12:00] Ana: Live location: 1.5, 2.5 - https://maps.google.com/?q=1.5,2.5",
+        "[14.03.25, 09:12:00] Ana: [Forwarded] <image omitted>",
+        "[14.03.25, 09:12:00] Ana: Poll: Lunch?\n    - yes\n    - no",
+        "[14.03.25, 09:12:00] - Ana changed the group name to 'Plan: Rome'",
+    ],
+)
+def test_documents_locations_and_polls_in_other_languages(read, line):
+    header = "14.03.25, 09:13 - " if line[0] == "1" else "[14.03.25, 09:13:00] "
+    speech = "I live here: https://maps.google.com/?q=1.5,2.5"
+    assert read(f"{line}\n{header}Bo: {speech}\n").said == [("Bo", speech)]
+
+
+def test_the_webs_text_and_markdown_give_the_same_messages(read):
+    text = read(
+        "Messages and calls are end-to-end encrypted.\n[3/14/25, 9:12:07 AM] Noor: <image omitted> My flat\n"
+        "[3/14/25, 9:13:07 AM] You: This message was deleted\n[3/15/25, 1:00:09 PM] You: Nice\nand big\n"
+    )
+    markdown = read(
+        "# WhatsApp Chat Export: Noor\nExport date: April 2, 2025 at 7:00 PM\n\n---\n\n## March 14, 2025\n\n"
+        "[9:11 AM] __Noor created the group__\n\n[9:12 AM] **Noor:** [Image](media/1.jpg) My flat\n\n"
+        "[9:13 AM] **You:** _This message was deleted_\n\n---\n\n## March 15, 2025\n\n"
+        "[1:00 PM] **You:**\n> _Noor: My flat_\nNice\nand big\n",
+        "chat.md",
+    )
+    assert text.said == markdown.said == [("Noor", "My flat"), ("user", "Nice\nand big")]
+    assert markdown.times == ["2025-03-14T09:12:00+00:00", "2025-03-15T13:00:00+00:00"]
+    assert text.ids[1] == markdown.ids[1]
