@@ -16,7 +16,18 @@ from pathlib import Path
 from benchmarks.speed.bench import STORES, Bench, say
 from graphmem.providers.folders import cache_folder
 
-NAMES = ["versus", "ingest", "growth", "restating", "recall", "neighbours", "serving", "footprint"]
+NAMES = [
+    "versus",
+    "ingest",
+    "growth",
+    "restating",
+    "recall",
+    "neighbours",
+    "serving",
+    "footprint",
+    "forgetting",
+    "durability",
+]
 
 
 def arguments() -> argparse.Namespace:

@@ -2,12 +2,13 @@
 
 import functools
 import os
-import threading
 from collections.abc import Callable, Coroutine, Iterable
 from copy import copy
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
+from graphmem import forks
 from graphmem.memory import Memory
+from graphmem.model.address import hidden
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -47,6 +48,7 @@ class AsyncMemory:
         claims_from: Iterable[str] | None = None,
         connect: bool = True,
     ) -> None:
+        url = hidden(url)
         self._scope = scope
         self._open: Callable[[], Memory] = functools.partial(
             Memory,
@@ -60,7 +62,7 @@ class AsyncMemory:
             connect=connect,
         )
         self._opened: Memory | None = None
-        self._opening = threading.RLock()
+        self._opening = forks.Lock(reentrant=True)
 
     @property
     def scope(self) -> str:

@@ -11,11 +11,12 @@ from graphmem.ingest import notes as editing
 from graphmem.ingest.entities import merging, splitting
 from graphmem.ingest.facts import exact
 from graphmem.ingest.facts.storing import Difference
-from graphmem.ingest.maintenance import repair
+from graphmem.ingest.maintenance import clock, repair
 from graphmem.ingest.maintenance.archive import Restored
 from graphmem.ingest.maintenance.consolidation import Consolidation, Review
 from graphmem.ingest.maintenance.forgetting import Erasure
 from graphmem.ingest.pipeline.indexing import Indexer
+from graphmem.model.address import hidden
 from graphmem.model.arguments import message_ids
 from graphmem.model.names import checked_name
 from graphmem.model.notes import DEFAULT_NOTE, Note
@@ -80,6 +81,7 @@ class Memory:
         claims_from: Iterable[str] | None = None,
         connect: bool = True,
     ) -> None:
+        url = hidden(url)
         self._scope = checked_name(scope, "scope", MAX_SCOPE)
         self._settings = Settings.load(
             llm=llm, embedder=embedder, ontology=ontology, daily_tokens=daily_tokens, claims_from=claims_from
@@ -126,6 +128,8 @@ class Memory:
         self.close()
 
     def __repr__(self) -> str:
+        if not hasattr(self, "_store"):  # a traceback from `__init__` that shows local variables
+            return f"{type(self).__name__}()"
         return f"{type(self).__name__}({self._store.name!r}, scope={self._scope!r})"
 
     # Add messages
@@ -647,7 +651,7 @@ class Memory:
         return self._store.read(self._scope, work)
 
     def _write(self, work: Callable[[Writer], T]) -> T:
-        return self._store.write(self._scope, work)
+        return self._store.write(self._scope, clock.corrected(work, self._ontology))
 
     def _searcher(self) -> "Searcher":
         """The search path for this scope."""

@@ -1,4 +1,5 @@
 import os
+import threading
 import uuid
 
 import pytest
@@ -6,6 +7,9 @@ from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 from graphmem.cli import main
+from graphmem.providers.embedding import HostedEmbedder
+from graphmem.providers.llm import LLM
+from graphmem.stores import Writer
 from tests.support.llm_server import LLMServer
 from tests.support.neo4j_server import PrivateNeo4j, any_neo4j
 
@@ -58,6 +62,34 @@ def _empty_data_folder(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         move_data_folder(patch, tmp_path_factory.getbasetemp() / f"data-{uuid.uuid4().hex}")
         yield
+
+
+@pytest.fixture(autouse=True)
+def _no_hosted_model_is_called_in_a_write():
+    """Whatever path a test takes. A call that hangs there would hold up every writer."""
+    writing, offences, run = threading.local(), [], Writer.run
+
+    def watched_run(*arguments):
+        writing.now = True
+        try:
+            return run(*arguments)
+        finally:
+            writing.now = False
+
+    def watched(call):
+        def calling(*arguments, **options):
+            if getattr(writing, "now", False):
+                offences.append(call.__qualname__)
+            return call(*arguments, **options)
+
+        return calling
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Writer, "run", watched_run)
+        patch.setattr(LLM, "complete", watched(LLM.complete))
+        patch.setattr(HostedEmbedder, "_embed", watched(HostedEmbedder._embed))
+        yield
+    assert offences == []
 
 
 @pytest.fixture(scope="session")

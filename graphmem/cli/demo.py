@@ -9,6 +9,7 @@ from graphmem.cli import drawing
 from graphmem.cli.options import json_option, url_option
 from graphmem.cli.output import counted, print_json, progress, warn
 from graphmem.cli.reading import explained
+from graphmem.model.address import Address
 
 TRANSCRIPT = Path(__file__).with_name("demo.md")
 _NEXT = [
@@ -22,7 +23,7 @@ _NEXT = [
 @url_option
 @click.option("--scope", default="demo", show_default=True, help="Where to keep the example.")
 @json_option
-def demo(url: str | None, scope: str, as_json: bool) -> None:
+def demo(url: Address | None, scope: str, as_json: bool) -> None:
     """Ingest an example conversation and show its timeline."""
     with Memory(url, scope=scope, llm="") as memory:  # never spends tokens, whatever GRAPHMEM_LLM says
         with progress("Reading the example") as advance:

@@ -10,6 +10,7 @@ from graphmem import FileReport, IngestReport, Memory
 from graphmem.cli.drawing import safe
 from graphmem.cli.options import json_option, llm_option, ontology_option, scope_option, url_option
 from graphmem.cli.output import counted, print_report, progress, warn
+from graphmem.model.address import Address
 
 _LISTED_FILES = 20
 _LISTED_SPEAKERS = 8
@@ -37,7 +38,7 @@ _LISTED_PROBLEMS = 20
 def ingest(
     paths: tuple[str, ...],
     as_json: bool,
-    url: str | None,
+    url: Address | str | None,
     scope: str,
     ontology: str | None,
     llm: str | None,

@@ -7,11 +7,13 @@ from typing import Any
 import click
 
 from graphmem import Memory, environment
+from graphmem.model.address import Address, hidden
 
 Command = Callable[..., None]
 
 url_option = click.option(
     "--url",
+    callback=lambda _context, _option, url: hidden(url),
     help="The store: a SQLite file, neo4j://… or bolt://…. [default: GRAPHMEM_URL, else your data folder]",
 )
 scope_option = click.option(
@@ -39,7 +41,7 @@ def with_memory(command: Command) -> Command:
 
     @functools.wraps(command)
     def opened(
-        url: str | None, scope: str, ontology: str | None, llm: str | None = None, **options: Any
+        url: Address | None, scope: str, ontology: str | None, llm: str | None = None, **options: Any
     ) -> None:
         with Memory(url, scope=scope, ontology=ontology, llm=llm) as memory:
             command(memory, **options)

@@ -7,6 +7,7 @@ import click
 
 from graphmem import InputError, StoreUnavailableError, environment
 from graphmem.cli.options import llm_option, ontology_option, url_option
+from graphmem.model.address import Address
 
 _POSITIVE = click.IntRange(min=1)
 
@@ -33,7 +34,7 @@ _POSITIVE = click.IntRange(min=1)
 @llm_option
 @ontology_option
 def serve(
-    url: str | None,
+    url: Address | None,
     host: str,
     port: int,
     keys_file: str | None,

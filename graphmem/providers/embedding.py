@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from graphmem import environment
+from graphmem import environment, forks
 from graphmem.errors import InputError, ModelError, StoreVersionError
 from graphmem.model.records import Item
 from graphmem.providers.hub import model_file
@@ -50,7 +50,7 @@ class Embedder(ABC):
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self._lock = threading.Lock()
+        self._lock = forks.Lock()
         self._last = threading.local()
         self._loaded = False
         self._resting_until = 0.0
@@ -119,7 +119,8 @@ class OnnxEmbedder(Embedder):
         return min(models), folder / "tokenizer.json"
 
     def _embed(self, texts: list[str]) -> list[Matrix]:
-        encoded = [self._tokenizer.encode(text) for text in texts]
+        with forks.postponed:
+            encoded = [self._tokenizer.encode(text) for text in texts]
         # One at a time: a quantised model scales each batch as a whole, so neighbours would change a vector.
         # Pooling comes last because beside a busy thread each of its small steps would wait for the GIL.
         states = [self._run(tokens.ids) for tokens in encoded]
@@ -130,7 +131,8 @@ class OnnxEmbedder(Embedder):
 
         ids = np.array([token_ids], dtype=np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        states: Matrix = self._session.run(None, {name: feed[name] for name in self._inputs})[0][0]
+        with forks.postponed:  # a session has locks of its own
+            states: Matrix = self._session.run(None, {name: feed[name] for name in self._inputs})[0][0]
         return states
 
 

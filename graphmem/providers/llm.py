@@ -2,13 +2,14 @@
 
 import json
 import math
+import os
 import random
 from dataclasses import dataclass
 from functools import cache
 from time import sleep
 from typing import Any, Protocol
 
-from graphmem import environment
+from graphmem import environment, forks
 from graphmem.errors import InputError, ModelError
 from graphmem.model.values import Usage
 from graphmem.providers.tokens import count_tokens
@@ -203,8 +204,17 @@ def _provider_error() -> type[Exception]:
 @cache
 def load_litellm() -> Any:
     environment.prepare_for_litellm()
-    import litellm
+    with forks.postponed:
+        import litellm
 
     litellm.disable_hf_tokenizer_download = True
     litellm.suppress_debug_info = True  # it prints to standard output, where --json and MCP write
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=lambda: _drop_clients(litellm))
     return litellm
+
+
+def _drop_clients(litellm: Any) -> None:
+    """On a connection that it shares with its parent, a child could be given the other's answer."""
+    litellm.in_memory_llm_clients_cache = type(litellm.in_memory_llm_clients_cache)()
+    litellm.module_level_client = litellm.llms.custom_httpx.http_handler.HTTPHandler(litellm.request_timeout)

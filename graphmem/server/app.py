@@ -10,6 +10,7 @@ from fastapi.responses import FileResponse, HTMLResponse
 from fastapi.staticfiles import StaticFiles
 
 from graphmem import __version__
+from graphmem.model.address import Address, hidden
 from graphmem.server.errors import handle_errors
 from graphmem.server.guard import Guard, Limits
 from graphmem.server.keys import Keys
@@ -22,7 +23,7 @@ _STATIC = Path(__file__).with_name("static")
 
 
 def create_app(
-    url: str | None = None,
+    url: str | Address | None = None,
     *,
     keys: Keys | None = None,
     limits: Limits | None = None,
@@ -33,6 +34,7 @@ def create_app(
 
     Without keys, the app must listen on loopback only.
     """
+    url = hidden(url)
     service = Service(url, options, limits or Limits(), pace or {})
 
     @asynccontextmanager

@@ -99,6 +99,12 @@ class Dispatcher:
         async with _lock(self._exclusive_locks, scope):
             return await self.run(scope, task)
 
+    async def run_after_exclusive(self, scope: str, task: Task[T]) -> T:
+        """Let the imports that came first finish, and then run a task while extraction goes on."""
+        async with _lock(self._exclusive_locks, scope):
+            pass
+        return await self.run(scope, task)
+
     async def run(self, scope: str, task: Task[T]) -> T:
         """Run a task that may take long, and that extraction need not wait for."""
         return self._metrics.counted(

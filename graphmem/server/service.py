@@ -10,6 +10,7 @@ from fastapi import Depends, HTTPException, Path, Request
 
 from graphmem.errors import LimitError
 from graphmem.memory import Memory
+from graphmem.model.address import Address
 from graphmem.model.values import Report
 from graphmem.server.dispatcher import LLM_PACE, Dispatcher, Pace
 from graphmem.server.guard import Limits, require_access
@@ -24,7 +25,7 @@ class Service:
     """The server's state. `memory` is used only for the store as a whole, and to open scopes."""
 
     def __init__(
-        self, url: str | None, options: dict[str, Any], limits: Limits, pace: dict[str, Any]
+        self, url: Address | None, options: dict[str, Any], limits: Limits, pace: dict[str, Any]
     ) -> None:
         self.memory = Memory(url, connect=False, **options)  # the server starts while the store is down
         self.limits, self.metrics = limits, Metrics()
@@ -39,7 +40,7 @@ class Service:
 class ScopeTasks:
     """Runs a route's work on one scope, off the threads that serve reads.
 
-    `write` runs a short task in this process. `run` and `run_exclusive` hand a long one to the worker.
+    `write` runs a short task in this process. The `run` methods hand a long one to the worker.
     """
 
     service: Service
@@ -53,6 +54,9 @@ class ScopeTasks:
 
     async def run_exclusive(self, task: Task[T]) -> T:
         return await self.service.dispatcher.run_exclusive(self.memory.scope, task)
+
+    async def run_after_exclusive(self, task: Task[T]) -> T:
+        return await self.service.dispatcher.run_after_exclusive(self.memory.scope, task)
 
     async def run(self, task: Task[T]) -> T:
         return await self.service.dispatcher.run(self.memory.scope, task)

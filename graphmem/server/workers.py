@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 
 from graphmem.errors import GraphmemError
 from graphmem.memory import Memory
+from graphmem.model.address import Address
 from graphmem.server.monitoring import log, log_fault, start_logging
 
 T = TypeVar("T")
@@ -46,7 +47,7 @@ class LocalWorker:
 class ProcessWorker:
     """Runs tasks in a child process, which it starts on first use and again after it has died."""
 
-    def __init__(self, url: str | None, options: dict[str, Any]) -> None:
+    def __init__(self, url: Address | None, options: dict[str, Any]) -> None:
         self._arguments = (url, options)
         self._lock = threading.Lock()
         self._manager: Any = None
@@ -85,7 +86,7 @@ class ProcessWorker:
                 self._manager.shutdown()
 
 
-def _open(url: str | None, options: dict[str, Any]) -> LocalWorker:
+def _open(url: Address | None, options: dict[str, Any]) -> LocalWorker:
     return LocalWorker(Memory(url, connect=False, **options))
 
 

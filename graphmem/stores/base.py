@@ -1,9 +1,10 @@
 """The store protocol: read records through indexes, and put or delete them in atomic writes."""
 
 import secrets
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple, TypeVar
 
 from msgspec import Struct
@@ -17,6 +18,9 @@ T = TypeVar("T")
 
 _TICK = timedelta(microseconds=1)
 
+CLOCK_TOLERANCE = timedelta(seconds=2)
+"""Clocks that differ by no more than this agree."""
+
 
 class Head(Struct):
     """A scope's counters."""
@@ -28,6 +32,8 @@ class Head(Struct):
     recorded: datetime | None = None
     messages: int = 0
     """The last position given to a message."""
+    found_ahead: datetime | None = None
+    """When recorded time was last found ahead of the clock, and could not be moved back."""
 
 
 class Range(NamedTuple):
@@ -96,8 +102,16 @@ class Writer(Reader):
     def __init__(self, head: Head) -> None:
         self._head = head
         self._changed = False
-        self.now = max(times.now(), head.recorded + _TICK) if head.recorded else times.now()
+        self.now = max(self.clock(), head.recorded + _TICK) if head.recorded else self.clock()
         """The recorded time of this write."""
+
+    def clock(self) -> datetime:
+        """The time of day, whatever the scope has recorded."""
+        return times.now()
+
+    def store_clock(self) -> datetime:
+        """A second opinion, from the machine that holds the data."""
+        return datetime.fromtimestamp(time.time(), UTC)
 
     def head(self) -> Head:
         """The scope's counters. Changes to them are saved with the write."""

@@ -1,28 +1,34 @@
 """The Neo4j store: connections, transactions and errors. `neo4j_graph` has the shape of the graph."""
 
 import logging
-import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
 from typing import Any
-from urllib.parse import unquote, urlsplit
 
 import msgspec
 import neo4j
 from neo4j import ManagedTransaction, exceptions
 
-from graphmem import environment
+from graphmem import forks
 from graphmem.errors import InputError, StoreError, StoreUnavailableError
+from graphmem.model.address import Address
 from graphmem.model.records import Record
 from graphmem.stores import neo4j_graph as graph
-from graphmem.stores.base import Head, Range, Reader, Store, T, Writer
+from graphmem.stores.base import CLOCK_TOLERANCE, Head, Range, Reader, Store, T, Writer
+from graphmem.stores.neo4j_address import MALFORMED, server_at, without_frames
 from graphmem.stores.tables import FORMAT, TABLES, Index, R, Table
 
 _RETRY_SECONDS = 5
 _ROWS_A_STATEMENT = 2000
 
 # Isolation is read-committed, so a writer takes the scope's lock before it reads anything.
-_LOCK = "MERGE (h:Scope {scope: $scope}) SET h.locked = true RETURN h.record, coalesce(h.seq, 0)"
+_LOCK = """MERGE (h:Scope {scope: $scope}) SET h.locked = true
+    RETURN h.record, coalesce(h.seq, 0), datetime.realtime().epochMillis"""
+_UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+_INHERITED: list[neo4j.Driver] = []
+"""Drivers that were in use during a fork. Collecting one would hang up on the parent's connections."""
 
 logging.getLogger("neo4j").addHandler(logging.NullHandler())  # else its retries print beside our one line
 
@@ -30,29 +36,15 @@ logging.getLogger("neo4j").addHandler(logging.NullHandler())  # else its retries
 class Neo4jStore(Store):
     records_a_write = 10_000
 
-    def __init__(self, url: str) -> None:
-        parts = urlsplit(url)
-        self.name = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
-        user = unquote(parts.username or "") or environment.get("GRAPHMEM_NEO4J_USER") or "neo4j"
-        password = unquote(parts.password or "") or environment.get("GRAPHMEM_NEO4J_PASSWORD")
-        self._database = unquote(parts.path.strip("/")) or None
-        try:
-            parts.port  # noqa: B018 - raises if it is no number
-            self._driver = neo4j.GraphDatabase.driver(
-                self.name,
-                auth=(user, password) if password else None,
-                connection_timeout=5,
-                connection_acquisition_timeout=30,
-                max_transaction_retry_time=_RETRY_SECONDS,
-                notifications_min_severity="OFF",
-                telemetry_disabled=True,
-            )
-        except (ValueError, exceptions.ConfigurationError):
-            raise InputError(
-                "the Neo4j URL should read bolt://user:password@host:7687, with the password percent-encoded"
-            ) from None
+    def __init__(self, url: Address) -> None:
+        self._server = server_at(url)
+        self.name = self._server.uri
+        self._bookmarks = neo4j.GraphDatabase.bookmark_manager()  # in a cluster, reads follow our writes
+        self._connected: neo4j.Driver | None = self._connect()
+        self._sessions: list[neo4j.Session] = []
         self._ready = False
-        self._preparing = threading.Lock()
+        self._connecting, self._preparing = forks.Lock(), forks.Lock()
+        forks.watch(self)
 
     def check(self) -> None:
         with self._session() as session:
@@ -95,27 +87,62 @@ class Neo4jStore(Store):
         """A client cannot clear the server's transaction logs."""
 
     def close(self) -> None:
-        self._driver.close()
+        driver, self._connected = self._connected, None
+        if driver:
+            driver.close()
+
+    def before_fork(self) -> None:
+        if not self._sessions:
+            self.close()
+
+    def in_child(self) -> None:
+        if self._connected:
+            _INHERITED.append(self._connected)
+        self._connected, self._sessions, self._preparing = None, [], forks.Lock()
+
+    @property
+    def _driver(self) -> neo4j.Driver:
+        with self._connecting:
+            self._connected = driver = self._connected or self._connect()
+        return driver
+
+    def _connect(self) -> neo4j.Driver:
+        with suppress(ValueError, exceptions.ConfigurationError):
+            return neo4j.GraphDatabase.driver(
+                self.name,
+                auth=self._server.auth,
+                connection_timeout=5,
+                connection_acquisition_timeout=30,
+                max_transaction_retry_time=_RETRY_SECONDS,
+                notifications_min_severity="OFF",
+                telemetry_disabled=True,
+            )
+        raise InputError(MALFORMED)
 
     @contextmanager
     def _session(self) -> Iterator[neo4j.Session]:
-        bookmarks = self._driver.execute_query_bookmark_manager  # in a cluster, reads follow our writes
+        options: dict[str, Any] = {"database": self._server.database, "bookmark_manager": self._bookmarks}
         try:
-            with self._driver.session(
-                database=self._database, bookmark_manager=bookmarks, fetch_size=-1
-            ) as session:
-                if not self._ready:
-                    self._prepare(session)
-                yield session
-        except exceptions.AuthError as error:
-            raise StoreError(
+            with forks.postponed, self._driver.session(fetch_size=-1, **options) as session:
+                (sessions := self._sessions).append(session)
+                try:
+                    if not self._ready:
+                        self._prepare(session)
+                    yield session
+                finally:
+                    sessions.remove(session)
+        except (exceptions.DriverError, exceptions.Neo4jError, OSError) as error:
+            raise self._translated(error) from without_frames(error)
+
+    def _translated(self, error: Exception) -> StoreError:
+        if isinstance(error, exceptions.AuthError):
+            return StoreError(
                 f"{self.name} refused the user name or password; "
                 "put them in the URL, or in GRAPHMEM_NEO4J_USER and GRAPHMEM_NEO4J_PASSWORD"
-            ) from error
-        except (exceptions.DriverError, exceptions.TransientError, OSError) as error:
-            raise StoreUnavailableError(f"cannot reach Neo4j at {self.name}: {_first_line(error)}") from error
-        except exceptions.Neo4jError as error:
-            raise StoreError(f"{self.name}: {_first_line(error)}") from error
+            )
+        if isinstance(error, exceptions.DriverError | exceptions.TransientError | OSError):
+            return StoreUnavailableError(f"cannot reach Neo4j at {self.name}: {_first_line(error)}")
+        return StoreError(f"{self.name}: {_first_line(error)}")
 
     def _prepare(self, session: neo4j.Session) -> None:
         try:
@@ -213,8 +240,17 @@ class _Reader(Reader):
 class _Writer(Writer, _Reader):
     def __init__(self, tx: ManagedTransaction, scope: str) -> None:
         _Reader.__init__(self, tx, scope)
-        record, self._seq = self.rows(_LOCK)[0]
+        record, self._seq, milliseconds = self.rows(_LOCK)[0]
+        self._server_time = _UNIX_EPOCH + timedelta(milliseconds=milliseconds)
         Writer.__init__(self, _head(record))
+
+    def clock(self) -> datetime:
+        """A machine that is ahead of the server goes by the server, so that others can see its writes."""
+        own = super().clock()
+        return own if own <= self._server_time + CLOCK_TOLERANCE else self._server_time
+
+    def store_clock(self) -> datetime:
+        return self._server_time
 
     def _put(self, table: Table[Any], rows: list[Record]) -> None:
         self._unlink(table, rows)

@@ -4,7 +4,6 @@ A record is a node. Each prefix of each of its indexes is a node too, with an ed
 look-up is a walk to a node's successors.
 """
 
-import threading
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from copy import copy, deepcopy
@@ -13,6 +12,7 @@ from typing import Any
 
 import networkx as nx
 
+from graphmem import forks
 from graphmem.model.records import Item, Job, Record
 from graphmem.stores.base import Head, Range, Reader, Store, T, Writer
 from graphmem.stores.tables import TABLES, Index, R, Table
@@ -66,7 +66,7 @@ class NetworkXStore(Store):
 
     def __init__(self) -> None:
         self._scopes: dict[str, _Scope] = defaultdict(_Scope)
-        self._lock = threading.RLock()
+        self._lock = forks.Lock(reentrant=True)
 
     def check(self) -> None:
         """It is always there."""

@@ -1,7 +1,6 @@
 """The default store: one SQLite file. A row is its indexed columns and the record as JSON."""
 
 import sqlite3
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -11,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from graphmem import forks
 from graphmem.errors import StoreError, StoreUnavailableError
 from graphmem.model.records import Record
 from graphmem.model.times import EARLIEST
@@ -19,7 +19,11 @@ from graphmem.stores.tables import FORMAT, TABLES, Index, R, Table, encode
 
 _APPLICATION_ID = int.from_bytes(b"gmem")
 _BUSY_SECONDS = 120
+_SCRUB_TRIES, _SCRUB_PAUSE = 20, 0.05
 _MICROSECOND = timedelta(microseconds=1)
+
+_INHERITED: dict[Path, list[sqlite3.Connection]] = {}
+"""Connections that were in use during a fork. SQLite takes the parent's locks on their files for ours."""
 
 
 class SQLiteStore(Store):
@@ -27,8 +31,11 @@ class SQLiteStore(Store):
         self.name = str(path)
         self._path = path.absolute()
         self._idle: list[sqlite3.Connection] = []
-        self._writing = threading.Lock()  # threads queue here, as SQLite's own waiting is not fair
+        self._lent: list[sqlite3.Connection] = []
+        self._writing = forks.Lock()  # threads queue here, as SQLite's own waiting is not fair
         self._ready = False
+        self._log_has_erased = False
+        forks.watch(self)
 
     def check(self) -> None:
         with self._connection() as db:
@@ -39,8 +46,13 @@ class SQLiteStore(Store):
             return work(_Reader(db, scope))
 
     def write(self, scope: str, work: Callable[[Writer], T]) -> T:
-        with self._writing, self._connection() as db, _transaction(db, "IMMEDIATE"):
-            return _Writer(db, scope).run(work)
+        with self._writing, self._connection() as db:
+            with _transaction(db, "IMMEDIATE"):
+                result = _Writer(db, scope).run(work)
+            if self._log_has_erased:
+                with suppress(sqlite3.Error):  # the write has landed
+                    self._empty_log(db)
+            return result
 
     def scopes(self, *, pending: bool = False) -> list[str]:
         query = (
@@ -57,31 +69,57 @@ class SQLiteStore(Store):
     def scrub(self) -> None:
         with self._writing, self._connection() as db:
             db.execute("VACUUM")  # secure_delete misses the copies that a page split leaves behind
-            if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                raise StoreUnavailableError(
-                    f"{self.name}: a long read keeps erased text in the log; try again"
-                )
+        for _ in range(_SCRUB_TRIES):
+            with self._writing, self._connection() as db:
+                if self._empty_log(db):
+                    return
+            time.sleep(_SCRUB_PAUSE)
+        raise StoreUnavailableError(f"{self.name}: a long read keeps erased text in the log")
 
     def close(self) -> None:
-        while self._idle:
-            self._idle.pop().close()
+        with forks.postponed:
+            self.before_fork()
+
+    def before_fork(self) -> None:
+        with suppress(IndexError):
+            while True:
+                self._idle.pop().close()
+
+    def in_child(self) -> None:
+        if self._lent:
+            _INHERITED.setdefault(self._path.resolve(), []).extend(self._lent)
+            self._writing = forks.Lock()
+
+    def _empty_log(self, db: sqlite3.Connection) -> bool:
+        """It does not wait for readers, since every writer would wait with it."""
+        db.execute("PRAGMA busy_timeout = 0")
+        try:
+            self._log_has_erased = bool(db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0])
+        finally:
+            db.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
+        return not self._log_has_erased
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
         try:
-            try:
-                db = self._idle.pop()
-            except IndexError:
-                db = self._connect()
-            try:
-                yield db
-            finally:
-                self._idle.append(db)
+            with forks.postponed:
+                try:
+                    db = self._idle.pop()
+                except IndexError:
+                    db = self._connect()
+                self._lent.append(db)
+                try:
+                    yield db
+                finally:
+                    self._lent.remove(db)
+                    self._idle.append(db)
         except sqlite3.Error as error:
             passing = isinstance(error, sqlite3.OperationalError)
             raise (StoreUnavailableError if passing else StoreError)(f"{self.name}: {error}") from error
 
     def _connect(self) -> sqlite3.Connection:
+        if _INHERITED and self._path.resolve() in _INHERITED:
+            raise StoreError(f"{self.name}: this process was forked during a transaction, and cannot use it")
         try:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             if not self._path.exists():
@@ -209,6 +247,10 @@ class _Writer(Writer, _Reader):
     def __init__(self, db: sqlite3.Connection, scope: str) -> None:
         _Reader.__init__(self, db, scope)
         Writer.__init__(self, _Reader.head(self))
+
+    def store_clock(self) -> datetime:
+        (text,) = self._db.execute("SELECT strftime('%Y-%m-%dT%H:%M:%fZ', 'now')").fetchone()
+        return datetime.fromisoformat(text)
 
     def _put(self, table: Table[Any], rows: list[Record]) -> None:
         self._db.executemany(

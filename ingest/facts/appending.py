@@ -41,7 +41,7 @@ def frontier(
     ties: Ties, news: Sequence[Claim], claims: Sequence[Claim], rows: Sequence[FactRow]
 ) -> Frontier | None:
     """`claims` and `rows` are all that are tied to the news. None if the short cut does not apply."""
-    if len(claims) < FEWEST_CLAIMS or not news or not all(map(_is_plain, news)):
+    if len(claims) < FEWEST_CLAIMS or not news or not all(map(is_plain, news)):
         return None
     fresh = {claim.id for claim in news}
     earlier = [claim for claim in claims if claim.id not in fresh]
@@ -68,7 +68,7 @@ def _touched(ties: Ties, news: Sequence[Claim], rows: Sequence[FactRow]) -> dict
 
 def _come_last(news: Sequence[Claim], earlier: Sequence[Claim]) -> bool:
     """Whether every new claim is said, and starts, after all that the earlier ones assert."""
-    horizon, last_said = max(map(_last_asserted, earlier)), max(claim.said_at for claim in earlier)
+    horizon, last_said = max(map(last_asserted, earlier)), max(claim.said_at for claim in earlier)
     return all(c.said_at > max(horizon, last_said) and (not c.start or c.start.start > horizon) for c in news)
 
 
@@ -77,12 +77,12 @@ def _end_together(ties: Ties, claims: Sequence[Claim]) -> bool:
     return any(map(relations.issuperset, ties.ends_with.items()))
 
 
-def _is_plain(claim: Claim) -> bool:
+def is_plain(claim: Claim) -> bool:
     amends = claim.end or claim.past or claim.replaces or claim.switches or claim.corrects or claim.cancels
     return claim.kind in ("holds", "starts") and claim.origin != "inferred" and not amends
 
 
-def _last_asserted(claim: Claim) -> datetime:
+def last_asserted(claim: Claim) -> datetime:
     """The latest instant about which the claim asserts anything."""
     dated = claim.start.end if claim.start else EARLIEST
     if claim.end:

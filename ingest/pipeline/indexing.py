@@ -1,4 +1,4 @@
-"""Embed what is written. Callers make vectors before a write's transaction wherever they can."""
+"""Embed what is written. Only a local embedder may be called inside a write: a hosted one can hang."""
 
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -12,6 +12,7 @@ from graphmem.model.sentences import fact_sentence
 from graphmem.model.values import Fact
 from graphmem.providers.embedding import (
     MODEL_SETTING,
+    OnnxEmbedder,
     check_model,
     get_embedder,
     model_setting,
@@ -27,6 +28,7 @@ Owner = TypeVar("Owner", MessageRow, FactRow)
 class Indexer:
     def __init__(self, embedder: str | None) -> None:
         self.embedder = get_embedder(embedder)
+        self.is_local = isinstance(self.embedder, OnnxEmbedder)
 
     def message_vectors(self, rows: Sequence[MessageRow]) -> list[Vector]:
         """Empty if there is no embedder, or it cannot be had."""

@@ -8,13 +8,14 @@ from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from graphmem.errors import InputError, ModelError, StoreError
 from graphmem.ingest.extractors.base import Extractor
 from graphmem.ingest.extractors.local import LocalExtractor
 from graphmem.ingest.facts import exact
 from graphmem.ingest.facts.storing import Difference, combine
+from graphmem.ingest.maintenance import clock
 from graphmem.ingest.pipeline import intake, queue, turns
 from graphmem.ingest.pipeline.batch import Batch
 from graphmem.ingest.pipeline.indexing import Indexer
@@ -30,6 +31,8 @@ from graphmem.stores.base import Range
 
 if TYPE_CHECKING:
     from graphmem.ingest.extractors.llm import LLMExtractor
+
+T = TypeVar("T")
 
 BATCH = 256
 BATCH_CHARACTERS = 4_000_000
@@ -73,7 +76,7 @@ class Pipeline:
     def add_exact(self, *requests: exact.Request) -> Report:
         """Record exact claims, all in one write."""
         ontology = self._settings.ontology
-        report = self._store.write(self._scope, lambda writer: exact.state(writer, ontology, *requests))
+        report = self._write(lambda writer: exact.state(writer, ontology, *requests))
         self._indexer.index_facts(self._store, self._scope, ontology, report.added)
         return self._with_embedder_warning(report)
 
@@ -84,12 +87,12 @@ class Pipeline:
         if not (isinstance(lease, int | float) and 0 <= lease <= _LONGEST_LEASE):
             raise InputError(f"lease must be a number of seconds, from 0 to {_LONGEST_LEASE:,}")
         length = timedelta(seconds=lease)
-        jobs = self._store.write(self._scope, partial(queue.lease, limit=limit, length=length))
+        jobs = self._write(partial(queue.lease, limit=limit, length=length))
         try:
             return self._extract_batch(jobs) if jobs else None
         except (StoreError, ModelError):
             with suppress(StoreError):  # not the messages' fault, so it does not count as an attempt
-                self._store.write(self._scope, partial(queue.release, jobs=jobs))
+                self._write(partial(queue.release, jobs=jobs))
             raise
 
     def process(self, *, retry: bool, progress: Progress | None = None) -> Report:
@@ -103,7 +106,7 @@ class Pipeline:
         report, low = Report(), 0
         match = {} if session is None else {"session": checked_name(session, "session")}
         while rows := self._reader.page(MessageRow, Range("position", low, limit=BATCH), **match):
-            jobs = self._store.write(self._scope, partial(queue.requeue, rows=rows, length=self._own_lease))
+            jobs = self._write(partial(queue.requeue, rows=rows, length=self._own_lease))
             report, low = combine(report, self._extract_all(jobs, progress)), rows[-1].position + 1
         return report
 
@@ -128,7 +131,7 @@ class Pipeline:
             later = [] if self._settings.model else turns.followers(writer, taken.rows)
             return taken, waiting + queue.reread(writer, later, lease)
 
-        (rows, known, any_forgotten), others = self._store.write(self._scope, accept)
+        (rows, known, any_forgotten), others = self._write(accept)
         warnings = (_FORGOTTEN,) if any_forgotten else ()
         report = Report(messages_added=len(rows), messages_known=len(known), warnings=warnings)
         if not wait:
@@ -166,7 +169,7 @@ class Pipeline:
                 )
             cause = type(error).__name__  # its text may quote the message, and errors are logged
             _log.debug("extraction failed", exc_info=True)
-            self._store.write(self._scope, partial(queue.fail, job=jobs[0], cause=cause))
+            self._write(partial(queue.fail, job=jobs[0], cause=cause))
             return Report(
                 warnings=(f"message {jobs[0].message_id} is stored, but its extraction failed: {cause}",)
             )
@@ -185,28 +188,35 @@ class Pipeline:
             batch.extract(extractor, jobs)
         vectors = embedding.result()
 
-        def commit(writer: Writer) -> Report | None:
+        def commit(writer: Writer) -> Difference | None:
             if writer.head().epoch != epoch:
                 return None
             # Whoever deletes a job has done it: a message is extracted once, however many workers tried.
             left = writer.find(Job, *({"message_id": row.id} for row in rows))
             self._indexer.store(writer, _vectors_of(vectors, left))
             difference = batch.commit(writer, left) if left else Difference()
-            # In the same write, since nothing would come back for them after a kill.
-            added = (entry.row for entry in difference.added)
-            self._indexer.store(writer, self._indexer.fact_vectors(added, self._settings.ontology))
-            return difference.report()
+            if self._indexer.is_local:  # in the same write, since nothing comes back for them after a kill
+                added = (entry.row for entry in difference.added)
+                self._indexer.store(writer, self._indexer.fact_vectors(added, self._settings.ontology))
+            return difference
 
-        report = self._store.write(self._scope, commit)
-        return report and combine(report, self._relink(batch))
+        difference = self._write(commit)
+        if difference is None:
+            return None
+        if not self._indexer.is_local:
+            rows_added = (entry.row for entry in difference.added)
+            self._indexer.index_facts(self._store, self._scope, self._settings.ontology, rows_added)
+        return combine(difference.report(), self._relink(batch))
 
     def _relink(self, batch: Batch) -> Report:
         """Read again what was said later about the names that the batch bears on. Not at an LLM's cost."""
         rows = [] if self._settings.model else batch.overtaken()
         if not rows:
             return Report()
-        jobs = self._store.write(self._scope, partial(queue.reread, later=rows, length=self._own_lease))
-        return self._extract_all(jobs)
+        return self._extract_all(self._write(partial(queue.reread, later=rows, length=self._own_lease)))
+
+    def _write(self, work: Callable[[Writer], T]) -> T:
+        return self._store.write(self._scope, clock.corrected(work, self._settings.ontology))
 
     def _with_embedder_warning(self, report: Report) -> Report:
         problem = self._indexer.embedder and self._indexer.embedder.problem

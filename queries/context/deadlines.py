@@ -5,6 +5,8 @@ import threading
 import time
 from collections.abc import Callable
 
+from graphmem import forks
+
 MAX_OVERRUNNING = 32
 EXIT_WAIT_SECONDS = 5
 
@@ -20,7 +22,8 @@ def finishes_within(seconds: float, work: Callable[[], None]) -> bool:
 
     def run() -> None:
         try:
-            work()
+            with forks.postponed:  # it may be importing or loading, which a child could not finish
+                work()
         except Exception as error:
             errors.append(error)
 

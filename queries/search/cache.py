@@ -1,12 +1,11 @@
 """Keep the indexes of the scopes searched most recently, within a bound, and up to date."""
 
-import threading
 import weakref
 from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from graphmem import environment
+from graphmem import environment, forks
 from graphmem.model.ontology import Ontology
 from graphmem.model.records import AliasRow, FactRow, MessageRow, Vector
 from graphmem.providers.embedding import Embedder, check_model
@@ -21,8 +20,8 @@ class ScopeIndex:
     """Hold `lock` to refresh or to read it. `key_facts` has its own, so as not to wait for a first load."""
 
     def __init__(self, scope: str, ontology: Ontology, embedder: Embedder | None) -> None:
-        self.lock = threading.Lock()
-        self.key_facts, self.key_facts_lock = KeyFacts(ontology, scope), threading.Lock()
+        self.lock = forks.Lock()
+        self.key_facts, self.key_facts_lock = KeyFacts(ontology, scope), forks.Lock()
         self.counted_bytes = 0
         self._ontology, self._embedder = ontology, embedder
         self._start("")
@@ -66,7 +65,7 @@ class IndexCache:
 
     def __init__(self) -> None:
         self.bytes = 0
-        self._lock = threading.Lock()
+        self._lock = forks.Lock()
         self._indexes: OrderedDict[_Key, ScopeIndex] = OrderedDict()
         self._store_gone = False
 

@@ -1,11 +1,11 @@
 """Cut text into the terms that keyword search matches. No character is an operator."""
 
 import re
-import threading
 from functools import lru_cache
 
 import Stemmer
 
+from graphmem import forks
 from graphmem.model.names import normalized
 
 MAX_TERM = 80
@@ -36,7 +36,7 @@ _JOINT = re.compile(r"[-_./@:]+")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _IDENTIFYING = re.compile(r"[+#_@:]|\d.{3}|.{3}\d|\w\w[./]\w")
 _stemmer = Stemmer.Stemmer("english", 0)
-_stemmer_lock = threading.Lock()
+_stemmer_lock = forks.Lock()
 
 
 def normal(text: str) -> str:

@@ -65,7 +65,8 @@ class Checked:
 @router.post("/forget", response_model=Erasure)
 async def forget(tasks: Writes, body: Forget) -> Json:
     """Erase one of these for good, from history too. `everything` is the whole scope."""
-    return Json(await tasks.run_exclusive(methodcaller("forget", **body.given())))
+    run = tasks.run_exclusive if body.everything else tasks.run_after_exclusive
+    return Json(await run(methodcaller("forget", **body.given())))
 
 
 @router.post("/merge", response_model=Report)

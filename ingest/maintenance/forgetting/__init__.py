@@ -1,7 +1,8 @@
 """Erase messages, entities and scopes for good. Start at `forget`.
 
 `targets` finds the records, and `erasing` deletes them. `names` removes the names that only they gave,
-and `history` rewrites the facts without them. `scopes` empties a whole scope.
+and `history` rewrites the facts without them, by `replaying` the writes. `leftovers` lists what still has
+an entity's name. `scopes` empties a whole scope.
 """
 
 from dataclasses import dataclass

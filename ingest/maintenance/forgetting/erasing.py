@@ -9,10 +9,12 @@ from msgspec.structs import replace
 from graphmem.ingest.facts import inferences, storing
 from graphmem.ingest.maintenance.consolidation import journal
 from graphmem.ingest.maintenance.forgetting import SAMPLE, Erasure
-from graphmem.ingest.maintenance.forgetting.history import Rewritten, Row, rewrite
+from graphmem.ingest.maintenance.forgetting.history import Rewritten, rewrite
+from graphmem.ingest.maintenance.forgetting.leftovers import leftovers
 from graphmem.ingest.maintenance.forgetting.names import Names, about
+from graphmem.ingest.maintenance.forgetting.replaying import Row
 from graphmem.ingest.maintenance.forgetting.targets import Target
-from graphmem.ingest.maintenance.forgetting.wording import names_any, occurs, words_of
+from graphmem.ingest.maintenance.forgetting.wording import Spellings, occurs, words_of
 from graphmem.ingest.pipeline.intake import tombstone
 from graphmem.model.names import fold, is_entity, plain
 from graphmem.model.notes import NOTE, PAST_NOTE, PIN, pinned_edge
@@ -58,10 +60,10 @@ class Eraser:
 
     def run(self) -> Outcome:
         writer, target = self._writer, self._target
+        replies = self._replies()
         self._erase_messages()
         self._erase_uses(target.entity_ids)
         self._erase(target.claims)
-        replies = self._replies()
         names = Names(writer, target.messages, replies)
         names.review(self._touched())
         before = self._linked_messages()
@@ -85,7 +87,7 @@ class Eraser:
             facts=len(facts),
             entities=len(entities),
             note_entries=entries,
-            warnings=target.warnings,
+            warnings=tuple(leftovers(writer, target.sought)),
             sample_messages=tuple(map(Message._from_row, messages[:SAMPLE])),
             sample_facts=tuple(Entry(row, []).fact() for row in facts[:SAMPLE]),
             sample_entities=tuple(sorted(entity.name for entity in entities)[:SAMPLE]),
@@ -124,10 +126,11 @@ class Eraser:
         found: dict[str, MessageRow] = {}
         for row in self._target.messages:
             after = self._writer.page(
-                MessageRow, Range("position", row.position, limit=_REPLIES), session=row.session
+                MessageRow, Range("position", row.position + 1, limit=_REPLIES), session=row.session
             )
             found |= {reply.id: reply for reply in after}
-        return list(found.values())
+        forgotten = {row.id for row in self._target.messages}
+        return [reply for reply in found.values() if reply.id not in forgotten]
 
     def _borrowing_claims(self, replies: list[MessageRow]) -> list[Claim]:
         """Other messages' claims of a value that only the forgotten ones spelled out."""
@@ -230,12 +233,13 @@ class Eraser:
         writer, target, erased = self._writer, self._target, set()
         if not target.names and target.note is None:
             return 0
+        names = Spellings(target.names)
         for item in writer.find(Item, {"kind": NOTE}, {"kind": PAST_NOTE}):
             entries = item.body["entries"]
-            if item.name == target.note or any(occurs(name, item.name) for name in target.names):
+            if item.name == target.note or names.named_in(item.name.title()):
                 erased |= set(entries)
                 writer.delete([item])
-            elif naming := {entry for entry in entries if names_any(target.names, entry)}:
+            elif naming := {entry for entry in entries if names.named_in(entry)}:
                 erased |= naming
                 left = [entry for entry in entries if entry not in naming]
                 writer.put([replace(item, body=item.body | {"entries": left})])

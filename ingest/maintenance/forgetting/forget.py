@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from graphmem.errors import InputError, ModelError, StoreError
-from graphmem.ingest.maintenance.dry_run import write_and_roll_back
 from graphmem.ingest.maintenance.forgetting import Erasure, scopes, targets
 from graphmem.ingest.maintenance.forgetting.erasing import Eraser, Outcome
 from graphmem.ingest.pipeline.indexing import Indexer
@@ -15,6 +14,7 @@ from graphmem.model.arguments import message_ids
 from graphmem.model.values import Message
 from graphmem.settings import Settings
 from graphmem.stores import Reader, Store, Writer
+from graphmem.stores.drafts import write_drafted
 
 Finder = Callable[[Reader], targets.Target]
 
@@ -61,8 +61,8 @@ def forget(store: Store, scope: str, settings: Settings, request: Request, *, dr
         return Eraser(writer, settings.ontology, find(writer)).run()
 
     if dry_run:
-        return replace(write_and_roll_back(store, scope, erase).erasure, dry_run=True)
-    outcome = store.write(scope, erase)
+        return replace(write_drafted(store, scope, erase, keep=False).erasure, dry_run=True)
+    outcome = write_drafted(store, scope, erase)
     warnings = _scrub(store)
     try:
         Indexer(settings.embedder).index_facts(store, scope, settings.ontology, outcome.unindexed)
@@ -89,7 +89,7 @@ def _scrub(store: Store) -> tuple[str, ...]:
     try:
         store.scrub()
     except StoreError as error:
-        return (f"it is erased, but its words may stay in the store's files until the next forget: {error}",)
+        return (f"it is erased, but its words may stay in the store's files for now: {error}",)
     return ()
 
 

@@ -2,20 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import datetime
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from graphmem.ingest.facts.storing import Difference, compare
-from graphmem.model.names import fold, is_entity
+from graphmem.ingest.maintenance.forgetting.replaying import Names, Replay, Row
+from graphmem.model.names import is_entity
 from graphmem.model.ontology import Ontology
-from graphmem.model.records import Claim, EntityRow, FactRow, Support, recorded_by
-from graphmem.replay import entries, seed, tied_records, value_names
-from graphmem.resolver import Pattern, Ties, resolve
+from graphmem.model.records import Claim, EntityRow, Support
+from graphmem.replay import seed, tied_records
+from graphmem.resolver import Pattern, Ties
 from graphmem.stores import Writer
-
-Row = FactRow | Support
 
 
 class Rewritten(NamedTuple):
@@ -42,9 +39,7 @@ def rewrite(
     for group, rows in zip(groups, _rows_of(groups, before, ties), strict=True):
         since = min((claim.recorded_from for claim in group if not claim.id), default=writer.now)
         claims = [claim for claim in group if claim.id]
-        after |= _replay(
-            ontology, claims, rows, _Names(rows, entities, dropped, writer.now), since, writer.now
-        )
+        after |= Replay(ontology, claims, rows, Names(rows, entities, dropped, writer.now), since).run()
     writer.delete(before - after)
     writer.put(sorted(after - before, key=lambda row: row.recorded_from))
     return Rewritten(before, after)
@@ -75,51 +70,3 @@ def _by_pattern(rows: Iterable[Row]) -> dict[Pattern, list[Row]]:
         ):
             index[Pattern(subject, row.relation, target)].append(row)
     return index
-
-
-class _Names:
-    """What entities were called over time. Only the old rows know."""
-
-    def __init__(
-        self, rows: Iterable[Row], current: Mapping[str, str], dropped: Mapping[str, set[str]], now: datetime
-    ) -> None:
-        self._current, self._now = current, now
-        self._shown = sorted(
-            (row.recorded_from, end, name)
-            for row in rows
-            if isinstance(row, FactRow)
-            for end, name in ((row.subject_id, row.subject), (row.object_id, row.object))
-            if is_entity(end) and not (end in dropped and fold(name) in dropped[end])
-        )
-        self._first = {end: name for _, end, name in reversed(self._shown)}
-
-    def at(self, moment: datetime, claims: list[Claim]) -> dict[str, str]:
-        values = value_names(claims)
-        if moment == self._now:
-            return {**self._current, **values}
-        then = {end: name for since, end, name in self._shown if since <= moment}
-        return {**self._current, **self._first, **then, **values}
-
-
-def _replay(
-    ontology: Ontology, claims: list[Claim], old: set[Row], names: _Names, since: datetime, now: datetime
-) -> set[Row]:
-    closed = {row for row in old if row.recorded_to and row.recorded_to < since}
-    current = {replace(row, recorded_to=None) for row in old - closed if row.recorded_from < since}
-    versions: list[Claim | Row] = [*claims, *old]
-    writes = {one for row in versions for one in (row.recorded_from, row.recorded_to) if one and one >= since}
-    for moment in sorted({since, now, *writes}):
-        known = [claim for claim in claims if recorded_by(claim, moment)]
-        difference = _write_at(moment, ontology, known, names, current)
-        closed.update(replace(row, recorded_to=moment) for row in difference.outdated)
-        current.difference_update(difference.outdated)
-        current.update(difference.new)
-    return closed | current
-
-
-def _write_at(
-    moment: datetime, ontology: Ontology, claims: list[Claim], names: _Names, current: set[Row]
-) -> Difference:
-    resolved = entries(resolve(claims, ontology).periods, names.at(moment, claims), lambda _: moment)
-    facts = [row for row in current if isinstance(row, FactRow)]
-    return compare(resolved, facts, [row for row in current if isinstance(row, Support)])

@@ -1,15 +1,21 @@
 """Find what a request to forget is about."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from graphmem.errors import NotFoundError
 from graphmem.ingest.entities.directory import Directory
-from graphmem.ingest.maintenance.forgetting.wording import PLACEHOLDERS, belongs_to, names_any, occurs
+from graphmem.ingest.maintenance.forgetting.leftovers import leftovers
+from graphmem.ingest.maintenance.forgetting.wording import (
+    PLACEHOLDERS,
+    Spellings,
+    belongs_to,
+    occurs,
+    unaccented,
+)
 from graphmem.ingest.pipeline.intake import TOMBSTONE, tombstone
 from graphmem.model.names import checked_name, fold
 from graphmem.model.notes import NOTE
-from graphmem.model.records import AliasRow, Claim, EntityRow, Item, Job, Mention, MessageRow
+from graphmem.model.records import AliasRow, Claim, EntityRow, Item, Mention, MessageRow
 from graphmem.stores import Reader
 from graphmem.stores.lookup import find_entity, survivor
 
@@ -22,7 +28,8 @@ class Target:
     names: set[str] = field(default_factory=set)
     """The entity's folded names. Entries of notes that have one go too."""
     note: str | None = None
-    warnings: tuple[str, ...] = ()
+    sought: set[str] = field(default_factory=set)
+    """Folded names. Whatever still has one afterwards is listed."""
 
 
 def of_messages(reader: Reader, ids: list[str]) -> Target:
@@ -51,24 +58,21 @@ def of_note(reader: Reader, name: str) -> Target:
 def of_entity(reader: Reader, name: str) -> Target:
     """An entity, with every message that it spoke or that names it, even if extraction missed the name."""
     identifier = find_entity(reader, name)
-    if identifier is None:
-        return _of_unread_name(reader, name)
+    return _of_bare_name(reader, name) if identifier is None else _of_known_entity(reader, identifier)
+
+
+def _of_known_entity(reader: Reader, identifier: str) -> Target:
     aliases = _Aliases(list(reader.scan(AliasRow)))
     names = aliases.names({identifier}) - PLACEHOLDERS
     namesakes = aliases.namesakes(names) - {identifier}
     ids = {identifier} | aliases.named_after(names - aliases.names(namesakes, whole=True))
     ids |= {e.id for e in reader.scan(EntityRow) if e.merged_into and survivor(reader, e).id in ids}
     # Where it shares a name with another entity, only what is linked to it is known to be about it.
-    own = (names & aliases.names({identifier}, whole=True)) - aliases.names(namesakes)
-    claims = [
-        claim
-        for claim in reader.scan(Claim, history=True)
-        if claim.message_id is None
-        and (claim.replaces in ids or names_any(own, f"{claim.value or ''}\n{claim.reason or ''}"))
-    ]
-    messages = _messages_about(reader, ids, own, namesakes)
-    warnings = _spared(reader, namesakes - ids, names, {row.id for row in messages})
-    return Target(messages, ids, claims, own, warnings=tuple(warnings))
+    whole = names & aliases.names({identifier}, whole=True)
+    own = whole - aliases.names(namesakes)
+    spellings = Spellings(own)
+    messages = _messages_about(reader, ids, spellings, namesakes)
+    return Target(messages, ids, _stated_with(reader, ids, spellings), names=own, sought=whole)
 
 
 @dataclass(frozen=True)
@@ -83,10 +87,12 @@ class _Aliases:
 
     def namesakes(self, names: set[str]) -> set[str]:
         """The entities that have one of these names in theirs, other than as an owner."""
+        bare = set(map(unaccented, names))
         return {
             alias.entity_id
             for alias in self.rows
-            if any(occurs(one, alias.folded) for one in names) and not belongs_to(alias.folded, names)
+            if any(occurs(one, unaccented(alias.folded)) for one in bare)
+            and not belongs_to(alias.folded, names)
         }
 
     def named_after(self, owners: set[str]) -> set[str]:
@@ -94,36 +100,31 @@ class _Aliases:
         return {alias.entity_id for alias in self.rows if belongs_to(alias.folded, owners)}
 
 
-def _of_unread_name(reader: Reader, name: str) -> Target:
-    """A name that is not an entity yet, because the messages that have it are still queued."""
+def _of_bare_name(reader: Reader, name: str) -> Target:
+    """A name that is no entity's: extraction missed it or has not run, or it is only in a value or a note."""
     names = {fold(name)} - PLACEHOLDERS
-    rows = [
-        row for row in reader.scan(MessageRow) if fold(row.speaker) in names or names_any(names, row.text)
-    ]
-    if not reader.find(Job, *({"message_id": row.id} for row in rows)):
+    aliases = _Aliases(list(reader.scan(AliasRow)))
+    ids, spellings = aliases.named_after(names), Spellings(names)
+    named = _messages_about(reader, ids, spellings, aliases.namesakes(names))
+    spoken = [row for row in reader.scan(MessageRow) if fold(row.speaker) in names]
+    messages = list({row.id: row for row in named + spoken}.values())
+    target = Target(messages, ids, _stated_with(reader, ids, spellings), names=names, sought=names)
+    if not messages and not target.claims and not any(leftovers(reader, names, parts_too=False)):
         raise NotFoundError(f"there is no entity called {name!r}")
-    return Target(rows, names=names)
+    return target
 
 
-def _spared(reader: Reader, namesakes: set[str], names: set[str], erased: set[str]) -> Iterator[str]:
-    """Warnings about what stays although it has the name. They give only ids, since they may be logged."""
-    mentions = reader.find(Mention, *({"entity_id": one} for one in namesakes))
-    if staying := sorted({mention.entity_id for mention in mentions if mention.message_id not in erased}):
-        yield f"other entities have this name in theirs, and stay with their messages: {_listed(staying)}"
-    # A first name or a surname alone may be anyone's, or a plain word: Grace Hopper, and a grace period.
-    parts = {
-        word for name in names for word in name.split() if len(word) > 2 and " " in name and "'" not in name
-    }
-    rows = reader.scan(MessageRow) if parts else ()
-    if partly := [row.id for row in rows if row.id not in erased and names_any(parts, row.text)]:
-        yield f"these messages have a part of the name, and stay until you forget them too: {_listed(partly)}"
+def _stated_with(reader: Reader, ids: set[str], names: Spellings) -> list[Claim]:
+    """The claims without a message that replace one of the entities, or have a name in their words."""
+    return [
+        claim
+        for claim in reader.scan(Claim, history=True)
+        if claim.message_id is None
+        and (claim.replaces in ids or names.named_in(f"{claim.value or ''}\n{claim.reason or ''}"))
+    ]
 
 
-def _listed(ids: list[str]) -> str:
-    return ", ".join(ids[:20]) + (f" and {len(ids) - 20:,} more" if len(ids) > 20 else "")
-
-
-def _messages_about(reader: Reader, ids: set[str], names: set[str], namesakes: set[str]) -> list[MessageRow]:
+def _messages_about(reader: Reader, ids: set[str], names: Spellings, namesakes: set[str]) -> list[MessageRow]:
     linked = {m.message_id for m in reader.find(Mention, *({"entity_id": one} for one in ids))}
     others = reader.find(Mention, *({"entity_id": one} for one in namesakes))
     about_others = {mention.message_id for mention in others}
@@ -134,5 +135,5 @@ def _messages_about(reader: Reader, ids: set[str], names: set[str], namesakes: s
         for row in reader.scan(MessageRow)
         if row.id in linked
         or (directory.speaker(row.speaker, row.id).id in ids and (row.id, fold(row.speaker)) not in split_off)
-        or (row.id not in about_others and names_any(names, row.text))
+        or (row.id not in about_others and names.named_in(row.text))
     ]
