@@ -25,6 +25,7 @@ from graphmem.queries.context.digest import Digest, DigestLine
 from graphmem.queries.context.profile import Profile
 from graphmem.queries.graph import Change, Connection, Entity, Node, Results, Subgraph
 from graphmem.queries.search import Hit
+from graphmem.scope_settings import ScopeSettings
 
 __version__ = "0.1.0"
 
@@ -66,6 +67,7 @@ __all__ = [
     "Restored",
     "Results",
     "Review",
+    "ScopeSettings",
     "StoreError",
     "StoreUnavailableError",
     "StoreVersionError",

@@ -4,6 +4,7 @@ import functools
 import os
 from collections.abc import Callable, Coroutine, Iterable
 from copy import copy
+from datetime import tzinfo
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from graphmem import forks
@@ -46,6 +47,7 @@ class AsyncMemory:
         ontology: str | os.PathLike[str] | None = None,
         daily_tokens: int | None = None,
         claims_from: Iterable[str] | None = None,
+        tz: str | tzinfo | None = None,
         connect: bool = True,
     ) -> None:
         url = hidden(url)
@@ -59,6 +61,7 @@ class AsyncMemory:
             ontology=ontology,
             daily_tokens=daily_tokens,
             claims_from=claims_from,
+            tz=tz,
             connect=connect,
         )
         self._opened: Memory | None = None
@@ -97,6 +100,7 @@ class AsyncMemory:
     backlog = _threaded(Memory.backlog)
     changes = _threaded(Memory.changes)
     check = _threaded(Memory.check)
+    configure = _threaded(Memory.configure)
     consolidate = _threaded(Memory.consolidate)
     context = _threaded(Memory.context)
     conversation = _threaded(Memory.conversation)
@@ -128,6 +132,7 @@ class AsyncMemory:
     review = _threaded(Memory.review)
     scopes = _threaded(Memory.scopes)
     search = _threaded(Memory.search)
+    settings = _threaded(Memory.settings)
     split = _threaded(Memory.split)
     subgraph = _threaded(Memory.subgraph)
     timeline = _threaded(Memory.timeline)

@@ -3,9 +3,11 @@
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import tzinfo
 from functools import partial
-from typing import IO, TYPE_CHECKING, Any, Literal, Self, TypeVar
+from typing import IO, TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec, Self, TypeVar
 
+from graphmem import scope_settings
 from graphmem.errors import InputError
 from graphmem.ingest import notes as editing
 from graphmem.ingest.entities import merging, splitting
@@ -21,7 +23,7 @@ from graphmem.model.arguments import message_ids
 from graphmem.model.names import checked_name
 from graphmem.model.notes import DEFAULT_NOTE, Note
 from graphmem.model.ontology import Ontology
-from graphmem.model.times import Time
+from graphmem.model.times import Time, is_wall_clock, local_time
 from graphmem.model.values import Backlog, Explanation, Fact, Message, Report
 from graphmem.providers.embedding import get_embedder
 from graphmem.queries import facts, messages
@@ -37,6 +39,7 @@ from graphmem.queries.graph.subgraphs import subgraph
 from graphmem.queries.graph.walks import During, asked_span, path, related
 from graphmem.queries.notes import notes
 from graphmem.queries.search import Hit, Kind
+from graphmem.scope_settings import ScopeSettings
 from graphmem.settings import Settings
 from graphmem.stores import Reader, Store, Writer, open_store
 
@@ -47,6 +50,7 @@ if TYPE_CHECKING:
     from graphmem.providers.llm import LLM, Meter
     from graphmem.queries.search.searcher import Searcher
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 MAX_SCOPE = 200
@@ -67,6 +71,8 @@ class Memory:
     a file in the user's data folder. `llm` is a LiteLLM model, without which extraction is local.
     `ontology` is a file of further relations, `daily_tokens` the scope's LLM budget, and `claims_from`
     names assistants whose messages make claims. With `connect=False`, the store is first reached on use.
+
+    `tz` is the scope's time zone. The scope keeps it and the ontology, so later processes need give neither.
     """
 
     def __init__(
@@ -79,18 +85,27 @@ class Memory:
         ontology: str | os.PathLike[str] | None = None,
         daily_tokens: int | None = None,
         claims_from: Iterable[str] | None = None,
+        tz: str | tzinfo | None = None,
         connect: bool = True,
     ) -> None:
         url = hidden(url)
         self._scope = checked_name(scope, "scope", MAX_SCOPE)
         self._settings = Settings.load(
-            llm=llm, embedder=embedder, ontology=ontology, daily_tokens=daily_tokens, claims_from=claims_from
+            scope=self._scope,
+            tz=tz,
+            llm=llm,
+            embedder=embedder,
+            ontology=ontology,
+            daily_tokens=daily_tokens,
+            claims_from=claims_from,
         )
         self._store = open_store(url)
         self._owns_store = True
         try:
             if connect:
                 self._store.check()
+            if connect and tz is not None:
+                self._for_writing()
         except BaseException:
             self._store.close()
             raise
@@ -103,6 +118,19 @@ class Memory:
     def info(self) -> Info:
         """Which store and LLM this memory uses."""
         return Info(url=self._store.name, llm=self._settings.model)
+
+    def settings(self) -> ScopeSettings:
+        """The scope's time zone and its own ontology."""
+        return self._read(lambda reader: scope_settings.describe(reader, self._scope, self._settings.given))
+
+    def configure(
+        self, *, tz: str | tzinfo | None = None, ontology: str | os.PathLike[str] | None = None
+    ) -> ScopeSettings:
+        """Set the scope's time zone, or its ontology from a file ("" for none), for every process.
+
+        Stored facts stay as they are until `reextract` counts their dates again, or `rebuild` resolves them.
+        """
+        return scope_settings.configure(self._store, self._scope, self._settings.given, tz, ontology)
 
     def in_scope(self, scope: str) -> Self:
         """Another scope of the same store, sharing this one's connections and models."""
@@ -148,7 +176,8 @@ class Memory:
         """
         from graphmem.ingest.pipeline.intake import new_messages
 
-        return self._pipeline.add(new_messages(messages, session), wait=wait)
+        pipeline = self._pipeline
+        return pipeline.add(new_messages(messages, session, pipeline.zone), wait=wait)
 
     def ingest(
         self,
@@ -166,18 +195,21 @@ class Memory:
     ) -> "IngestReport":
         """Add what is new in a file, a folder, a zip or a binary stream, or in a list of them.
 
-        `tz` is the zone of local times, and `time` dates transcripts that have no date in their text or
-        path. `date_order` is "dmy", "mdy" or "ymd". `me` names the anonymous "user". `name` is a stream's
-        file name. `dry_run` stores nothing; nor does `estimate`, which puts the LLM's cost in `usage`.
-        `progress` is called with the number of messages just dealt with.
+        `tz` is the zone of local times, by default the scope's. `time` dates transcripts that have no date in
+        their text or path. `date_order` is "dmy", "mdy" or "ymd". `me` names the anonymous "user". `name` is
+        a stream's file name. `dry_run` stores nothing; nor does `estimate`, which puts the LLM's cost in
+        `usage`. `progress` is called with the number of messages just dealt with.
 
         Broken records are listed in the report's `problems`. If nothing can be read, this raises InputError.
         """
         from graphmem.ingest.pipeline.importing import Import
+        from graphmem.ingest.pipeline.runner import Pipeline
 
+        if tz is None and (own := self.settings().tz) != "UTC":
+            tz = own
         run = Import(source, time=time, tz=tz, format=format, me=me, date_order=date_order, name=name)
         if estimate:
-            return run.estimate(self._pipeline, progress)
+            return run.estimate(Pipeline(self._store, self._scope, self._for_reading()), progress)
         return run.preview(progress) if dry_run else run.into(self._pipeline, progress)
 
     def process(self, *, retry: bool = False, progress: Callable[[int], None] | None = None) -> Report:
@@ -224,9 +256,9 @@ class Memory:
                 relation,
                 object,
                 value,
-                start=valid_from,
-                end=valid_to,
-                said_at=said_at,
+                start=self._zoned(valid_from),
+                end=self._zoned(valid_to),
+                said_at=self._zoned(said_at),
                 alongside=alongside,
                 reason=reason,
             )
@@ -244,6 +276,7 @@ class Memory:
         reason: str | None = None,
     ) -> Report:
         """Say that a fact stopped being true, at `at` or else now."""
+        at, said_at = self._zoned(at), self._zoned(said_at)
         return self._pipeline.add_exact(
             exact.request("ends", subject, relation, object, value, end=at, said_at=said_at, reason=reason)
         )
@@ -260,6 +293,7 @@ class Memory:
         reason: str | None = None,
     ) -> Report:
         """Say that a fact was never true: its period that contains `at`, or else its latest."""
+        at, said_at = self._zoned(at), self._zoned(said_at)
         return self._pipeline.add_exact(
             exact.request(
                 "never", subject, relation, object, value, start=at, end=at, said_at=said_at, reason=reason
@@ -284,8 +318,8 @@ class Memory:
         `known_at` counts only what had been said by then, and `recorded_at` only what had been stored.
         `at` defaults to `known_at`, else `recorded_at`, else now.
         """
-        names, clocks = (subject, relation, object), Clocks.read(at, known_at, recorded_at)
-        return self._read(lambda reader: facts.facts(reader, self._ontology, names, clocks, during))
+        names, clocks = (subject, relation, object), self._clocks(at, known_at, recorded_at)
+        return self._query(facts.facts, names, clocks, self._period(during))
 
     def timeline(
         self,
@@ -298,15 +332,15 @@ class Memory:
         recorded_at: Time | None = None,
     ) -> list[Fact]:
         """Facts of every status, in time order. With `at`, only those that had begun by then."""
-        names, clocks = (subject, relation, object), Clocks.read(at, known_at, recorded_at)
-        return self._read(lambda reader: facts.timeline(reader, self._ontology, names, clocks))
+        names, clocks = (subject, relation, object), self._clocks(at, known_at, recorded_at)
+        return self._query(facts.timeline, names, clocks)
 
     def why(
         self, fact: Fact | str, *, known_at: Time | None = None, recorded_at: Time | None = None
     ) -> Explanation:
         """The quotes behind a fact (or a fact's id), and the claim and rule that ended it."""
-        clocks = Clocks.read(None, known_at, recorded_at)
-        return self._read(lambda reader: facts.why(reader, self._ontology, fact, clocks))
+        clocks = self._clocks(None, known_at, recorded_at)
+        return self._query(facts.why, fact, clocks)
 
     def messages(
         self,
@@ -319,6 +353,7 @@ class Memory:
         offset: int = 0,
     ) -> list[Message]:
         """Stored messages, oldest first."""
+        since, until = self._zoned(since), self._zoned(until)
         return self._read(
             lambda reader: messages.messages(
                 reader, session=session, speaker=speaker, since=since, until=until, limit=limit, offset=offset
@@ -346,10 +381,8 @@ class Memory:
 
         `until` defaults to `known_at`, else `recorded_at`, else now.
         """
-        clocks, names = Clocks.read(None, known_at, recorded_at), (entity, relation)
-        return self._read(
-            lambda reader: changes(reader, self._ontology, (since, until), names, clocks, limit)
-        )
+        clocks, names = self._clocks(None, known_at, recorded_at), (entity, relation)
+        return self._query(changes, (self._zoned(since), self._zoned(until)), names, clocks, limit)
 
     def related(
         self,
@@ -363,11 +396,9 @@ class Memory:
         limit: int = 100,
     ) -> Results[Connection]:
         """The entities within `depth` edges, nearest first, each with a chain of facts that held together."""
-        clocks = Clocks.read(at, known_at, recorded_at)
-        span = asked_span(clocks, during)
-        return self._read(
-            lambda reader: related(reader, self._ontology, entity, clocks, span, depth=depth, limit=limit)
-        )
+        clocks = self._clocks(at, known_at, recorded_at)
+        span = asked_span(clocks, self._period(during))
+        return self._query(related, entity, clocks, span, depth=depth, limit=limit)
 
     def path(
         self,
@@ -381,9 +412,9 @@ class Memory:
         recorded_at: Time | None = None,
     ) -> Results[Connection]:
         """The shortest chains of facts from `a` to `b` that held together, `at` or `during` a time."""
-        clocks = Clocks.read(at, known_at, recorded_at)
-        span = asked_span(clocks, during)
-        return self._read(lambda reader: path(reader, self._ontology, (a, b), clocks, span, depth=depth))
+        clocks = self._clocks(at, known_at, recorded_at)
+        span = asked_span(clocks, self._period(during))
+        return self._query(path, (a, b), clocks, span, depth=depth)
 
     def entities(
         self,
@@ -402,9 +433,10 @@ class Memory:
 
         `since` and `until` bound when they were mentioned. With `at`, only those that had a fact then.
         """
+        since, until = self._zoned(since), self._zoned(until)
         filters = Filters(type=type, name=name, mentioned_by=mentioned_by, since=since, until=until)
-        clocks = Clocks.read(at, known_at, recorded_at)
-        return self._read(lambda reader: entities(reader, self._ontology, filters, clocks, limit))
+        clocks = self._clocks(at, known_at, recorded_at)
+        return self._query(entities, filters, clocks, limit)
 
     def subgraph(
         self,
@@ -421,12 +453,8 @@ class Memory:
 
         With `history`, the facts of every time and status.
         """
-        clocks = Clocks.read(at, known_at, recorded_at)
-        return self._read(
-            lambda reader: subgraph(
-                reader, self._ontology, entity, clocks, depth=depth, history=history, limit=limit
-            )
-        )
+        clocks = self._clocks(at, known_at, recorded_at)
+        return self._query(subgraph, entity, clocks, depth=depth, history=history, limit=limit)
 
     # Search and ask
 
@@ -445,7 +473,9 @@ class Memory:
         Facts are those true `at` a time, by default now; `history` lets in all others, marked as outdated.
         Dates in the query count from `now`.
         """
-        return self._searcher().search(query, limit=limit, kind=kind, at=at, history=history, now=now)
+        return self._searcher().search(
+            query, limit=limit, kind=kind, at=self._zoned(at), history=history, now=now
+        )
 
     def ask(
         self, question: str, *, now: Time | None = None, speaker: str | None = None, use_llm: bool = False
@@ -484,7 +514,8 @@ class Memory:
 
         By default it is about the user and the project. The text stays the same until the facts change.
         """
-        return self._read(lambda reader: profile(reader, self._ontology, self._scope, entity, limit))
+        own = self._for_reading()
+        return self._read(lambda reader: profile(reader, own.ontology, own.zone, self._scope, entity, limit))
 
     def pin(self, fact: Fact | str) -> None:
         """Rank a fact (or a fact's id) first in the profile for as long as it holds."""
@@ -503,7 +534,8 @@ class Memory:
         budget: int = 1000,
     ) -> Digest:
         """A dated log of a session or a period, in at most `budget` tokens. An LLM, if set, words it."""
-        lines = self._read(lambda reader: drafts(reader, self._ontology, session, since, until))
+        own, since, until = self._for_reading(), self._zoned(since), self._zoned(until)
+        lines = self._read(lambda reader: drafts(reader, own.ontology, own.zone, session, since, until))
         if self._settings.llm is None:
             return fit(lines, budget)
         from graphmem.queries.context.llm_digest import reworded
@@ -514,6 +546,7 @@ class Memory:
 
     def notes(self, *, name: str | None = None, at: Time | None = None) -> list[Note]:
         """All notes, or the one with this name; as they are, or as they were `at` a time."""
+        at = self._zoned(at)
         return self._read(lambda reader: notes(reader, name, at))
 
     def add_note(self, text: str, *, name: str = DEFAULT_NOTE, limit: int | None = None) -> Note:
@@ -532,7 +565,7 @@ class Memory:
 
     def merge(self, entity: str, into: str) -> Report:
         """Merge two entities that are the same. `into` keeps its name and id, and gains the other's."""
-        return self._write_and_index(lambda writer: merging.merge_named(writer, self._ontology, entity, into))
+        return self._write_and_index(merging.merge_named, entity, into)
 
     def split(self, entity: str, name: str, *, messages: str | Iterable[str] | None = None) -> Report:
         """Move what some `messages` say of an entity to the one called `name`, which is made if it is new.
@@ -541,9 +574,7 @@ class Memory:
         that brought it is undone.
         """
         ids = None if messages is None else message_ids(messages)
-        return self._write_and_index(
-            lambda writer: splitting.split(writer, self._ontology, entity, name, ids)
-        )
+        return self._write_and_index(splitting.split, entity, name, ids)
 
     def consolidate(
         self, *, dry_run: bool = False, budget: int = 0, everything: bool = False
@@ -552,7 +583,7 @@ class Memory:
 
         With an LLM, it spends up to `budget` tokens on observations about people. A dry run spends none.
         """
-        return self._consolidator().run(dry_run=dry_run, budget=budget, everything=everything)
+        return self._consolidator(dry_run=dry_run).run(dry_run=dry_run, budget=budget, everything=everything)
 
     def review(self, *, limit: int = 100) -> Review:
         """List unsure claims, claims that could have ended several facts, and likely duplicates.
@@ -589,7 +620,7 @@ class Memory:
         from graphmem.ingest.maintenance.forgetting.forget import Request, forget
 
         request = Request(message, session, entity, note, everything, tombstones)
-        return forget(self._store, self._scope, self._settings, request, dry_run=dry_run)
+        return forget(self._store, self._scope, self._for_reading(), request, dry_run=dry_run)
 
     def export(
         self, target: str | os.PathLike[str] | IO[bytes], *, format: Literal["jsonl", "markdown"] = "jsonl"
@@ -599,10 +630,11 @@ class Memory:
         from graphmem.queries.markdown import markdown
         from graphmem.stores.snapshots import Render, write_snapshot
 
-        renderers: dict[str, Render] = {
-            "jsonl": partial(lines, scope=self._scope),
-            "markdown": partial(markdown, ontology=self._ontology, scope=self._scope),
-        }
+        def readable(reader: Reader) -> Iterable[bytes]:
+            own = scope_settings.for_reading(reader, self._scope, self._settings)
+            return markdown(reader, own.ontology, own.zone, self._scope)
+
+        renderers: dict[str, Render] = {"jsonl": partial(lines, scope=self._scope), "markdown": readable}
         if format not in tuple(renderers):
             raise InputError(f"format must be jsonl or markdown, not {format!r}")
         write_snapshot(self._store, self._scope, renderers[format], target)
@@ -611,7 +643,9 @@ class Memory:
         """Fill this empty scope from an archive's path or a binary stream, wholly or not at all."""
         from graphmem.ingest.maintenance.archive.restoring import restore
 
-        return restore(self._store, self._scope, source)
+        restored = restore(self._store, self._scope, source)
+        self._for_writing()
+        return restored
 
     def check(self) -> list[str]:
         """List broken references, overlapping versions, and facts that differ from their claims."""
@@ -619,7 +653,8 @@ class Memory:
 
     def rebuild(self) -> Report:
         """Repair what `check` finds. Run it also after changing the ontology."""
-        return repair.rebuild(self._store, self._scope, self._ontology, Indexer(self._settings.embedder))
+        ontology = self._for_writing().ontology
+        return repair.rebuild(self._store, self._scope, ontology, Indexer(self._settings.embedder))
 
     def reindex(self, *, everything: bool = False) -> int:
         """Embed whatever has no vector by this memory's embedder, or `everything`. Returns how many."""
@@ -638,17 +673,45 @@ class Memory:
 
     @property
     def _ontology(self) -> Ontology:
-        return self._settings.ontology
+        return self._for_reading().ontology
+
+    def _for_reading(self) -> Settings:
+        return self._read(lambda reader: scope_settings.for_reading(reader, self._scope, self._settings))
+
+    def _for_writing(self) -> Settings:
+        return scope_settings.for_writing(self._store, self._scope, self._settings)
+
+    def _zoned(self, time: Time | None) -> Time | None:
+        """A time of day without an offset is in the scope's zone."""
+        return local_time(time, zone=self._for_reading().zone) if is_wall_clock(time) else time
+
+    def _period(self, during: During) -> During:
+        is_pair = isinstance(during, tuple | list) and len(during) == 2
+        return (self._zoned(during[0]), self._zoned(during[1])) if during and is_pair else during
+
+    def _clocks(self, *times: Time | None) -> Clocks:
+        return Clocks.read(*map(self._zoned, times))
 
     @property
     def _pipeline(self) -> "Pipeline":
         """The write path for this scope."""
         from graphmem.ingest.pipeline.runner import Pipeline
 
-        return Pipeline(self._store, self._scope, self._settings)
+        return Pipeline(self._store, self._scope, self._for_writing())
 
     def _read(self, work: Callable[[Reader], T]) -> T:
         return self._store.read(self._scope, work)
+
+    def _query(
+        self, work: Callable[Concatenate[Reader, Ontology, P], T], *args: P.args, **options: P.kwargs
+    ) -> T:
+        """Read the scope's ontology and the answer in one transaction."""
+
+        def read(reader: Reader) -> T:
+            own = scope_settings.for_reading(reader, self._scope, self._settings)
+            return work(reader, own.ontology, *args, **options)
+
+        return self._read(read)
 
     def _write(self, work: Callable[[Writer], T]) -> T:
         return self._store.write(self._scope, clock.corrected(work, self._ontology))
@@ -657,7 +720,8 @@ class Memory:
         """The search path for this scope."""
         from graphmem.queries.search.searcher import Searcher
 
-        return Searcher(self._store, self._scope, self._ontology, get_embedder(self._settings.embedder))
+        own = self._for_reading()
+        return Searcher(self._store, self._scope, own.ontology, get_embedder(own.embedder), own.zone)
 
     def _metered_llm(self) -> "tuple[LLM, Meter]":
         from graphmem.ingest.pipeline.budget import DailyBudget
@@ -666,14 +730,17 @@ class Memory:
             raise InputError("no LLM is configured: pass llm=, or set GRAPHMEM_LLM, as provider/model")
         return self._settings.llm, DailyBudget(self._store, self._scope, self._settings.daily_tokens)
 
-    def _consolidator(self) -> "Consolidator":
+    def _consolidator(self, *, dry_run: bool = False) -> "Consolidator":
         from graphmem.ingest.maintenance.consolidation.running import Consolidator
 
-        return Consolidator(self._store, self._scope, self._settings)
+        return Consolidator(self._store, self._scope, self._for_reading() if dry_run else self._for_writing())
 
-    def _write_and_index(self, work: Callable[[Writer], Difference]) -> Report:
+    def _write_and_index(
+        self, work: Callable[Concatenate[Writer, Ontology, P], Difference], *args: P.args, **options: P.kwargs
+    ) -> Report:
         """Run a write, and embed the facts that it added."""
-        difference = self._write(work)
+        ontology = self._for_writing().ontology
+        difference = self._write(lambda writer: work(writer, ontology, *args, **options))
         added = (entry.row for entry in difference.added)
-        Indexer(self._settings.embedder).index_facts(self._store, self._scope, self._ontology, added)
+        Indexer(self._settings.embedder).index_facts(self._store, self._scope, ontology, added)
         return difference.report()

@@ -2,32 +2,50 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from datetime import UTC, tzinfo
 from typing import TYPE_CHECKING, Self
 
 from graphmem import environment
 from graphmem.errors import InputError
 from graphmem.model.names import fold
 from graphmem.model.ontology import Ontology, load_ontology
+from graphmem.model.zones import zone_name
 
 if TYPE_CHECKING:
     from graphmem.providers.llm import LLM
 
 
 @dataclass(frozen=True)
+class Given:
+    """The zone and the ontology that a memory was opened with, as a scope stores them."""
+
+    scope: str = ""
+    values: dict[str, str] = field(default_factory=dict)
+    saved: set[str] = field(default_factory=set)
+    """The scopes that have had them, and may since have been given others."""
+
+
+@dataclass(frozen=True)
 class Settings:
+    """`ontology` and `zone` are a scope's own only once `graphmem.scope_settings` has filled them in."""
+
     ontology: Ontology
     model: str | None = None
     embedder: str | None = None
     daily_tokens: int | None = None
     claims_from: frozenset[str] = frozenset()
     """The folded names of assistants whose messages make claims."""
+    zone: tzinfo = UTC
+    given: Given = field(default_factory=Given)
+    _llms: "dict[str, LLM]" = field(default_factory=dict)  # shared with the copies made for each scope
 
     @classmethod
     def load(
         cls,
         *,
+        scope: str = "",
+        tz: str | tzinfo | None = None,
         llm: str | None = None,
         embedder: str | None = None,
         ontology: str | os.PathLike[str] | None = None,
@@ -44,18 +62,24 @@ class Settings:
         )
         if budget and not budget.isdecimal():
             raise InputError(f"the daily token budget must be a whole number, not {budget!r}")
+        path = os.fspath(ontology) if ontology else environment.get("GRAPHMEM_ONTOLOGY")
+        loaded = load_ontology(path)
+        given = {"ontology": loaded.source} if path else {}
+        if tz is not None:
+            given["tz"] = zone_name(tz)
         return cls(
-            ontology=load_ontology(os.fspath(ontology) if ontology else environment.get("GRAPHMEM_ONTOLOGY")),
+            ontology=loaded,
+            given=Given(scope, given),
             model=(environment.get("GRAPHMEM_LLM") if llm is None else llm) or None,
             embedder=embedder or environment.get("GRAPHMEM_EMBEDDER"),
             daily_tokens=int(budget) if budget else None,
             claims_from=frozenset(fold(name) for name in claims_from if name.strip()),
         )
 
-    @cached_property
+    @property
     def llm(self) -> "LLM | None":
         if self.model is None:
             return None
         from graphmem.providers.llm import LLM
 
-        return LLM(self.model)
+        return self._llms.get(self.model) or self._llms.setdefault(self.model, LLM(self.model))

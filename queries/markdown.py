@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from datetime import tzinfo
 from itertools import islice
 
 from graphmem.model.notes import Note
 from graphmem.model.ontology import Ontology
 from graphmem.model.records import AliasRow, EntityRow, FactRow, MessageRow
+from graphmem.model.zones import speakers_time
 from graphmem.queries.facts import Clocks, Selection, select
 from graphmem.queries.notes import notes
 from graphmem.queries.search.hits import fact_text
@@ -21,8 +23,8 @@ _QUOTES = 3
 _PAGE = 500
 
 
-def markdown(reader: Reader, ontology: Ontology, scope: str) -> Iterator[bytes]:
-    parts = (_notes(notes(reader)), _entities(reader, ontology), _messages(reader))
+def markdown(reader: Reader, ontology: Ontology, zone: tzinfo, scope: str) -> Iterator[bytes]:
+    parts = (_notes(notes(reader)), _entities(reader, ontology, zone), _messages(reader, zone))
     yield f"# Memory: {_text(scope)}\n".encode()
     for title, lines in zip(("Notes", "Facts", "Messages"), parts, strict=True):
         if first := list(islice(lines, 1)):
@@ -41,7 +43,7 @@ def _notes(found: list[Note]) -> Iterator[str]:
         yield from (f"- {_text(entry)}" for entry in note.entries)
 
 
-def _entities(reader: Reader, ontology: Ontology) -> Iterator[str]:
+def _entities(reader: Reader, ontology: Ontology, zone: tzinfo) -> Iterator[str]:
     subjects = {row.subject_id for row in reader.scan(FactRow)}
     entities = [entity for entity in reader.scan(EntityRow) if entity.id in subjects]
     for entity in sorted(entities, key=lambda entity: (entity.name.casefold(), entity.id)):
@@ -52,22 +54,24 @@ def _entities(reader: Reader, ontology: Ontology) -> Iterator[str]:
             yield f"Also called {_text(', '.join(others))}.\n"
         found = select(reader, ontology, Selection((entity.id,)), Clocks())
         for entry in sorted(found, key=lambda entry: entry.row.relation):
-            yield from _fact(entry, ontology)
+            yield from _fact(entry, ontology, zone)
 
 
-def _fact(entry: Entry, ontology: Ontology) -> Iterator[str]:
-    yield f"- {_text(fact_text(entry.row, ontology))}{', inferred' if entry.row.inferred else ''}"
+def _fact(entry: Entry, ontology: Ontology, zone: tzinfo) -> Iterator[str]:
+    yield f"- {_text(fact_text(entry.row, ontology, zone))}{', inferred' if entry.row.inferred else ''}"
     for claim in sorted((claim for claim in entry.claims if claim.quote), key=said)[:_QUOTES]:
-        yield f"  - {claim.said_at.date()}, {_text(claim.speaker or '')}: “{_text(claim.quote)}”"
+        day = claim.said_at.astimezone(zone).date()
+        yield f"  - {day}, {_text(claim.speaker or '')}: “{_text(claim.quote)}”"
 
 
-def _messages(reader: Reader) -> Iterator[str]:
+def _messages(reader: Reader, zone: tzinfo) -> Iterator[str]:
     position, session = 0, None
     while rows := reader.page(MessageRow, Range("position", position, limit=_PAGE)):
         for row in rows:
             if row.session != session:
                 session = row.session
                 yield f"\n### {_text(session) or 'No session'}"
-            yield f"\n**{_text(row.speaker)}**, {row.time.isoformat(' ', 'minutes')}, id {_text(row.id)}\n"
+            time = speakers_time(row.time, zone).isoformat(" ", "minutes")
+            yield f"\n**{_text(row.speaker)}**, {time}, id {_text(row.id)}\n"
             yield "\n".join(f"> {_text(line)}  " for line in row.text.splitlines()).rstrip()
         position = rows[-1].position + 1

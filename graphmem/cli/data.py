@@ -6,7 +6,7 @@ from typing import Any, Literal
 import click
 
 from graphmem import Erasure, Memory, Restored
-from graphmem.cli.drawing import fact_line, fit, safe
+from graphmem.cli.drawing import day, fact_line, fit, safe
 from graphmem.cli.options import json_option, llm_option, with_memory
 from graphmem.cli.output import counted, print_json, warn
 
@@ -64,7 +64,7 @@ def _counts(of: Erasure | Restored) -> str:
 
 def _show(preview: Erasure, scope: str, *, err: bool) -> None:
     said = [
-        f"{one.time.date()} {safe(one.speaker)}: {fit(one.text, 70).rstrip()} [{safe(one.id)}]"
+        f"{day(one.time)} {safe(one.speaker)}: {fit(one.text, 70).rstrip()} [{safe(one.id)}]"
         for one in preview.sample_messages
     ]
     click.echo(f"This erases {_counts(preview)} from the scope {safe(scope)}.", err=err)

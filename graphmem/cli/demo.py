@@ -26,6 +26,7 @@ _NEXT = [
 def demo(url: Address | None, scope: str, as_json: bool) -> None:
     """Ingest an example conversation and show its timeline."""
     with Memory(url, scope=scope, llm="") as memory:  # never spends tokens, whatever GRAPHMEM_LLM says
+        drawing.show_days_in(memory.settings().tz)
         with progress("Reading the example") as advance:
             report = memory.ingest(TRANSCRIPT, tz="UTC", progress=advance)
         for warning in report.warnings:

@@ -4,17 +4,18 @@ import re
 import shutil
 import unicodedata
 from collections.abc import Iterator, Sequence
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta, tzinfo
 from itertools import groupby
 
 import click
 
 from graphmem import Fact
 from graphmem.model import periods, times
-from graphmem.model.periods import period
+from graphmem.model.zones import named_zone, speakers_time
 
 CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
+_ZONE = "graphmem.zone"
 _LABEL_WIDTH = 26
 _STYLES = {
     "open": ("█", "green"),
@@ -30,8 +31,30 @@ def safe(text: object) -> str:
     return CONTROLS.sub(lambda found: " " if found.group().isspace() else "\ufffd", str(text))
 
 
+def show_days_in(tz: str) -> None:
+    """For the rest of this command."""
+    click.get_current_context().meta[_ZONE] = tz
+
+
+def zone() -> tzinfo:
+    context = click.get_current_context(silent=True)
+    return named_zone(context.meta.get(_ZONE, "UTC") if context else "UTC")
+
+
+def clock(said_at: datetime) -> datetime:
+    return speakers_time(said_at, zone())
+
+
+def day(said_at: datetime) -> date:
+    return clock(said_at).date()
+
+
+def period(fact: Fact) -> str:
+    return periods.period(fact, zone())
+
+
 def fact_line(fact: Fact) -> str:
-    return safe(periods.fact_line(fact))
+    return safe(periods.fact_line(fact, zone()))
 
 
 def fit(text: str, width: int) -> str:
@@ -70,7 +93,7 @@ class _Axis:
         line, previous = "", ""
         for cell in range(self.width):
             ahead = min(self.span * (cell + 1) / self.width, times.LATEST - self.start)
-            label = (self.start + ahead - timedelta(seconds=1)).date().isoformat()[:digits]
+            label = day(self.start + ahead - timedelta(seconds=1)).isoformat()[:digits]
             if label != previous and cell >= len(line) and cell + digits < self.width + 2:
                 line = f"{line:<{cell}}╷{label} "
             previous = label

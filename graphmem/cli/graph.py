@@ -8,7 +8,7 @@ import click
 
 from graphmem import Connection, InputError, Memory, Results
 from graphmem.cli import drawing
-from graphmem.cli.drawing import safe
+from graphmem.cli.drawing import day, safe
 from graphmem.cli.options import (
     Command,
     clock_options,
@@ -19,7 +19,7 @@ from graphmem.cli.options import (
     with_memory,
 )
 from graphmem.cli.output import counted, print_json, warn, warn_if_empty
-from graphmem.model.times import format_time
+from graphmem.model.periods import change_time
 
 _MARKS = {"began": "+", "ended": "-", "corrected": "!", "happened": "·"}
 _EVIDENCE_SHOWN = 8
@@ -59,7 +59,7 @@ def ask(memory: Memory, question: tuple[str, ...], as_json: bool, **options: Any
         return
     click.echo("\n".join(map(safe, answer.text.split("\n"))) + "\n")
     quoted = [one for one in answer.evidence if one.quote and one.quote not in answer.text]
-    notes = [f"{one.said_at.date()} {one.speaker}: “{one.quote}”" for one in quoted[:_EVIDENCE_SHOWN]]
+    notes = [f"{day(one.said_at)} {one.speaker}: “{one.quote}”" for one in quoted[:_EVIDENCE_SHOWN]]
     if len(quoted) > len(notes):
         notes.append(f"and {len(quoted) - len(notes)} more, which --json shows")
     for note in (*notes, f"({answer.understood.text})"):
@@ -80,7 +80,8 @@ def changes(memory: Memory, as_json: bool, **options: Any) -> None:
     """List what began, ended, happened or was corrected in a period."""
     found = memory.changes(**options)
     lines = [
-        f"{format_time(one.time)}  {_MARKS[one.kind]} {one.kind:<9}  {drawing.fact_line(one.fact)}"
+        f"{change_time(one.kind, one.time, one.fact, drawing.zone()):<10}  "
+        f"{_MARKS[one.kind]} {one.kind:<9}  {drawing.fact_line(one.fact)}"
         for one in found
     ]
     _print(found, lines, "No changes.", as_json)

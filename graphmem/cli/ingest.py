@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from graphmem import FileReport, IngestReport, Memory
-from graphmem.cli.drawing import safe
+from graphmem.cli.drawing import safe, show_days_in
 from graphmem.cli.options import json_option, llm_option, ontology_option, scope_option, url_option
 from graphmem.cli.output import counted, print_report, progress, warn
 from graphmem.model.address import Address
@@ -22,7 +22,7 @@ _LISTED_PROBLEMS = 20
 @click.option("--dry-run", is_flag=True, help="Show how each file would be read, and store nothing.")
 @click.option("--estimate", is_flag=True, help="A dry run that also estimates what the LLM would cost.")
 @click.option(
-    "--tz", metavar="ZONE", help="The zone of local times, as Europe/Berlin or +08:00. [default: UTC]"
+    "--tz", metavar="ZONE", help="The zone of local times, as Europe/Berlin or +08:00. [default: the scope's]"
 )
 @click.option(
     "--time", metavar="TIME", help="The date of transcripts with none in their text, name or folder."
@@ -59,6 +59,7 @@ def ingest(
         Memory(url, scope=scope, ontology=ontology, llm=llm) as memory,
         progress("Messages") as advance,
     ):
+        show_days_in(memory.settings().tz)
         report = memory.ingest(sources, name="<stdin>", progress=advance, **options)
     if not as_json:
         _print_files(report)

@@ -3,7 +3,7 @@
 import click
 
 from graphmem import Conflict, Consolidation, Duplicate, Memory, UnsureClaim
-from graphmem.cli.drawing import fact_line, safe
+from graphmem.cli.drawing import day, fact_line, safe
 from graphmem.cli.options import json_option, llm_option, with_memory
 from graphmem.cli.output import counted, print_json, print_report, warn
 from graphmem.model.periods import confidence_note
@@ -80,7 +80,7 @@ def _unsure(one: UnsureClaim) -> list[str]:
     claim, edge = one.claim, " ".join(filter(None, (one.subject, one.relation, one.object)))
     return [
         f"Unsure: {edge} ({claim.kind}){confidence_note(claim.confidence)}",
-        f"  {claim.said_at.date()}  {claim.speaker}: “{claim.quote}”  {claim.message_id}",
+        f"  {day(claim.said_at)}  {claim.speaker}: “{claim.quote}”  {claim.message_id}",
     ]
 
 
@@ -93,7 +93,7 @@ def _questions(doubtful: tuple[Duplicate, ...], conflicts: tuple[Conflict, ...])
         ]
     for conflict in conflicts:
         words = f"“{conflict.claim.quote}”" if conflict.claim.quote else "a claim with no object"
-        lines.append(f"Which of these did {words} ({conflict.claim.said_at.date()}) end? Tell with end-fact.")
+        lines.append(f"Which of these did {words} ({day(conflict.claim.said_at)}) end? Tell with end-fact.")
         lines += [f"  {fact_line(fact)}" for fact in conflict.facts]
     return lines
 

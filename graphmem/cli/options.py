@@ -8,6 +8,7 @@ import click
 
 from graphmem import Memory, environment
 from graphmem.model.address import Address, hidden
+from graphmem.cli.drawing import show_days_in
 
 Command = Callable[..., None]
 
@@ -23,7 +24,9 @@ scope_option = click.option(
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 llm_option = click.option("--llm", help="A LiteLLM model, as provider/model. [default: GRAPHMEM_LLM]")
-ontology_option = click.option("--ontology", help="A file of further relations. [default: GRAPHMEM_ONTOLOGY]")
+ontology_option = click.option(
+    "--ontology", help="A file of further relations, which the scope then keeps. [default: GRAPHMEM_ONTOLOGY]"
+)
 at_option = click.option("--at", metavar="TIME", help="What was true then.")
 known_at_option = click.option("--known-at", metavar="TIME", help="Count only what had been said by then.")
 recorded_at_option = click.option(
@@ -44,6 +47,7 @@ def with_memory(command: Command) -> Command:
         url: Address | None, scope: str, ontology: str | None, llm: str | None = None, **options: Any
     ) -> None:
         with Memory(url, scope=scope, ontology=ontology, llm=llm) as memory:
+            show_days_in(memory.settings().tz)
             command(memory, **options)
 
     return url_option(scope_option(ontology_option(opened)))

@@ -6,7 +6,7 @@ import click
 
 from graphmem import Evidence, Explanation, Memory, NotFoundError
 from graphmem.cli import drawing
-from graphmem.cli.drawing import safe
+from graphmem.cli.drawing import clock, day, period, safe
 from graphmem.cli.options import (
     Command,
     clock_options,
@@ -16,7 +16,7 @@ from graphmem.cli.options import (
     with_memory,
 )
 from graphmem.cli.output import empty_scope_notice, print_json
-from graphmem.model.periods import confidence_note, period
+from graphmem.model.periods import confidence_note
 
 
 def _selecting(command: Command) -> Command:
@@ -133,7 +133,7 @@ def _quoted(evidence: Evidence) -> str:
         f"{evidence.speaker}: “{evidence.quote}”" if evidence.message_id else f"an {evidence.origin} claim"
     )
     reason = f" (reason: {evidence.reason})" if evidence.reason else ""
-    return f"    {evidence.said_at.date()}  {safe(source + reason)}{confidence_note(evidence.confidence)}"
+    return f"    {day(evidence.said_at)}  {safe(source + reason)}{confidence_note(evidence.confidence)}"
 
 
 @click.command()
@@ -152,7 +152,8 @@ def messages(memory: Memory, as_json: bool, **options: Any) -> None:
         return
     for message in found:
         label = click.style(safe(message.id), dim=True)
-        click.echo(f"{message.time:%Y-%m-%d %H:%M}  {safe(message.speaker)}: {safe(message.text)}  {label}")
+        time = f"{clock(message.time):%Y-%m-%d %H:%M}"
+        click.echo(f"{time}  {safe(message.speaker)}: {safe(message.text)}  {label}")
     if not found:
         _nothing(memory, None, "messages")
 

@@ -4,7 +4,7 @@ import re
 import string
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, time
+from datetime import UTC, datetime
 from functools import cache
 
 from dateutil.relativedelta import relativedelta
@@ -15,6 +15,7 @@ from graphmem.dates.english import ENGLISH
 from graphmem.dates.language import Language, Marker, Moment, Role
 from graphmem.dates.pieces import Amount, Doubt, Piece
 from graphmem.model.times import EARLIEST, LATEST, Window
+from graphmem.model.zones import midnight, zone_of
 
 LANGUAGES = (CHINESE, ENGLISH)
 LOOK_BEHIND = 40
@@ -50,7 +51,7 @@ class _Found:
 
 
 def find_times(text: str, *, now: datetime, tense: Tense | None = None) -> list[TimePhrase]:
-    """The times that a text names, in order, counted in the local days of `now`.
+    """The times that a text names, in order, counted in the days of the zone of `now`.
 
     The tense picks the June that "in June" means. Without one it is the past, unless the words say otherwise.
     """
@@ -213,8 +214,8 @@ class _Reading:
         return self.moment.tense or implied or ("future" if ahead else None)
 
     def _window(self, days: Days) -> Window:
-        zone = self.moment.now.tzinfo
-        start, end = (datetime.combine(day, time(), zone).astimezone(UTC) for day in (days.start, days.end))
+        zone = zone_of(self.moment.now)
+        start, end = midnight(days.start, zone), midnight(days.end, zone)
         if start < EARLIEST or end > LATEST:
             raise OverflowError
         return Window(start, end, days.precision)

@@ -2,7 +2,7 @@
 
 import tomllib
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Any
@@ -46,6 +46,8 @@ class Ontology:
     """From a relation to the whole set that it is in; likewise `alternatives`."""
     alternatives: dict[str, tuple[str, ...]]
     own_categories: dict[str, tuple[str, ...]]
+    source: str
+    """The text of the user's file, which a scope keeps."""
 
     def relation(self, name: str) -> Relation:
         return self.relations.get(name) or Relation(name)
@@ -107,9 +109,15 @@ def load_ontology(path: str | Path | None = None) -> Ontology:
     if path is None:
         return _built_in()
     try:
-        return _combine([_read(_HERE / "ontology.toml"), _read(Path(path))])
+        return parse_ontology(Path(path).read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
         raise InputError(f"ontology {path}: {getattr(error, 'strerror', None) or error}") from None
+
+
+@lru_cache(maxsize=256)
+def parse_ontology(source: str) -> Ontology:
+    """Raises ValueError. One text gives one object, by which indexes and extractors are cached."""
+    return _combine([_read(_HERE / "ontology.toml"), _parse(source)], source) if source else _built_in()
 
 
 @cache
@@ -118,10 +126,17 @@ def _built_in() -> Ontology:
 
 
 def _read(path: Path) -> _File:
-    return msgspec.convert(tomllib.loads(path.read_text(encoding="utf-8-sig")), _File)
+    return _parse(path.read_text(encoding="utf-8"))
 
 
-def _combine(files: list[_File]) -> Ontology:
+def _parse(text: str) -> _File:
+    try:
+        return msgspec.convert(tomllib.loads(text), _File)
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+
+
+def _combine(files: list[_File], source: str = "") -> Ontology:
     fields: dict[str, dict[str, Any]] = {}
     for file in files:
         for name, given in file.relations.items():
@@ -133,6 +148,7 @@ def _combine(files: list[_File]) -> Ontology:
         opposites=_sets([names for file in files for names in file.opposites]),
         alternatives=_sets([names for file in files for names in file.alternatives]),
         own_categories=files[-1].categories,
+        source=source,
     )
     _check_ends_with(ontology, files[-1])
     return ontology

@@ -21,6 +21,9 @@ VALUE_MARK = "="
 LLM_CACHE, LLM_USAGE = "llm_cache", "llm_usage"
 """The kinds of `Item` that hold a model's answers, and a day's spending."""
 
+SCOPE_SETTING = "scope_setting"
+"""The kind of `Item` that holds a scope's time zone or ontology."""
+
 
 class Row(Struct, frozen=True, omit_defaults=True, gc=False):
     """Defaults are not written, so a default never changes."""

@@ -1,11 +1,13 @@
 """Instants and windows, and how they are read from arguments. Dates in prose are in `graphmem.dates`."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
-from typing import Literal, Self
+from typing import Literal, Self, TypeGuard
 
 from graphmem.errors import InputError
+from graphmem.model.zones import midnight, placed, speakers_time
 
 Time = str | date | datetime
 Precision = Literal["instant", "day", "week", "month", "season", "year", "decade", "unknown"]
@@ -13,7 +15,7 @@ Precision = Literal["instant", "day", "week", "month", "season", "year", "decade
 EARLIEST = datetime(2, 1, 1, tzinfo=UTC)
 LATEST = datetime(9999, 1, 1, tzinfo=UTC)
 
-_FURTHEST_EAST = timedelta(hours=13, minutes=45)
+_FURTHEST_EAST = timedelta(hours=13, minutes=45)  # the midnights from there to UTC-10 then fall on one date
 _DIGITS: dict[Precision | None, int] = {
     "decade": 4,
     "year": 4,
@@ -38,8 +40,10 @@ class Window:
         return cls(moment, moment, "instant")
 
 
-def local_time(value: Time, name: str = "time", zone: tzinfo = UTC) -> datetime:
-    """Read a time and keep its offset. One without an offset is taken to be in `zone`."""
+def local_time(
+    value: Time, name: str = "time", zone: tzinfo = UTC, previous: datetime | None = None
+) -> datetime:
+    """Read a time and keep its offset. One without is `placed` in `zone`, after any `previous` one."""
     if isinstance(value, str):
         try:
             value = datetime.fromisoformat(_in_full(value.strip()))
@@ -51,7 +55,7 @@ def local_time(value: Time, name: str = "time", zone: tzinfo = UTC) -> datetime:
         raise InputError(f"{name} must be an ISO string, a date or a datetime, not {type(value).__name__}")
     moment = value if isinstance(value, datetime) else datetime(value.year, value.month, value.day)
     if moment.utcoffset() is None:
-        moment = moment.replace(tzinfo=zone)
+        moment = placed(moment, zone, previous)
     if not EARLIEST <= moment < LATEST:
         raise InputError(f"{name}: the year {moment.year} is out of range")
     # Zones had offsets with seconds before 1900 or so, which ISO 8601 cannot write.
@@ -87,18 +91,41 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
-def format_time(moment: datetime, precision: Precision | None = "instant") -> str:
-    """Write a UTC time no more exactly than it is known."""
-    moment = moment.astimezone(UTC)
-    if precision in _DIGITS and not moment.second:
-        moment += (
-            _FURTHEST_EAST  # a unit starts at the speaker's midnight, which may be the day before in UTC
-        )
-    return moment.date().isoformat()[: _DIGITS.get(precision, 10)]
+def is_wall_clock(value: object) -> TypeGuard[Time]:
+    """Whether it is a time of day without an offset. A bare date is not."""
+    if isinstance(value, str) and len(value.strip()) > 10:
+        with suppress(ValueError):
+            value = datetime.fromisoformat(value.strip())
+    return isinstance(value, datetime) and value.utcoffset() is None
 
 
-def format_end(moment: datetime, precision: Precision | None) -> str:
-    """Write the end of a period as people do: up to 1 January 2022 is "until 2021"."""
-    if _DIGITS.get(precision, 10) < 10 and not moment.second:
-        moment -= timedelta(days=1)
-    return format_time(moment, precision)
+def present(given: Time | None, zone: tzinfo) -> datetime | None:
+    """The `now` of a question, on the asker's clock."""
+    return None if given is None else speakers_time(local_time(given, "now", zone), zone)
+
+
+def aligned(moment: datetime, precision: Precision | None, zone: tzinfo) -> datetime:
+    """The start of a day, a month or a year, moved to that date's midnight in `zone`. Other times stay.
+
+    It may have been counted elsewhere: a bare date is midnight UTC, and a speaker may have their own offset.
+    """
+    utc = moment.astimezone(UTC)
+    if precision not in _DIGITS or utc.minute % 15 or utc.second or utc.microsecond:
+        return utc
+    if utc == midnight(utc.astimezone(zone).date(), zone):
+        return utc
+    return midnight((utc + _FURTHEST_EAST).date(), zone)
+
+
+def day_in(moment: datetime, precision: Precision | None, zone: tzinfo) -> date:
+    return aligned(moment, precision, zone).astimezone(zone).date()
+
+
+def format_time(moment: datetime, precision: Precision | None, zone: tzinfo) -> str:
+    """Write a time no more exactly than it is known."""
+    return day_in(moment, precision, zone).isoformat()[: _DIGITS.get(precision, 10)]
+
+
+def format_end(moment: datetime, precision: Precision | None, zone: tzinfo) -> str:
+    """Write the last day, month or year of a period: up to 1 January 2022 is "2021" or "2021-12-31"."""
+    return format_time(aligned(moment, precision, zone) - timedelta(microseconds=1), precision, zone)

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from datetime import tzinfo
 from typing import Annotated, Any, Literal
 
 from mcp.server import MCPServer
@@ -10,10 +11,11 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from graphmem import GraphmemError, Hit, Memory, Report, __version__
+from graphmem import Fact, GraphmemError, Hit, Memory, Report, __version__
 from graphmem.model.fence import fenced
 from graphmem.model.names import fold
 from graphmem.model.periods import confidence_note, fact_line
+from graphmem.model.zones import named_zone, speakers_time
 
 Subject = Annotated[str, Field(description='An entity\'s name or id: "Maya", "the project".')]
 Relation = Annotated[
@@ -60,7 +62,7 @@ class _Tools:
                 f"These words are stored already, and outdated: {stale}. If they were said anew, give `time`."
             )
         message = {"text": text, "speaker": speaker or self._speaker, "role": "user", "time": time}
-        return _outcome(self._memory.add([message], session=session))
+        return self._outcome(self._memory.add([message], session=session))
 
     def state_fact(
         self,
@@ -83,10 +85,9 @@ class _Tools:
         if valid_from is None and target and not self._memory.facts(subject, relation, target):
             over = [f for f in self._memory.timeline(subject, relation, target) if f.status != "open"]
             if over:
-                raise ToolError(
-                    f"That no longer holds: {fact_line(over[-1])}. If it is true again, give `valid_from`."
-                )
-        return _outcome(
+                (line,) = self._lines(over[-1:])
+                raise ToolError(f"That no longer holds: {line}. If it is true again, give `valid_from`.")
+        return self._outcome(
             self._memory.add_fact(
                 subject,
                 relation,
@@ -110,7 +111,9 @@ class _Tools:
     ) -> str:
         """Record that a fact was true and has stopped, at `at` or else now. It stays in the history."""
         subject, object = self._held(subject, relation, object, value)
-        return _outcome(self._memory.end_fact(subject, relation, object, value=value, at=at, reason=reason))
+        return self._outcome(
+            self._memory.end_fact(subject, relation, object, value=value, at=at, reason=reason)
+        )
 
     def retract_fact(
         self,
@@ -123,7 +126,7 @@ class _Tools:
     ) -> str:
         """Record that a fact was a mistake and never true. `at` picks one of several periods."""
         subject, object = self._held(subject, relation, object, value)
-        return _outcome(
+        return self._outcome(
             self._memory.retract_fact(subject, relation, object, value=value, at=at, reason=reason)
         )
 
@@ -140,9 +143,9 @@ class _Tools:
 
     def ask(self, question: str) -> str:
         """Answer a plain question in English or Chinese, with quotes: "Where did Maya work before Acme?"."""
-        answer = self._memory.ask(question, speaker=self._speaker)
+        answer, zone = self._memory.ask(question, speaker=self._speaker), self._zone()
         quotes = [
-            f'{e.said_at.date()} {e.speaker}: "{e.quote}"{confidence_note(e.confidence)}'
+            f'{speakers_time(e.said_at, zone).date()} {e.speaker}: "{e.quote}"{confidence_note(e.confidence)}'
             for e in answer.evidence[:10]
             if e.quote
         ]
@@ -153,7 +156,7 @@ class _Tools:
         facts = self._memory.timeline(self._named(subject), relation, known_at=known_at)
         left_out = len(facts) - _TIMELINE_LINES
         notice = [f"({left_out} earlier facts are left out; name a relation.)"] if left_out > 0 else []
-        return _recalled([*notice, *map(fact_line, facts[-_TIMELINE_LINES:])])
+        return _recalled([*notice, *self._lines(facts[-_TIMELINE_LINES:])])
 
     def digest(
         self, session: str | None = None, since: Date = None, until: Date = None, budget: int = 1000
@@ -195,6 +198,21 @@ class _Tools:
         outcome = f"Erased {counts}." if confirm else f"This would erase {counts}. Call again with `confirm`."
         return "\n".join([outcome, *gone.warnings])
 
+    def _zone(self) -> tzinfo:
+        return named_zone(self._memory.settings().tz)
+
+    def _lines(self, facts: Iterable[Fact]) -> list[str]:
+        zone = self._zone()
+        return [fact_line(fact, zone) for fact in facts]
+
+    def _outcome(self, report: Report) -> str:
+        ended = {fact.id for fact in report.ended}
+        lines = [f"Added: {line}" for line in self._lines(f for f in report.added if f.id not in ended)]
+        lines += [f"No longer holds: {line}" for line in self._lines(report.ended)]
+        return _recalled(
+            [*(lines or ["Stored. No fact changed."]), *(f"Warning: {one}" for one in report.warnings)]
+        )
+
     def _named(self, name: str) -> str:
         return self._speaker if fold(name) in _THE_USER else name
 
@@ -204,7 +222,7 @@ class _Tools:
         """The names of a fact that is on record, so that a slip of the model's adds nothing."""
         subject, object = self._named(subject), object and self._named(object)
         if not self._memory.timeline(subject, relation, object or value):
-            held = "; ".join(map(fact_line, self._memory.facts(subject, relation)[:10]))
+            held = "; ".join(self._lines(self._memory.facts(subject, relation)[:10]))
             raise ToolError(f"There is no such fact. What holds: {held or 'nothing'}.")
         return subject, object
 
@@ -221,15 +239,6 @@ def _hit(hit: Hit) -> str:
 
 def _recalled(lines: Iterable[str]) -> str:
     return fenced("\n".join(" ".join(line.split()) for line in lines) or "Nothing found.")
-
-
-def _outcome(report: Report) -> str:
-    ended = {fact.id for fact in report.ended}
-    lines = [f"Added: {fact_line(fact)}" for fact in report.added if fact.id not in ended]
-    lines += [f"No longer holds: {fact_line(fact)}" for fact in report.ended]
-    return _recalled(
-        [*(lines or ["Stored. No fact changed."]), *(f"Warning: {one}" for one in report.warnings)]
-    )
 
 
 class _Server(MCPServer):

@@ -12,7 +12,8 @@ from msgspec import Struct
 from graphmem.errors import StoreVersionError
 from graphmem.model import times
 from graphmem.model.records import Record
-from graphmem.stores.tables import FORMAT, TABLES, Index, Match, R, Table, by_table
+from graphmem.stores import migrations
+from graphmem.stores.tables import TABLES, Index, Match, R, Table, by_table
 
 T = TypeVar("T")
 
@@ -163,7 +164,7 @@ class Store(ABC):
 
     @abstractmethod
     def check(self) -> None:
-        """Make sure that the store can be reached, is set up, and has our format."""
+        """Make sure that the store can be reached, is set up, and has our format or is migrated to it."""
 
     @abstractmethod
     def read(self, scope: str, work: Callable[[Reader], T]) -> T:
@@ -193,9 +194,10 @@ class Store(ABC):
         return _LooseReader(self, scope)
 
     def _require_format(self, found: int) -> None:
-        if found != FORMAT:
+        if found > migrations.latest():
             raise StoreVersionError(
-                f"{self.name} has format {found}, from a newer graphmem; this one reads format {FORMAT}. "
+                f"{self.name} has format {found}, from a newer graphmem; "
+                f"this one reads formats up to {migrations.latest()}. "
                 "Upgrade graphmem with `pip install --upgrade` from where you installed it"
             )
 

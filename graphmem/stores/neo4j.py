@@ -14,10 +14,11 @@ from graphmem import forks
 from graphmem.errors import InputError, StoreError, StoreUnavailableError
 from graphmem.model.address import Address
 from graphmem.model.records import Record
+from graphmem.stores import migrations
 from graphmem.stores import neo4j_graph as graph
 from graphmem.stores.base import CLOCK_TOLERANCE, Head, Range, Reader, Store, T, Writer
 from graphmem.stores.neo4j_address import MALFORMED, server_at, without_frames
-from graphmem.stores.tables import FORMAT, TABLES, Index, R, Table
+from graphmem.stores.tables import TABLES, Index, R, Table
 
 _RETRY_SECONDS = 5
 _ROWS_A_STATEMENT = 2000
@@ -151,9 +152,11 @@ class Neo4jStore(Store):
             raise OSError(error) from error
         with self._preparing:
             found = session.run("MATCH (n:GraphmemStore) RETURN n.format").value()
-            if not found:
+            if not found or migrations.after(found[0]):
                 _create_schema(session)
-            self._require_format(found[0] if found else FORMAT)
+            if found:
+                self._require_format(found[0])
+                migrations.migrate_neo4j(session, found[0])
             self._ready = True
 
 
@@ -169,7 +172,7 @@ def _create_schema(session: neo4j.Session) -> None:
                 raise
     session.run("CALL db.awaitIndexes(300)").consume()
     session.execute_write(
-        create, f"MERGE (n:GraphmemStore {{name: 'graphmem'}}) ON CREATE SET n.format = {FORMAT}"
+        create, f"MERGE (n:GraphmemStore {{name: 'graphmem'}}) ON CREATE SET n.format = {migrations.latest()}"
     )
 
 

@@ -11,11 +11,12 @@ from typing import Any
 import msgspec
 
 from graphmem import forks
-from graphmem.errors import StoreError, StoreUnavailableError
+from graphmem.errors import StoreError, StoreUnavailableError, StoreVersionError
 from graphmem.model.records import Record
 from graphmem.model.times import EARLIEST
+from graphmem.stores import migrations
 from graphmem.stores.base import Head, Range, Reader, Store, T, Writer
-from graphmem.stores.tables import FORMAT, TABLES, Index, R, Table, encode
+from graphmem.stores.tables import TABLES, Index, R, Table, encode
 
 _APPLICATION_ID = int.from_bytes(b"gmem")
 _BUSY_SECONDS = 120
@@ -147,7 +148,20 @@ class SQLiteStore(Store):
                     db.execute(statement)
         if db.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
             raise StoreError(f"{self.name} is some other program's database, not a graphmem store")
+        if migrations.after(db.execute("PRAGMA user_version").fetchone()[0]):
+            self._migrate(db)
         self._require_format(db.execute("PRAGMA user_version").fetchone()[0])
+
+    def _migrate(self, db: sqlite3.Connection) -> None:
+        try:
+            with _transaction(db, "IMMEDIATE"):
+                migrations.migrate_sqlite(db, list(_schema()))
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith("SQLITE_READONLY"):
+                raise
+            raise StoreVersionError(
+                f"{self.name} is in an earlier format, and is read-only; open a copy that can be written"
+            ) from error
 
 
 def _use_wal(db: sqlite3.Connection) -> None:
@@ -172,7 +186,7 @@ def _schema() -> Iterator[str]:
                 f"ON {table.name} ({', '.join(['scope', *index])})"
             )
     yield f"PRAGMA application_id = {_APPLICATION_ID}"
-    yield f"PRAGMA user_version = {FORMAT}"
+    yield f"PRAGMA user_version = {migrations.latest()}"
 
 
 @contextmanager

@@ -12,8 +12,6 @@ import msgspec
 from graphmem.model import records
 from graphmem.model.records import Record
 
-FORMAT = 1
-
 R = TypeVar("R", bound=Record)
 Index = tuple[str, ...]
 Match = Mapping[str, str | int | datetime]

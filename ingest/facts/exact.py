@@ -3,7 +3,6 @@
 from collections.abc import Container
 from dataclasses import dataclass, replace
 from datetime import datetime
-from difflib import get_close_matches
 
 from msgspec import structs
 
@@ -110,7 +109,7 @@ def state(writer: Writer, ontology: Ontology, *requests: Request) -> Report:
     report = difference.report()
     if undoing and not report.ended:
         return _nothing_ended(report, _why_nothing_ended(difference, claims.keys()))
-    return replace(report, warnings=_misspelt(ontology, requests[0]))
+    return report
 
 
 def _not_stored(writer: Writer, claims: dict[str, Claim]) -> dict[str, Claim]:
@@ -126,14 +125,6 @@ def _why_nothing_ended(difference: storing.Difference, claim_ids: Container[str]
 
 def _nothing_ended(report: Report, why: str) -> Report:
     return replace(report, warnings=(f"nothing was ended: {why}",))
-
-
-def _misspelt(ontology: Ontology, given: Request) -> tuple[str, ...]:
-    unknown = given.object is not None and given.relation not in ontology.relations
-    close = get_close_matches(given.relation, ontology.relations, 1, 0.7) if unknown else []
-    return tuple(
-        f"{given.relation} is a new relation, with many values; did you mean {one}?" for one in close
-    )
 
 
 def _claim(writer: Writer, directory: Directory, ontology: Ontology, given: Request) -> Claim:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from datetime import tzinfo
 
 from msgspec.structs import replace
 
@@ -14,14 +15,13 @@ from graphmem.model.names import fold
 from graphmem.model.ontology import Ontology
 from graphmem.model.records import Claim, Job, Mention, MessageRow
 from graphmem.model.times import EARLIEST
-from graphmem.model.values import Message
 from graphmem.stores import Reader, Writer
 
 
 class Batch:
-    def __init__(self, reader: Reader, ontology: Ontology, rows: Sequence[MessageRow]) -> None:
+    def __init__(self, reader: Reader, ontology: Ontology, rows: Sequence[MessageRow], zone: tzinfo) -> None:
         self._reader, self._ontology, self._rows = reader, ontology, rows
-        self._background = Background(reader, ontology, rows)
+        self._background = Background(reader, ontology, rows, zone)
         self._claims: dict[str, list[Claim]] = {}
         self._mentions: dict[str, list[Mention]] = {}
         self._retries: dict[str, str] = {}
@@ -36,7 +36,7 @@ class Batch:
         if again := {job.message_id for job in jobs if job.again}:
             background.directory.unlearn(again, pinned)
         contexts = [MessageContext(background, row) for row in self._rows]
-        readings = extractor.read(list(zip(map(Message._from_row, self._rows), contexts, strict=True)))
+        readings = extractor.read(list(zip(map(background.message, self._rows), contexts, strict=True)))
         for row, context, reading in zip(self._rows, contexts, readings, strict=True):
             if row.speaks and row.id not in again:
                 for name in relinking.unsettled_names(reading, background.directory):

@@ -4,7 +4,8 @@ import re
 from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from dataclasses import replace
+from datetime import datetime, timedelta, tzinfo
 from functools import cached_property
 
 from graphmem.ingest.entities.directory import Directory
@@ -13,6 +14,7 @@ from graphmem.ingest.pipeline import turns
 from graphmem.model.ontology import Ontology
 from graphmem.model.records import Claim, Mention, MessageRow, is_sure
 from graphmem.model.values import Message
+from graphmem.model.zones import speakers_time
 from graphmem.resolver import Period, resolve, said
 from graphmem.stores import Reader
 from graphmem.stores.base import Range
@@ -27,18 +29,22 @@ _UNSESSIONED_GAP = timedelta(hours=12)  # messages without a session are one con
 class Background:
     """The store as a batch found it, plus what the batch has yielded so far."""
 
-    def __init__(self, reader: Reader, ontology: Ontology, batch: Sequence[MessageRow]) -> None:
+    def __init__(self, reader: Reader, ontology: Ontology, batch: Sequence[MessageRow], zone: tzinfo) -> None:
         self.directory = Directory(reader)
         words = {word for row in batch for word in _WORD.findall(row.text[:_PRELOADED_CHARACTERS])}
         self.directory.preload_names(words | {row.speaker for row in batch})
         self.ontology = ontology
-        self._reader = reader
+        self._reader, self._zone = reader, zone
         self._batch = {row.id: row for row in batch}
         self._sessions: dict[str, list[MessageRow]] = {}
         self._mentions: dict[str, list[str]] = {}
         self._claims: dict[tuple[str, str], dict[str, list[Claim]]] = {}
         self._fresh: list[Claim] = []
         self._periods: dict[tuple[str, str], tuple[tuple[int, int], list[Period]]] = {}
+
+    def message(self, row: MessageRow) -> Message:
+        """As an extractor is handed it: on the speaker's clock, so that it need know nothing of zones."""
+        return replace(Message._from_row(row), time=speakers_time(row.time, self._zone))
 
     def take_in(self, row: MessageRow, mentions: Sequence[Mention], claims: Sequence[Claim]) -> None:
         self._mentions[row.id] = [mention.entity_id for mention in mentions]
@@ -130,7 +136,7 @@ class MessageContext:
 
     @cached_property
     def recent(self) -> Sequence[Message]:
-        return [Message._from_row(row) for row in self._background.recent(self._row)]
+        return [self._background.message(row) for row in self._background.recent(self._row)]
 
     def recently_mentioned(self) -> list[str]:
         return self._background.mentioned([row.id for row in self._turns])

@@ -9,7 +9,6 @@ from typing import IO, TYPE_CHECKING, cast, get_args
 
 from graphmem.errors import InputError
 from graphmem.ingest.pipeline.intake import NewMessage
-from graphmem.ingest.readers.clock import parse_zone
 from graphmem.ingest.readers.decoding import detect_encoding
 from graphmem.ingest.readers.foreign import binary_format
 from graphmem.ingest.readers.reading import FileReading, Options
@@ -26,6 +25,7 @@ from graphmem.ingest.readers.stamps import DateOrder
 from graphmem.ingest.readers.transcript import Transcript
 from graphmem.model.times import Time, local_time
 from graphmem.model.values import Report
+from graphmem.model.zones import parse_zone
 
 if TYPE_CHECKING:
     from graphmem.ingest.pipeline.runner import Pipeline, Progress

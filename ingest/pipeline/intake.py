@@ -4,10 +4,11 @@ import secrets
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Any, NamedTuple
 
 from graphmem.errors import InputError
+from graphmem.model import times
 from graphmem.model.fence import strip_recall
 from graphmem.model.names import MAX_NAME, checked_name, checked_text, digest, fold
 from graphmem.model.records import Item, Job, MessageRow
@@ -17,6 +18,8 @@ from graphmem.stores import Reader, Writer
 
 TOMBSTONE = "tombstone"
 _MISNAMED_TIMES = ("timestamp", "date", "datetime")
+_CLOCK_SKEW = timedelta(minutes=5)
+_WIDEST_OFFSET = timedelta(hours=26)  # between any two zones
 _MACHINE_ROLES = {"assistant", "ai", "bot", "model", "gpt", "system", "developer", "tool", "function"}
 
 
@@ -37,7 +40,12 @@ class Accepted(NamedTuple):
     any_forgotten: bool
 
 
-def new_message(given: Mapping[str, Any] | Message | str, session: str | None = None) -> NewMessage:
+def new_message(
+    given: Mapping[str, Any] | Message | str,
+    session: str | None = None,
+    zone: tzinfo = UTC,
+    previous: datetime | None = None,
+) -> NewMessage:
     """Check one message as a caller wrote it. Its own session counts before the one given here."""
     given = _as_mapping(given)
     if given.get("text") is None and "content" not in given:
@@ -49,21 +57,23 @@ def new_message(given: Mapping[str, Any] | Message | str, session: str | None = 
         text=checked_text(_words(given.get("text") or given.get("content") or given.get("text")), "text"),
         speaker=_label(given.get("speaker") or given.get("name"), "speaker"),
         role=_label(given.get("role"), "role"),
-        time=None if time is None else local_time(time),
+        time=None if time is None else local_time(time, "time", zone, previous),
         id=_label(given.get("id"), "id"),
         session=_label(given.get("session") or session, "session"),
     )
 
 
-def new_messages(given: Iterable[Mapping[str, Any] | Message | str], session: str | None) -> list[NewMessage]:
+def new_messages(
+    given: Iterable[Mapping[str, Any] | Message | str], session: str | None, zone: tzinfo
+) -> list[NewMessage]:
     if isinstance(given, str | Mapping | Message):
         given = [given]
     if not isinstance(given, Iterable):
         raise InputError(f"messages must be a list, not {type(given).__name__}")
-    checked = []
+    checked: list[NewMessage] = []
     for number, one in enumerate(given, 1):
         try:
-            checked.append(new_message(one, session))
+            checked.append(new_message(one, session, zone, checked[-1].time if checked else None))
         except InputError as error:
             raise type(error)(f"message {number}: {error}") from None
     return checked
@@ -143,6 +153,23 @@ def accept(
     leased_until = writer.now + lease if lease else None
     writer.put([*rows, *(Job(row.id, row.position, leased_until=leased_until) for row in rows)])
     return Accepted(rows, known, bool(forgotten))
+
+
+def future_warnings(rows: Sequence[MessageRow], zone: tzinfo) -> tuple[str, ...]:
+    """One for each likely cause, and in the same words for each batch, so that an import repeats none."""
+    now = times.now()
+    causes = (
+        f"a time without an offset, such as datetime.now(), is read in {zone}; "
+        "give it its offset, or set the scope's time zone (tz)"
+        if row.time - now <= _WIDEST_OFFSET
+        else "check its year, the order of its day and month, and this machine's clock"
+        for row in rows
+        if row.time - now > _CLOCK_SKEW
+    )
+    return tuple(
+        f"a message is dated in the future, so what it says does not hold yet: {cause}"
+        for cause in dict.fromkeys(causes)
+    )
 
 
 def _already_seen(

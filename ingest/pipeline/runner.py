@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, TypeVar
 from graphmem.errors import InputError, ModelError, StoreError
 from graphmem.ingest.extractors.base import Extractor
 from graphmem.ingest.extractors.local import LocalExtractor
-from graphmem.ingest.facts import exact
+from graphmem.ingest.facts import exact, spelling
 from graphmem.ingest.facts.storing import Difference, combine
 from graphmem.ingest.maintenance import clock
 from graphmem.ingest.pipeline import intake, queue, turns
@@ -53,7 +53,7 @@ class Pipeline:
 
     def __init__(self, store: Store, scope: str, settings: Settings) -> None:
         self._store, self._scope, self._settings = store, scope, settings
-        self._reader = store.reader(scope)
+        self._reader, self.zone = store.reader(scope), settings.zone
         self._local = LocalExtractor(settings.ontology)
         self._indexer = Indexer(settings.embedder)
         self._own_lease = timedelta(seconds=300 if settings.model else 30)
@@ -75,10 +75,11 @@ class Pipeline:
 
     def add_exact(self, *requests: exact.Request) -> Report:
         """Record exact claims, all in one write."""
-        ontology = self._settings.ontology
+        ontology, first = self._settings.ontology, requests[0]
+        slips = spelling.misspelt(self._reader, ontology, first.relation, of_entity=first.object is not None)
         report = self._write(lambda writer: exact.state(writer, ontology, *requests))
         self._indexer.index_facts(self._store, self._scope, ontology, report.added)
-        return self._with_embedder_warning(report)
+        return self._with_embedder_warning(replace(report, warnings=report.warnings + slips))
 
     def process_batch(self, *, limit: int, lease: float) -> Report | None:
         """Extract the oldest pending messages; None if there are none, or another worker has the scope."""
@@ -132,7 +133,7 @@ class Pipeline:
             return taken, waiting + queue.reread(writer, later, lease)
 
         (rows, known, any_forgotten), others = self._write(accept)
-        warnings = (_FORGOTTEN,) if any_forgotten else ()
+        warnings = ((_FORGOTTEN,) if any_forgotten else ()) + intake.future_warnings(rows, self.zone)
         report = Report(messages_added=len(rows), messages_known=len(known), warnings=warnings)
         if not wait:
             return report
@@ -182,7 +183,7 @@ class Pipeline:
         epoch = self._reader.head().epoch
         rows = self._reader.find(MessageRow, *({"id": job.message_id} for job in jobs))
         rows.sort(key=turns.order)
-        batch = Batch(self._reader, self._settings.ontology, rows)
+        batch = Batch(self._reader, self._settings.ontology, rows, self.zone)
         with ThreadPoolExecutor(1, "graphmem-embed") as beside:  # the embedder needs no GIL
             embedding = beside.submit(self._indexer.message_vectors, rows)
             batch.extract(extractor, jobs)

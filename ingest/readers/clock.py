@@ -1,9 +1,7 @@
 """Turn a file's written or missing times into instants with the speaker's offset."""
 
-import re
 from collections.abc import Callable, Iterable
-from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
-from zoneinfo import ZoneInfo, available_timezones
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 from graphmem.errors import InputError
 from graphmem.ingest.readers.date_order import decide_order
@@ -12,23 +10,7 @@ from graphmem.ingest.readers.path_dates import date_in_folder, date_in_name
 from graphmem.ingest.readers.sources import Source
 from graphmem.ingest.readers.stamps import DateOrder, Stamp
 from graphmem.model.times import local_time, now
-
-_OFFSET = re.compile(r"(?:UTC|GMT)?([+-])(0?\d|1[0-4])(?::?([0-5]\d))?", re.IGNORECASE)
-
-
-def parse_zone(zone: str | tzinfo) -> tzinfo:
-    if isinstance(zone, tzinfo):
-        return zone
-    name = str(zone).strip()
-    if found := _OFFSET.fullmatch(name):
-        shift = timedelta(hours=int(found[2]), minutes=int(found[3] or 0))
-        return timezone(-shift if found[1] == "-" else shift)
-    if name.upper() in ("UTC", "Z", "GMT"):
-        return UTC
-    for known in available_timezones():
-        if known.lower() == name.lower():
-            return ZoneInfo(known)
-    raise InputError(f"tz: {name[:60]!r} is not a time zone; write it as Europe/Berlin or +08:00")
+from graphmem.model.zones import placed
 
 
 class Clock:
@@ -66,22 +48,23 @@ class Clock:
     def moment(self, stamp: Stamp | None, offset: timedelta | None, previous: datetime | None) -> datetime:
         """When a message was said. `previous` is the last dated message of its conversation."""
         if stamp and stamp.numbers:
-            moment = self._placed(self.day(stamp), stamp.clock)
+            moment = self._placed(self.day(stamp), stamp.clock, previous)
         elif stamp:
-            moment = self._placed((previous or self._file_start()).date(), stamp.clock)
+            moment = self._placed((previous or self._file_start()).date(), stamp.clock, previous)
         elif previous:
             self._assume("a message without a time takes that of the one before it")
             moment = previous
         else:
             moment = self._file_start()
-        return local_time(moment + (offset or timedelta()))
+        # At a fixed offset first: adding to a time in a zone forgets which of two repeated hours it was.
+        return local_time(local_time(moment) + (offset or timedelta()))
 
-    def _placed(self, day: date, clock: time | None) -> datetime:
+    def _placed(self, day: date, clock: time | None, previous: datetime | None = None) -> datetime:
         moment = datetime.combine(day, clock or time())
         if moment.tzinfo is None:
             zone = self._zone or (self._default and self._default.tzinfo) or UTC
             self._assume(f"local times are in {zone}" + ("" if self._zone else "; --tz gives another zone"))
-            return moment.replace(tzinfo=zone)
+            return placed(moment, zone, previous)
         # UTC is how exports store times, and says nothing of where the speaker was.
         return moment.astimezone(self._zone) if self._zone and not moment.utcoffset() else moment
 

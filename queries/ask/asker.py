@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from graphmem.model import times
 from graphmem.model.names import checked_name
 from graphmem.model.records import MessageRow
-from graphmem.model.times import EARLIEST, LATEST, Time, Window, format_end, format_time
+from graphmem.model.times import EARLIEST, LATEST, Time, Window
+from graphmem.model.zones import speakers_time
 from graphmem.queries.ask.dispatch import from_the_graph
 from graphmem.queries.ask.event_dates import dated_by_messages
 from graphmem.queries.ask.matching import Case
@@ -31,7 +32,7 @@ def ask(
     searcher: Searcher, text: str, now: Time | None, speaker: str | None, llm: "tuple[LLM, Meter] | None"
 ) -> Answer:
     text = " ".join(checked_name(text, "question", MAX_QUESTION).split())
-    moment = None if now is None else times.local_time(now, "now")
+    moment = times.present(now, searcher.zone)
     question, say, answer = searcher.store.read(
         searcher.scope, lambda reader: _from_the_graph(reader, searcher, text, speaker, moment)
     )
@@ -57,10 +58,10 @@ def ask(
 def _from_the_graph(
     reader: Reader, searcher: Searcher, text: str, speaker: str | None, given: datetime | None
 ) -> tuple[Question, Phrasing, Answer | None]:
-    now = given or times.now()
+    now = given or speakers_time(times.now(), searcher.zone)
     people = People(reader, searcher.scope, speaker, now)
-    question = parse(reader, people, text, now, given or _present(reader, now))
-    say = Phrasing(question.language, searcher.ontology, now)
+    question = parse(reader, people, text, now, given or speakers_time(_present(reader, now), searcher.zone))
+    say = Phrasing(question.language, searcher.ontology, now, searcher.zone)
     return question, say, from_the_graph(Case(question, reader, searcher.ontology, people, now, say))
 
 
@@ -96,12 +97,12 @@ def _understanding(question: Question, say: Phrasing, method: Method) -> Underst
         parts.append(
             say(
                 "since" if start > EARLIEST else "until",
-                start=format_time(start, "day"),
-                end=format_end(end, "day"),
+                start=say.time(start, "day"),
+                end=say.last(end, "day"),
             )
         )
     if question.known_at:
-        parts.append(say("known_at", time=format_time(question.known_at)))
+        parts.append(say("known_at", time=say.time(question.known_at)))
     listed = say.listed(parts) or say("no_parts")
     return Understanding(
         text=say(

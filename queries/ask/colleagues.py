@@ -76,7 +76,7 @@ def _in_time(case: Case, wanted: Selection) -> list[Entry]:
     moment = case.moment
     ever = question.tense == "past" or "former" in question.flags
     start, end = question.period or ((EARLIEST, moment) if ever else (moment, None))
-    return [entry for entry in case.rows(wanted) if holds(entry.row, start, end)]
+    return [entry for entry in case.rows(wanted) if holds(case.aligned(entry.row), start, end)]
 
 
 def _overlap(one: FactRow, other: FactRow) -> bool:

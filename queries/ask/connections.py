@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
 
-from graphmem.model.times import EARLIEST, format_end, format_time
+from graphmem.model.times import EARLIEST
 from graphmem.queries.ask.matching import MAX_LISTED, Case, answered, not_known
 from graphmem.queries.ask.values import Answer
 from graphmem.queries.facts import Selection
@@ -29,7 +29,7 @@ def changed(case: Case) -> Answer | None:
         for selection in ([Selection(ids, name), Selection((), name, ids)] if ids else [Selection((), name)])
     ]
     span = question.period or (EARLIEST, case.now + TICK)
-    found = changes_in(case.reader, case.ontology, span, wanted, case.clocks, MAX_LISTED)
+    found = changes_in(case.reader, case.ontology, span, wanted, case.clocks, MAX_LISTED, case.aligned)
     if not found:
         return not_known(say("no_changes"))
     lines = [say.change(change) for change in found]
@@ -75,8 +75,8 @@ def _shared(case: Case, chain: Connection) -> str:
     """The time in which all the links held, written as the facts that bound it are."""
     first = next((f.valid_from_precision for f in chain.facts if f.valid_from == chain.start), None)
     last = next((f.valid_to_precision for f in chain.facts if f.valid_to == chain.end), None)
-    start = format_time(chain.start, first) if chain.start else "…"
-    return case.say("between", start=start, end=format_end(chain.end, last) if chain.end else "…")
+    start = case.say.time(chain.start, first) if chain.start else "…"
+    return case.say("between", start=start, end=case.say.last(chain.end, last) if chain.end else "…")
 
 
 def chains(case: Case, ends: tuple[str, str], span: Span) -> Results[Connection]:

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, tzinfo
 from typing import NamedTuple
 
 from graphmem.dates import TimePhrase, find_times
 from graphmem.model.records import MessageRow
 from graphmem.model.times import LATEST, Window
 from graphmem.model.values import Fact
+from graphmem.model.zones import speakers_time
 from graphmem.queries.ask.event_sentences import Candidate, candidates, is_confirmed
 from graphmem.queries.ask.events import Event, event_of
 from graphmem.queries.ask.passages import day_of, sentences, told
@@ -60,7 +61,7 @@ def dated_by_messages(
 def _dated(
     question: Question, event: Event, searcher: Searcher, say: Phrasing, known: Sequence[Fact]
 ) -> Answer | None:
-    dater = _Dater(question, event, say.now)
+    dater = _Dater(question, event, say.now, say.zone)
     scored = [
         (candidate.score + dater.bonus(dating), candidate, dating)
         for candidate in (candidates(question, event, searcher) if event.shares else ())
@@ -105,6 +106,7 @@ class _Dater:
     question: Question
     event: Event
     now: datetime
+    zone: tzinfo
 
     def bonus(self, dating: _Dating) -> float:
         """A report counts for more than a plan, and "for a year now" is just what tells of a start."""
@@ -137,11 +139,11 @@ class _Dater:
         unsaid = self.event.spellings.keys() - candidate.nearby
         if len(unsaid) > 1 and 2 * len(unsaid) > len(self.event.spellings):
             return None  # with neither a date nor most of the words, it is a guess twice over
-        lately = patterns["lately"].search(plain)
+        lately, said = patterns["lately"].search(plain), speakers_time(message.time, self.zone)
         if lately:
-            dating = _Dating(day_of(message.time, LATELY_DAYS), "lately", lately.group(), message, sentence)
+            dating = _Dating(day_of(said, LATELY_DAYS), "lately", lately.group(), message, sentence)
         else:
-            dating = _Dating(day_of(message.time), "day", "", message, sentence)
+            dating = _Dating(day_of(said), "day", "", message, sentence)
         return dating if not self.event.ahead and self._fits(dating) else None
 
     def _nearby(self, candidate: Candidate) -> Iterator[_Dating]:
@@ -162,7 +164,8 @@ class _Dater:
     def _stated(self, message: MessageRow, sentence: str, source: str) -> list[_Dating]:
         """The sentence's dates, first those of the clause that is most like the question."""
         ahead = self.question.language.messages["ahead"].search(sentence)
-        phrases = find_times(sentence, now=message.time, tense="future" if ahead else self.question.tense)
+        said = speakers_time(message.time, self.zone)
+        phrases = find_times(sentence, now=said, tense="future" if ahead else self.question.tense)
         phrases.sort(key=lambda phrase: -self.event.coverage(self.event.terms(_clause(sentence, phrase))))
         return [
             _Dating(window, source, sentence[slice(*phrase.span)], message, sentence, phrase.role in _LASTING)

@@ -43,7 +43,9 @@ def from_events(case: Case) -> Answer | None:
         told = entry.row.object
         if "place" in question.flags:
             told = " ".join(question.language.messages["whereabouts"].findall(told))
-        if content(told) - asked and holds(entry.row, *(question.period or (EARLIEST, case.now))):
+        if content(told) - asked and holds(
+            case.aligned(entry.row), *(question.period or (EARLIEST, case.now))
+        ):
             entries.append(entry)
     facts = case.facts(entries[-MAX_LISTED:])
     lines = "\n".join(map(case.say.line, facts))

@@ -119,7 +119,7 @@ def _sources(reader: Reader, question: Question, hits: list[Hit], say: Phrasing)
     for hit in hits:
         if hit.kind == "message" and (message := messages.get(hit.id)):
             note = f" [outdated: {hit.outdated}]" if hit.outdated else ""
-            text = f"{message.time.date()} {message.speaker}: {message.text[:LONGEST_SOURCE]}{note}"
+            text = f"{say.day(message.time)} {message.speaker}: {message.text[:LONGEST_SOURCE]}{note}"
             sources.append(_Source(text, hit=hit, message=message))
     return sources
 

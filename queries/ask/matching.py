@@ -6,10 +6,14 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from msgspec import structs
+
+from graphmem.model import times
 from graphmem.model.names import is_entity
 from graphmem.model.ontology import Ontology
 from graphmem.model.records import EntityRow, FactRow
 from graphmem.model.values import Evidence, Fact
+from graphmem.model.zones import zone_of
 from graphmem.queries.ask.naming import Named, People
 from graphmem.queries.ask.phrasing import Phrasing
 from graphmem.queries.ask.question import Cue, Question
@@ -61,6 +65,17 @@ class Case:
 
     def holding(self, entries: Iterable[Entry]) -> list[Entry]:
         return [entry for entry in entries if holds(entry.row, self.moment)]
+
+    def aligned(self, row: FactRow) -> FactRow:
+        """The row for comparing with the question's dates: "from 1 March" starts on the asker's 1 March."""
+        if not self.question.period:
+            return row
+        zone = zone_of(self.question.present)
+        return structs.replace(
+            row,
+            valid_from=row.valid_from and times.aligned(row.valid_from, row.valid_from_precision, zone),
+            valid_to=row.valid_to and times.aligned(row.valid_to, row.valid_to_precision, zone),
+        )
 
     def is_event(self, row: FactRow | Fact) -> bool:
         return self.ontology.relation(row.relation).event

@@ -7,6 +7,7 @@ from itertools import combinations
 from graphmem.model.records import EntityRow, Mention, MessageRow
 from graphmem.model.times import EARLIEST, LATEST
 from graphmem.model.values import Evidence, Fact
+from graphmem.model.zones import speakers_time
 from graphmem.queries.ask.connections import TICK
 from graphmem.queries.ask.matching import MAX_LISTED, Case, answered, not_known
 from graphmem.queries.ask.naming import Named
@@ -70,10 +71,10 @@ def _by_whom(case: Case, mentions: list[Mention]) -> Answer:
     quotes = _quotes(case, mentions[:1] if "first" in question.flags else mentions[-limit:])
     if not quotes:
         return not_known(say("no_mentions"))
-    lines = [say("quote", time=one.said_at.date(), speaker=one.speaker, text=one.quote) for one in quotes]
+    lines = [say("quote", time=say.day(one.said_at), speaker=one.speaker, text=one.quote) for one in quotes]
     answer = answered("\n".join(lines), (), (one.speaker or "" for one in quotes), *quotes)
     if question.language.kinds["when"].search(question.undated):
-        day = day_of(quotes[-1].said_at)
+        day = day_of(speakers_time(quotes[-1].said_at, say.zone))
         answer = replace(answer, values=(say.window(day),), start=day.start, end=day.end)
     return replace(answer, truncated=limit > 1 and len(mentions) > limit)
 
@@ -92,7 +93,7 @@ def _which(case: Case, mentions: list[Mention], speaker: Named | None, span: Spa
     if not listed:
         return not_known(say.joined(say("no_mentions"), *no_longer), case.facts(list(former.values())))
     counts = (
-        say("mention", name=entities[one].name, n=len(by_entity[one]), time=by_entity[one][-1].time.date())
+        say("mention", name=entities[one].name, n=len(by_entity[one]), time=say.day(by_entity[one][-1].time))
         for one in listed
     )
     lines = [say("mentioned", names=say.listed(counts)), *no_longer]

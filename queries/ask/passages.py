@@ -1,11 +1,12 @@
 """Sentences of messages, as evidence."""
 
 import re
-from datetime import UTC, datetime, time, timedelta
+from datetime import datetime, timedelta
 
 from graphmem.model.records import MessageRow
 from graphmem.model.times import Window
 from graphmem.model.values import Evidence
+from graphmem.model.zones import midnight, zone_of
 
 LONGEST_SENTENCE = 600
 _BREAK = re.compile(r"(?<=[.!?])(?<!\b[A-Z][a-z]\.)\s+(?![a-z\d])|(?<=[。！？；])|\n+|\s(?=\[)")
@@ -35,5 +36,5 @@ def told(message: MessageRow, quote: str) -> Evidence:
 
 def day_of(moment: datetime, days_before: int = 0) -> Window:
     """The speaker's own day."""
-    midnight = datetime.combine(moment.date(), time(), moment.tzinfo).astimezone(UTC)
-    return Window(midnight - timedelta(days=days_before), midnight + timedelta(days=1), "day")
+    day, zone = moment.date(), zone_of(moment)
+    return Window(midnight(day - timedelta(days_before), zone), midnight(day + timedelta(1), zone), "day")

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, tzinfo
 
 from dateutil.relativedelta import relativedelta
 
 from graphmem.model.names import is_entity
 from graphmem.model.ontology import Ontology
+from graphmem.model.periods import change_time
 from graphmem.model.records import FactRow
 from graphmem.model.times import Precision, Window, format_end, format_time
 from graphmem.model.values import Fact
+from graphmem.model.zones import speakers_time
 from graphmem.queries.ask.language import Language
 from graphmem.queries.graph import Change
 from graphmem.queries.graph.changes import WITHDRAWN
@@ -30,6 +32,7 @@ class Phrasing:
     language: Language
     ontology: Ontology
     now: datetime
+    zone: tzinfo
 
     def __call__(self, reply: str, /, **parts: object) -> str:
         return self.language.replies[reply].format(**parts)
@@ -39,6 +42,16 @@ class Phrasing:
 
     def joined(self, *sentences: str) -> str:
         return self("gap").join(filter(None, sentences))
+
+    def time(self, moment: datetime, precision: Precision | None = "instant") -> str:
+        return format_time(moment, precision, self.zone)
+
+    def last(self, end: datetime, precision: Precision | None) -> str:
+        """The last day, month or year before an end."""
+        return format_end(end, precision, self.zone)
+
+    def day(self, said_at: datetime) -> date:
+        return speakers_time(said_at, self.zone).date()
 
     def sentence(self, fact: Fact | FactRow, *, over: bool = False) -> str:
         known = fact.relation in self.ontology.relations or is_entity(fact.object_id or "")
@@ -65,10 +78,10 @@ class Phrasing:
         return self("dated", sentence=self.sentence(fact, over=over), period=period)
 
     def period(self, fact: Fact | FactRow) -> str:
-        end = fact.valid_to and format_end(fact.valid_to, fact.valid_to_precision)
+        end = fact.valid_to and self.last(fact.valid_to, fact.valid_to_precision)
         if fact.valid_from is None:
             return self("until", end=end) if end else self("undated")
-        start = format_time(fact.valid_from, fact.valid_from_precision)
+        start = self.time(fact.valid_from, fact.valid_from_precision)
         if fact.valid_from_precision == "unknown":
             return self("seen_until" if end else "seen", start=start, end=end)
         if fact.valid_to and self.ontology.relation(fact.relation).event:
@@ -79,16 +92,13 @@ class Phrasing:
 
     def window(self, window: Window) -> str:
         precision: Precision = "day" if window.precision in ("instant", "unknown") else window.precision
-        first = format_time(window.start, precision)
-        last = format_time(max(window.end - timedelta(days=1), window.start), precision)
+        first = self.time(window.start, precision)
+        last = max(self.last(window.end, precision), first)
         return first if first == last else self("between", start=first, end=last)
 
     def change(self, change: Change) -> str:
         fact, reply = change.fact, str(change.kind)
-        if change.kind == "ended":
-            time = format_end(change.time, fact.valid_to_precision)
-        else:
-            time = format_time(change.time, None if change.kind == "corrected" else fact.valid_from_precision)
+        time = change_time(change.kind, change.time, fact, self.zone)
         if change.kind == "began" and not has_stated_start(fact):
             reply = "noted"
         return self(reply, time=time, sentence=self.sentence(fact, over=change.kind == "ended"))

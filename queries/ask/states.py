@@ -6,7 +6,7 @@ from datetime import datetime
 
 from graphmem.model.names import fold
 from graphmem.model.records import FactRow, Mention, MessageRow
-from graphmem.model.times import EARLIEST, LATEST, format_time
+from graphmem.model.times import EARLIEST, LATEST
 from graphmem.queries.ask.matching import (
     MAX_LISTED,
     Case,
@@ -83,7 +83,9 @@ def at_the_time(case: Case, match: Match) -> list[Entry]:
     if question.flags & {"starts", "ends"}:
         return _at_one_end(case, _starting_or_ending(case, entries))
     if question.period:
-        return _at_one_end(case, [entry for entry in entries if holds(entry.row, *question.period)])
+        return _at_one_end(
+            case, [entry for entry in entries if holds(case.aligned(entry.row), *question.period)]
+        )
     return _by_tense(case, entries)
 
 
@@ -132,9 +134,10 @@ def _starting_or_ending(case: Case, entries: list[Entry]) -> list[Entry]:
     start, end = question.period or (
         (case.now, LATEST) if question.tense == "future" else (EARLIEST, case.now)
     )
+    rows = [(entry, case.aligned(entry.row)) for entry in entries]
     if "ends" in question.flags:
-        return [e for e in entries if e.row.valid_to and start <= e.row.valid_to < end]
-    begun = case.facts([e for e in entries if e.row.valid_from and start <= e.row.valid_from < end])
+        return [entry for entry, row in rows if row.valid_to and start <= row.valid_to < end]
+    begun = case.facts([entry for entry, row in rows if row.valid_from and start <= row.valid_from < end])
     dated = {fact.id for fact in begun if has_stated_start(fact)}
     return [entry for entry in entries if entry.row.id in dated]
 
@@ -220,7 +223,7 @@ def listing(case: Case, match: Match, entries: list[Entry]) -> Answer:
         )
     facts = case.facts(entries[-MAX_LISTED:])
     if known_at:
-        lines = [say("believed", time=format_time(known_at)), *map(replace(say, now=known_at).line, facts)]
+        lines = [say("believed", time=say.time(known_at)), *map(replace(say, now=known_at).line, facts)]
         lines += _hindsight(case, entries[-MAX_LISTED:])
     else:
         lines = list(map(say.line, facts))

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import UTC, datetime, time, timedelta
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from dateutil.relativedelta import relativedelta
 
 from graphmem.model.records import Claim, FactRow
-from graphmem.model.times import EARLIEST, LATEST, Precision, Window
+from graphmem.model.times import EARLIEST, LATEST, Precision, Window, day_in
 from graphmem.model.values import Evidence
+from graphmem.model.zones import midnight
 from graphmem.queries.ask.event_facts import match_events
 from graphmem.queries.ask.matching import (
     Case,
@@ -130,20 +131,27 @@ def _transitions(case: Case, entries: list[Entry], *, ending: bool) -> list[_Tra
                 if dated and row.valid_from and row.valid_to
                 else None
             )
-            window = whole or _window(row.valid_from, row.valid_from_precision, support[row.id])
+            window = whole or _window(case, row.valid_from, row.valid_from_precision, support[row.id])
             changes.append(_Transition(entry, False, support[row.id], window))
         elif ending:
             claims = [endings[row.id]] if row.id in endings else []
-            window = _window(row.valid_to, row.valid_to_precision, claims or support[row.id], ending=True)
+            window = _window(
+                case, row.valid_to, row.valid_to_precision, claims or support[row.id], ending=True
+            )
             changes.append(_Transition(entry, True, claims, window))
         else:
-            window = _window(row.valid_from, row.valid_from_precision, support[row.id])
+            window = _window(case, row.valid_from, row.valid_from_precision, support[row.id])
             changes.append(_Transition(entry, False, support[row.id], window))
     return changes
 
 
 def _window(
-    moment: datetime | None, precision: Precision | None, claims: list[Claim], *, ending: bool = False
+    case: Case,
+    moment: datetime | None,
+    precision: Precision | None,
+    claims: list[Claim],
+    *,
+    ending: bool = False,
 ) -> Window | None:
     """The stretch that the words named. A change told without a date gets the day on which it was told."""
     if moment is None:
@@ -153,8 +161,10 @@ def _window(
     windows = [w for claim in claims for w in ((claim.end, claim.start) if ending else (claim.start,)) if w]
     if named := [w for w in windows if w.start <= moment <= w.end and w.start < w.end]:
         return min(named, key=lambda window: window.end - window.start)
-    day = datetime.combine(moment.date(), time(), UTC)
-    return Window(day, day + _LENGTHS.get(precision, timedelta(days=1)), precision or "day")
+    zone = case.say.zone
+    day = day_in(moment, precision, zone)
+    after = day + _LENGTHS.get(precision, relativedelta(days=1))
+    return Window(midnight(day, zone), midnight(after, zone), precision or "day")
 
 
 def _answer(case: Case, changes: list[_Transition]) -> Answer:

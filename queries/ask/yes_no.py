@@ -36,7 +36,7 @@ def _against(case: Case, match: Match | None) -> list[Entry]:
         not_then = _turned_otherwise(case, match)
     else:
         moment = question.period[0] if question.period else case.moment
-        not_then = [entry for entry in match.entries if _is_over(case, entry.row, moment)]
+        not_then = [entry for entry in match.entries if _is_over(case, case.aligned(entry.row), moment)]
     return not_then or _holding_instead(case) or _opposites(case) or _excluding(case)
 
 

@@ -114,7 +114,8 @@ def build_context(
         raise InputError("deadline must be a number of seconds, 0 or more")
     if speaker is not None:
         checked_name(speaker, "speaker")
-    today = None if now is None else times.local_time(now, "now")
+    if now is not None:
+        times.local_time(now, "now")  # refused here, whatever the deadline
     if len(query) > 2 * QUERY_READ:
         query = f"{query[:QUERY_READ]} {query[-QUERY_READ:]}"
     block = Block(budget)
@@ -122,7 +123,7 @@ def build_context(
     def gather() -> None:
         from graphmem.queries.context.selection import fill_block
 
-        fill_block(searcher(), query, block, today, speaker)
+        fill_block(searcher(), query, block, now, speaker)
 
     if deadline is None:
         gather()

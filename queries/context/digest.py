@@ -6,8 +6,8 @@ It is made when asked for and never stored, so it cannot outlive what was forgot
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from datetime import date
+from dataclasses import dataclass, field, replace
+from datetime import date, tzinfo
 from math import log, sqrt
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ from graphmem.model.ontology import Ontology
 from graphmem.model.records import Claim, FactRow, MessageRow, Support, is_sure
 from graphmem.model.times import Time, optional_time
 from graphmem.model.values import Message, Usage
+from graphmem.model.zones import speakers_time
 from graphmem.providers.tokens import count_tokens
 from graphmem.queries.messages import messages
 from graphmem.queries.search.hits import fact_text
@@ -64,16 +65,24 @@ class Draft(NamedTuple):
 
 
 def drafts(
-    reader: Reader, ontology: Ontology, session: str | None, since: Time | None, until: Time | None
+    reader: Reader,
+    ontology: Ontology,
+    zone: tzinfo,
+    session: str | None,
+    since: Time | None,
+    until: Time | None,
 ) -> list[Draft]:
     """Every line that a digest could have, the most important first."""
-    spoken = _messages_in(reader, session, since, until)
+    spoken = [
+        replace(one, time=speakers_time(one.time, zone))
+        for one in _messages_in(reader, session, since, until)
+    ]
     places = {message.id: place for place, message in enumerate(spoken)}
     claims = [
         c for c in reader.find(Claim, *({"message_id": one} for one in places)) if is_sure(c.confidence)
     ]
     ranked: list[tuple[int, float, Draft]] = []
-    for tier, text, told in _changes(reader, ontology, claims):
+    for tier, text, told in _changes(reader, ontology, zone, claims):
         ids = tuple(dict.fromkeys(claim.message_id or "" for claim in told))
         place = places[ids[0]]
         line = DigestLine(date=spoken[place].time.date(), text=text, message_ids=ids)
@@ -137,7 +146,7 @@ def _effects(
 
 
 def _changes(
-    reader: Reader, ontology: Ontology, claims: list[Claim]
+    reader: Reader, ontology: Ontology, zone: tzinfo, claims: list[Claim]
 ) -> Iterator[tuple[int, str, list[Claim]]]:
     """A line for each fact that the claims support or ended, with the fact's status today."""
     rows, evidence, ended = _effects(reader, ontology, claims)
@@ -146,13 +155,13 @@ def _changes(
     for row in rows:
         if told := sorted(evidence[row.id], key=said):
             before = ", ".join(old.object for claim in told for old in ended.get(claim.id, ()))
-            text = fact_text(row, ontology) + (f", in place of {before}" if before else "") + _why(told)
+            text = fact_text(row, ontology, zone) + (f", in place of {before}" if before else "") + _why(told)
             event = ontology.relation(row.relation).event
             yield _EVENT if event else _CHANGE if before else _FACT, _cut(text, 2 * _EXCERPT), told
     for claim_id in sorted(ended.keys() - supporting):
         for row in ended[claim_id]:
-            told = [by_id[claim_id]]
-            yield _CHANGE, _cut(f"No longer so: {fact_text(row, ontology)}{_why(told)}", 2 * _EXCERPT), told
+            told, text = [by_id[claim_id]], fact_text(row, ontology, zone)
+            yield _CHANGE, _cut(f"No longer so: {text}{_why(told)}", 2 * _EXCERPT), told
 
 
 def _why(claims: Iterable[Claim]) -> str:

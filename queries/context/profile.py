@@ -1,6 +1,7 @@
 """The current facts that matter most, in a text that changes only when they do."""
 
 from dataclasses import dataclass
+from datetime import tzinfo
 
 from graphmem.model import times
 from graphmem.model.arguments import checked_count
@@ -24,7 +25,9 @@ class Profile:
         return self.text
 
 
-def profile(reader: Reader, ontology: Ontology, scope: str, entity: str | None, limit: int) -> Profile:
+def profile(
+    reader: Reader, ontology: Ontology, zone: tzinfo, scope: str, entity: str | None, limit: int
+) -> Profile:
     room = checked_count(limit, "limit", "characters") - len(fenced("")) + 1
     if entity is None:
         ranked = KeyFacts(ontology, scope).ranked(reader, times.now())
@@ -33,7 +36,9 @@ def profile(reader: Reader, ontology: Ontology, scope: str, entity: str | None, 
         ranked = KeyFacts(ontology, scope, known).ranked(reader, times.now()) if known else []
     lines = {}
     for row, _ in ranked:
-        line = "- " + " ".join(fact_text(row, ontology).split()) + (" [inferred]" if row.inferred else "")
+        line = (
+            "- " + " ".join(fact_text(row, ontology, zone).split()) + (" [inferred]" if row.inferred else "")
+        )
         if len(line) < room:
             lines[row] = line
             room -= len(line) + 1

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import datetime, tzinfo
 from itertools import zip_longest
 from typing import TypeVar
 
@@ -36,9 +36,10 @@ _SENTENCE_START = re.compile(r"(?<=[.!?]\s)|(?<=[。！？\n])")
 
 
 def fill_block(
-    searcher: Searcher, query: str, block: Block, now: datetime | None, speaker: str | None
+    searcher: Searcher, query: str, block: Block, given: times.Time | None, speaker: str | None
 ) -> None:
     """The profile comes first, from the store alone, so that a short deadline still has it."""
+    now = times.present(given, searcher.zone)
     moment, ontology = now or times.now(), searcher.ontology
     read = searcher.store.read
 
@@ -47,7 +48,7 @@ def fill_block(
         rows = _balanced(ranked)[: block.budget // SHORTEST_LINE]
         firm = {row.id for row, is_firm in ranked if is_firm}
         replaced = _replaced(reader, ontology, [row for row in rows if row.relation not in _TASTES])
-        return _fact_lines(ontology, rows, replaced), firm, _notes(reader)
+        return _fact_lines(ontology, searcher.zone, rows, replaced), firm, _notes(reader)
 
     profile, firm, noted = read(searcher.scope, opening)
     block.fill("profile", [line for line in profile if line.id in firm], 0.6)
@@ -63,7 +64,7 @@ def fill_block(
             quoted = _latest_evidence(reader, rows[:FACTS_WITH_QUOTES])
             mixed = _interleaved(_near_the_best(ranking.messages, MESSAGE_FLOOR), quoted)
             said = list({ranked.id: ranked for ranked in mixed}.values())
-            lines = _fact_lines(ontology, rows, _replaced(reader, ontology, rows))
+            lines = _fact_lines(ontology, searcher.zone, rows, _replaced(reader, ontology, rows))
             return lines, searcher.message_hits(reader, said, moment)
 
         facts, hits = read(searcher.scope, details)
@@ -100,11 +101,13 @@ def _notes(reader: Reader) -> list[Line]:
     ]
 
 
-def _fact_lines(ontology: Ontology, rows: list[FactRow], replaced: dict[str, str]) -> list[Line]:
+def _fact_lines(
+    ontology: Ontology, zone: tzinfo, rows: list[FactRow], replaced: dict[str, str]
+) -> list[Line]:
     lines = []
     for row in rows:
         before = replaced.get(row.id)
-        remarks = period_text(row, ontology) + (f"; replaced {before}" if before else "")
+        remarks = period_text(row, ontology, zone) + (f"; replaced {before}" if before else "")
         remarks += "; inferred" if row.inferred else ""
         lines.append(Line(row.id, f"{_excerpt(fact_sentence(row, ontology), set())} ({remarks})"))
     return lines

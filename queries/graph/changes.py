@@ -1,6 +1,6 @@
 """What began, ended or was corrected in a period."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -49,14 +49,21 @@ def changes(
 
 
 def changes_in(
-    reader: Reader, ontology: Ontology, span: Span, wanted: list[Selection], clocks: Clocks, limit: int
+    reader: Reader,
+    ontology: Ontology,
+    span: Span,
+    wanted: list[Selection],
+    clocks: Clocks,
+    limit: int,
+    aligned: Callable[[FactRow], FactRow] = lambda row: row,
 ) -> Results[Change]:
-    """The last `limit` changes, oldest first."""
+    """The last `limit` changes, oldest first. `aligned` gives the row that is compared with the span."""
 
     def within(moment: datetime | None) -> bool:
         return moment is not None and span[0] <= moment < span[1]
 
     def relevant(row: FactRow) -> bool:
+        row = aligned(row)
         return row.status in WITHDRAWN or within(row.valid_from) or within(row.valid_to)
 
     found = {
@@ -65,7 +72,12 @@ def changes_in(
         for entry in select(reader, ontology, one, clocks, relevant, evidence=False)
     }
     withdrawals = ending_claims(reader, [e.row for e in found.values() if e.row.status in WITHDRAWN], clocks)
-    turns = [t for entry in found.values() for t in _turns(entry, ontology, withdrawals) if within(t.time)]
+    turns = [
+        turn._replace(entry=entry)
+        for entry in found.values()
+        for turn in _turns(Entry(aligned(entry.row), entry.claims), ontology, withdrawals)
+        if within(turn.time)
+    ]
     turns.sort(key=lambda turn: (turn.time, _ORDER.index(turn.kind), turn.entry.row.id))
     kept = turns[-limit:]
     facts = with_evidence(reader, [turn.entry for turn in kept], clocks)

@@ -1,7 +1,7 @@
 """What search returns, and how a fact is put into words."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, tzinfo
 from typing import Literal
 
 from graphmem.model.ontology import Ontology
@@ -30,23 +30,23 @@ class Hit:
     outdated: str | None = None
 
 
-def fact_text(row: FactRow, ontology: Ontology) -> str:
-    return f"{fact_sentence(row, ontology)} ({period_text(row, ontology)})"
+def fact_text(row: FactRow, ontology: Ontology, zone: tzinfo) -> str:
+    return f"{fact_sentence(row, ontology)} ({period_text(row, ontology, zone)})"
 
 
-def period_text(row: FactRow, ontology: Ontology) -> str:
+def period_text(row: FactRow, ontology: Ontology, zone: tzinfo) -> str:
     if row.status in ("retracted", "overruled"):
         return "corrected: not true"
     if row.valid_from is None:
-        return "in the past" if row.valid_to is None else f"until {_end(row)}"
-    start = format_time(row.valid_from, row.valid_from_precision)
+        return "in the past" if row.valid_to is None else f"until {_end(row, zone)}"
+    start = format_time(row.valid_from, row.valid_from_precision, zone)
     known = row.valid_from_precision != "unknown"
     if ontology.relation(row.relation).event:
         return start if known else f"said {start}"
     if row.valid_to is None:
         return f"since {start}" if known else f"as of {start}"
-    return f"{start} until {_end(row)}" if known else f"until {_end(row)}"
+    return f"{start} until {_end(row, zone)}" if known else f"until {_end(row, zone)}"
 
 
-def _end(row: FactRow) -> str:
-    return format_end(row.valid_to, row.valid_to_precision) if row.valid_to else "some time"
+def _end(row: FactRow, zone: tzinfo) -> str:
+    return format_end(row.valid_to, row.valid_to_precision, zone) if row.valid_to else "some time"

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from datetime import datetime
+from datetime import datetime, tzinfo
 
 from graphmem.model.ontology import Ontology
 from graphmem.model.records import Claim, FactRow, Support
@@ -23,7 +23,7 @@ def is_over(row: FactRow, ontology: Ontology, moment: datetime) -> bool:
 
 
 def outdated_notes(
-    reader: Reader, ontology: Ontology, messages: Collection[str], moment: datetime
+    reader: Reader, ontology: Ontology, messages: Collection[str], moment: datetime, zone: tzinfo
 ) -> dict[str, str]:
     """For each such message, a line that says what no longer holds, and what holds instead."""
     claims = [
@@ -38,7 +38,7 @@ def outdated_notes(
         if row.status in ("retracted", "overruled"):
             line = f"corrected later, and not true: {fact_sentence(row, ontology)}"
         else:
-            line = f"no longer true: {fact_text(row, ontology)}"
+            line = f"no longer true: {fact_text(row, ontology, zone)}"
         if now := successors.get((row.subject_id, row.relation)):
             line += f"; now: {now}"
         lines[claim.message_id or ""][line] = None

@@ -2,7 +2,7 @@
 
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 
 from graphmem.errors import InputError, LimitError
 from graphmem.model import times
@@ -10,6 +10,7 @@ from graphmem.model.names import checked_text
 from graphmem.model.ontology import Ontology
 from graphmem.model.records import EntityRow, FactRow, MessageRow
 from graphmem.model.times import Time
+from graphmem.model.zones import speakers_time
 from graphmem.providers.embedding import DEFAULT, Embedder
 from graphmem.queries.context.key_facts import KeyFact
 from graphmem.queries.search import graph, messages
@@ -44,6 +45,7 @@ class Searcher:
     scope: str
     ontology: Ontology
     embedder: Embedder | None
+    zone: tzinfo = UTC
 
     def search(
         self,
@@ -57,7 +59,7 @@ class Searcher:
     ) -> list[Hit]:
         checked_text(query, "query", MAX_QUERY)
         _check_options(limit, kind)
-        today = None if now is None else times.local_time(now, "now")
+        today = times.present(now, self.zone)
         moment = times.optional_time(at, "at") or today or times.now()
         if not query.strip() or not limit:
             return []
@@ -91,7 +93,7 @@ class Searcher:
     ) -> Ranking:
         """Facts are those true `at` a moment, or all. Dates in the text count from `now`."""
         index, ranking = self.index(), Ranking()
-        now = now or _present(index)
+        now = now or speakers_time(_present(index), self.zone)
         if "message" in kinds:
             ranking.messages = self._rank_messages(index, text, limit, now)
         if kinds != ("message",):
@@ -131,14 +133,14 @@ class Searcher:
 
     def message_hits(self, reader: Reader, ranked: list[Ranked], moment: datetime) -> list[Hit]:
         rows = {row.id: row for row in reader.find(MessageRow, *({"id": found.id} for found in ranked))}
-        notes = outdated_notes(reader, self.ontology, rows, moment)
+        notes = outdated_notes(reader, self.ontology, rows, moment, self.zone)
         return [
             Hit(
                 id=row.id,
                 kind="message",
                 text=row.text,
                 score=found.score,
-                time=row.time,
+                time=speakers_time(row.time, self.zone),
                 speaker=row.speaker,
                 session=row.session or None,
                 outdated=notes.get(row.id),
@@ -152,10 +154,10 @@ class Searcher:
         return Hit(
             id=row.id,
             kind="fact",
-            text=fact_text(row, self.ontology),
+            text=fact_text(row, self.ontology, self.zone),
             score=ranked.score,
             time=row.valid_from,
-            outdated=f"no longer true ({period_text(row, self.ontology)})" if over else None,
+            outdated=f"no longer true ({period_text(row, self.ontology, self.zone)})" if over else None,
         )
 
 

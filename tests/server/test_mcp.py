@@ -42,7 +42,7 @@ def test_an_agent_states_facts_sees_what_they_displace_and_cannot_revive_one_by_
 
         await call("state_fact", **home, object="Paris", valid_from="2018-01-01")
         moved = await call("state_fact", **home, object="Berlin", valid_from="2022-01-01")
-        assert "No longer holds: Maya lives_in Paris (2018-01-01 → 2022-01-01)" in moved
+        assert "No longer holds: Maya lives_in Paris (2018-01-01 → 2021-12-31)" in moved
         assert "give `valid_from`" in await call("state_fact", refused=True, **home, object="paris")
         assert "No fact changed" in await call("state_fact", **home, object="Paris", valid_from="2018-01-01")
         assert "No fact changed" in await call("state_fact", **home, object="Berlin")
@@ -54,7 +54,7 @@ def test_an_agent_states_facts_sees_what_they_displace_and_cannot_revive_one_by_
             "state_fact", subject="the project", relation="orm", value="Diesel", valid_from="2020-01-01"
         )
         await call("end_fact", subject="the project", relation="orm", at="2024-01-01")
-        assert "Diesel (2020-01-01 → 2024-01-01)" in await call("timeline", subject="project")
+        assert "Diesel (2020-01-01 → 2023-12-31)" in await call("timeline", subject="project")
         assert "is not a date" in await call("timeline", refused=True, subject="Maya", known_at="May")
 
     over_mcp(tmp_path, conversation)

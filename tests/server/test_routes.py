@@ -16,7 +16,7 @@ CHAT = [
 ]
 NOT_OVER_HTTP = {"close", "in_scope", "info", "ping", "process_batch"}  # the server calls these itself
 RENAMED = {"during": "since", "source": "file"}
-OF_THE_PROCESS = {"self", "progress", "target"}
+OF_THE_PROCESS = {"self", "progress", "target", "ontology"}  # a caller may name no file of the server
 
 
 @pytest.fixture
@@ -233,3 +233,13 @@ def test_metrics_count_requests_and_facts(told):
     text = told.get("/metrics").text
     assert 'graphmem_requests_total{method="POST",route="/v1/scopes/{scope}/messages",status="200"} 1' in text
     assert 'graphmem_facts_total{change="added"} 3' in text
+
+
+def test_a_scopes_time_zone_is_set_and_used(http):
+    assert get(http, "settings") == {"tz": "UTC", "ontology": None}
+    assert post(http, "settings", tz="america/denver") == get(http, "settings")
+    post(http, "facts", subject="Maya", relation="lives_in", object="Oslo", valid_from="2024-06-17T21:00")
+    assert get(http, "facts")["items"][0]["valid_from"] == "2024-06-18T03:00:00Z"
+    assert "since 2024-06-17" in get(http, "profile")["text"]
+    for refused in ({"tz": "Mars/Olympus"}, {"tz": "UTC", "ontology": "ontology.toml"}):
+        assert http.post(f"{MAYA}/settings", json=refused).is_client_error

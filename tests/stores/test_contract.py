@@ -156,8 +156,8 @@ def test_recorded_time_rises_even_if_the_clock_goes_back(store, scope, monkeypat
 def test_a_sqlite_file_from_a_newer_version_or_another_program_is_refused(tmp_path):
     Memory(tmp_path / "new.db").close()
     with closing(sqlite3.connect(tmp_path / "new.db")) as db:
-        db.execute("PRAGMA user_version = 2")
-    with pytest.raises(StoreVersionError, match="format 2, from a newer graphmem"):
+        db.execute("PRAGMA user_version = 99")
+    with pytest.raises(StoreVersionError, match="format 99, from a newer graphmem"):
         Memory(tmp_path / "new.db")
     with closing(sqlite3.connect(tmp_path / "other.db")) as db:
         db.execute("CREATE TABLE orders (id)")
@@ -170,8 +170,9 @@ def test_a_sqlite_file_from_a_newer_version_or_another_program_is_refused(tmp_pa
 
 def test_a_neo4j_in_another_format_is_refused(neo4j_url, monkeypatch):
     Memory(neo4j_url).close()
-    monkeypatch.setattr("graphmem.stores.base.FORMAT", 0)  # the server is shared, so it is we who are older
-    with pytest.raises(StoreVersionError, match="format 1, from a newer graphmem"):
+    # The server is shared, so it is we who are older.
+    monkeypatch.setattr("graphmem.stores.migrations.latest", lambda: 0)
+    with pytest.raises(StoreVersionError, match=r"format \d+, from a newer graphmem"):
         Memory(neo4j_url)
 
 

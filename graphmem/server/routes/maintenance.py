@@ -1,4 +1,4 @@
-"""Forget, merge, split, consolidate, export, restore, check and rebuild."""
+"""Forget, merge, split, consolidate, export, restore, check and rebuild; a scope's settings."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -10,9 +10,9 @@ from fastapi import Query, UploadFile
 from fastapi.responses import FileResponse
 from pydantic import Field, StrictBool
 
-from graphmem import Consolidation, Erasure, Memory, Report, Restored, Review
+from graphmem import Consolidation, Erasure, Memory, Report, Restored, Review, ScopeSettings
 from graphmem.server.routes.common import Arguments, Count, Json, Scratch, Size, api_router, save
-from graphmem.server.service import ReadsLong, Writes
+from graphmem.server.service import Reads, ReadsLong, Writes
 
 router = api_router("upkeep")
 
@@ -57,9 +57,25 @@ class ExportQuery(Arguments):
     format: Literal["jsonl", "markdown"] = "jsonl"
 
 
+class Configure(Arguments):
+    tz: str = Field(examples=["America/Denver"])
+
+
 @dataclass(frozen=True)
 class Checked:
     problems: list[str]
+
+
+@router.get("/settings", response_model=ScopeSettings)
+def settings(memory: Reads) -> Json:
+    """The scope's time zone and its own ontology."""
+    return Json(memory.settings())
+
+
+@router.post("/settings", response_model=ScopeSettings)
+async def configure(tasks: Writes, body: Configure) -> Json:
+    """Set the scope's time zone."""
+    return Json(await tasks.in_thread(partial(tasks.memory.configure, tz=body.tz)))
 
 
 @router.post("/forget", response_model=Erasure)

@@ -2,6 +2,7 @@
 
 export const DAY = 86_400_000;
 const FURTHEST_EAST = 13.75 * 3_600_000;
+const QUARTER_HOUR = 900_000;
 const DIGITS = { decade: 4, year: 4, season: 7, month: 7, week: 10, day: 10 };
 
 export const isoDay = (time) => new Date(time).toISOString().slice(0, 10);
@@ -12,7 +13,7 @@ export const parseTime = (text) => Date.parse(/T[\d:.]+$/.test(text) ? `${text}Z
 /** The first date whose midnight is not before the time: the first `at` that shows its effect. */
 export const dayFrom = (time) => isoDay(Math.ceil(Date.parse(time) / DAY) * DAY);
 
-const startsUnit = (time, precision) => precision in DIGITS && !new Date(time).getUTCSeconds();
+const startsUnit = (time, precision) => precision in DIGITS && time % QUARTER_HOUR === 0;
 
 function dateText(time, precision) {
   // A unit starts at the speaker's midnight, which may be the day before in UTC.
@@ -20,9 +21,9 @@ function dateText(time, precision) {
   return isoDay(time + shift).slice(0, DIGITS[precision] ?? 10);
 }
 
-/** An end includes the unit that it names: up to 1 January 2022 is "until 2021". */
+/** A period's last day, month or year: up to 1 January 2022 is "2021" or "2021-12-31". */
 function endText(time, precision) {
-  return dateText(DIGITS[precision] < 10 && startsUnit(time, precision) ? time - DAY : time, precision);
+  return dateText(startsUnit(time, precision) ? time - DAY : time - 1, precision);
 }
 
 export const startOf = (fact) => Date.parse(fact.valid_from);
@@ -45,7 +46,7 @@ export function periodText(fact) {
   const end = fact.valid_to && endText(endOf(fact), fact.valid_to_precision);
   if (!fact.valid_from) return end ? `until ${end}` : "some time in the past";
   const start = dateText(startOf(fact), fact.valid_from_precision);
-  if (fact.valid_from_precision === "day" && endOf(fact) - startOf(fact) === DAY) return `on ${start}`;
+  if (["day", "instant"].includes(fact.valid_from_precision) && start === end) return `on ${start}`;
   if (startIsUnknown(fact)) return end ? `≤ ${start} → ${end}` : `since ≤ ${start}`;
   if (start === end) return `in ${start}`;
   return end ? `${start} → ${end}` : `since ${start}`;

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 import msgspec
 
+from graphmem import scope_settings
 from graphmem.errors import InputError
 from graphmem.ingest.maintenance.archive import Restored
 from graphmem.ingest.maintenance.archive.layout import Archive, is_carried
@@ -14,6 +15,7 @@ from graphmem.model import times
 from graphmem.model.names import MAX_NAME, MAX_TEXT, checked_text, is_entity, relation_name
 from graphmem.model.notes import NOTE, PAST_NOTE, PIN, pinned_edge, read_note
 from graphmem.model.records import (
+    SCOPE_SETTING,
     Claim,
     EntityRow,
     FactRow,
@@ -150,6 +152,8 @@ def _check_item(item: Item) -> None:
         note = read_note(item)
         _check_time(note.updated_at, "a note's time")
         checked_text("".join(note.entries), "a note", note.limit)
+    elif item.kind == SCOPE_SETTING:
+        scope_settings.check_item(item)
     elif item.kind == PIN:
         pinned_edge(item)
     elif item.kind == journal.RUN:

@@ -10,10 +10,9 @@ import msgspec
 from graphmem.errors import InputError, LimitError
 from graphmem.ingest.maintenance.consolidation.journal import PROGRESS
 from graphmem.model.records import LLM_CACHE, LLM_USAGE, Item, Record
-from graphmem.stores import Reader
+from graphmem.stores import Reader, migrations
 from graphmem.stores.tables import TABLES, Table
 
-VERSION = 1
 MAX_LINE = 32 * 2**20
 RESTORING = "restoring"
 """The kind of the item that a scope has while a restore is under way in several writes."""
@@ -44,7 +43,8 @@ def is_carried(row: Record) -> bool:
 
 def lines(reader: Reader, scope: str) -> Iterator[bytes]:
     head, checksum = reader.head(), hashlib.sha256()
-    checksum.update(line := msgspec.json.encode(Header(_NAME, VERSION, scope, head.recorded, head.messages)))
+    header = Header(_NAME, migrations.latest(), scope, head.recorded, head.messages)
+    checksum.update(line := msgspec.json.encode(header))
     yield line + b"\n"
     for table in TABLES.values():
         for row in filter(is_carried, reader.scan(table.kind, history=True)):
@@ -65,10 +65,13 @@ class Archive:
             self.header = Header("", 0)
         if self.header.format != _NAME or self.header.version < 1:
             raise InputError("this is not a graphmem archive; `graphmem export` writes one")
-        if self.header.version > VERSION:
+        if self.header.version > migrations.latest():
             raise InputError(
                 f"the archive has version {self.header.version}, from a newer graphmem; upgrade this one"
             )
+        self._rewrites = [
+            step.record for step in migrations.after(self.header.version).values() if step.record
+        ]
 
     def records(self) -> Iterator[Record]:
         """Raises after the last record unless the archive is whole."""
@@ -78,7 +81,7 @@ class Archive:
                 if line.sha256:
                     self._finish(line.sha256)
                     return
-                row: Record = msgspec.json.decode(line.record, type=_TABLES[line.table].kind)
+                row = self._record(line)
             except InputError:
                 raise
             except (KeyError, *_UNREADABLE) as error:
@@ -93,6 +96,13 @@ class Archive:
 
     def damaged(self, cause: str) -> InputError:
         return InputError(f"the archive is damaged at line {self.number:,}: {cause}; nothing was restored")
+
+    def _record(self, line: _Line) -> Record:
+        text: bytes | msgspec.Raw = line.record
+        for rewrite in self._rewrites:
+            text = msgspec.json.encode(rewrite(line.table, msgspec.json.decode(text, type=migrations.Fields)))
+        row: Record = msgspec.json.decode(text, type=_TABLES[line.table].kind)
+        return row
 
     def _finish(self, expected: str) -> None:
         if self._checksum.hexdigest() != expected:

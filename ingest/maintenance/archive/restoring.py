@@ -15,7 +15,7 @@ from graphmem.ingest.maintenance.archive.checking import Checker
 from graphmem.ingest.maintenance.archive.layout import RESTORING, Archive, Header
 from graphmem.ingest.maintenance.forgetting import scopes
 from graphmem.ingest.pipeline.intake import TOMBSTONE, tombstone
-from graphmem.model.records import Item, Job, MessageRow, Record
+from graphmem.model.records import SCOPE_SETTING, Item, Job, MessageRow, Record
 from graphmem.stores import Reader, Store, Writer
 from graphmem.stores.tables import TABLES
 
@@ -130,7 +130,8 @@ def _begin(writer: Writer, header: Header) -> None:
 
 
 def _is_empty(reader: Reader) -> bool:
-    items = reader.count(Item) - sum(reader.count(Item, kind=kind) for kind in scopes.LEFT_BEHIND)
+    harmless = (*scopes.LEFT_BEHIND, SCOPE_SETTING)
+    items = reader.count(Item) - sum(reader.count(Item, kind=kind) for kind in harmless)
     return not items and not any(reader.changes(kind, 0, 1)[0] for kind in TABLES if kind is not Item)
 
 

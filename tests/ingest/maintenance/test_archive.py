@@ -100,7 +100,7 @@ def forged(archive, which, **changes):
 @pytest.mark.parametrize(
     ("which", "changes", "cause"),
     [
-        ("header", {"version": 2}, "newer graphmem"),
+        ("header", {"version": 99}, "newer graphmem"),
         ("header", {"messages": 1}, "past the header"),
         ("header", {"recorded": "2999-01-01T00:00:00Z"}, "future"),
         ("Message", {"text": "a\x00"}, "NUL"),

@@ -145,7 +145,7 @@ def test_what_is_not_held_is_not_made_up(maya, question):
     [
         ("Who did Maya visit in Lyon?", "Maya visited their grandmother in Lyon"),
         ("Is Maya allergic to peanuts?", "No. It was said that Maya is allergic to peanuts, but"),
-        ("How is Maya connected to Di?", "They were connected, 2019-01-01 to 2020-01-01:"),
+        ("How is Maya connected to Di?", "They were connected, 2019-01-01 to 2019-12-31:"),
         ("How was Maya connected to Di in 2023?", "Not connected then"),
         ("项目用什么语言？", "项目使用Rust"),
     ],
