@@ -136,6 +136,7 @@ class AsyncMemory:
     split = _threaded(Memory.split)
     subgraph = _threaded(Memory.subgraph)
     timeline = _threaded(Memory.timeline)
+    undo = _threaded(Memory.undo)
     undo_consolidation = _threaded(Memory.undo_consolidation)
     unpin = _threaded(Memory.unpin)
     why = _threaded(Memory.why)

@@ -11,7 +11,7 @@ from graphmem import scope_settings
 from graphmem.errors import InputError
 from graphmem.ingest import notes as editing
 from graphmem.ingest.entities import merging, splitting
-from graphmem.ingest.facts import exact
+from graphmem.ingest.facts import exact, undoing
 from graphmem.ingest.facts.storing import Difference
 from graphmem.ingest.maintenance import clock, repair
 from graphmem.ingest.maintenance.archive import Restored
@@ -196,9 +196,10 @@ class Memory:
         """Add what is new in a file, a folder, a zip or a binary stream, or in a list of them.
 
         `tz` is the zone of local times, by default the scope's. `time` dates transcripts that have no date in
-        their text or path. `date_order` is "dmy", "mdy" or "ymd". `me` names the anonymous "user". `name` is
-        a stream's file name. `dry_run` stores nothing; nor does `estimate`, which puts the LLM's cost in
-        `usage`. `progress` is called with the number of messages just dealt with.
+        their text or path. `date_order` is "dmy", "mdy" or "ymd". `me` names the anonymous "user". Giving one
+        of these anew corrects the stored messages. `name` is a stream's file name. `dry_run` stores nothing;
+        nor does `estimate`, which puts the LLM's cost in `usage`. `progress` is called with the number of
+        messages just dealt with.
 
         Broken records are listed in the report's `problems`. If nothing can be read, this raises InputError.
         """
@@ -266,39 +267,52 @@ class Memory:
 
     def end_fact(
         self,
-        subject: str,
-        relation: str,
+        subject: Fact | str | None = None,
+        relation: str | None = None,
         object: str | None = None,
         *,
         value: exact.Value | None = None,
+        fact: Fact | str | None = None,
         at: Time | None = None,
         said_at: Time | None = None,
         reason: str | None = None,
     ) -> Report:
-        """Say that a fact stopped being true, at `at` or else now."""
-        at, said_at = self._zoned(at), self._zoned(said_at)
+        """Say that a fact stopped being true, at `at` or else now.
+
+        Name it, or give the fact or its id, alone or as `fact`, to end exactly that period.
+        """
+        names, at, said_at = (subject, relation, object, value), self._zoned(at), self._zoned(said_at)
         return self._pipeline.add_exact(
-            exact.request("ends", subject, relation, object, value, end=at, said_at=said_at, reason=reason)
+            exact.amendment("ends", names, fact, at=at, said_at=said_at, reason=reason)
         )
 
     def retract_fact(
         self,
-        subject: str,
-        relation: str,
+        subject: Fact | str | None = None,
+        relation: str | None = None,
         object: str | None = None,
         *,
         value: exact.Value | None = None,
+        fact: Fact | str | None = None,
         at: Time | None = None,
         said_at: Time | None = None,
         reason: str | None = None,
     ) -> Report:
-        """Say that a fact was never true: its period that contains `at`, or else its latest."""
-        at, said_at = self._zoned(at), self._zoned(said_at)
+        """Say that a fact was never true: its period that contains `at`, or else its latest.
+
+        Name it, or give the fact or its id, alone or as `fact`, to retract exactly that period.
+        """
+        names, at, said_at = (subject, relation, object, value), self._zoned(at), self._zoned(said_at)
         return self._pipeline.add_exact(
-            exact.request(
-                "never", subject, relation, object, value, start=at, end=at, said_at=said_at, reason=reason
-            )
+            exact.amendment("never", names, fact, at=at, said_at=said_at, reason=reason)
         )
+
+    def undo(self, report: Report | str) -> Report:
+        """Take back an `add_fact`, `end_fact` or `retract_fact`, given its report or the report's `id`.
+
+        It is a new change, so past answers stand. `added` lists what holds again, and `ended` what is gone.
+        """
+        return self._write_and_index(undoing.undo, report)
 
     # Read facts and messages
 

@@ -48,7 +48,7 @@ def ingest(
 
     It reads exports from ChatGPT, Claude, Codex, Slack, Telegram, WhatsApp, Signal, LINE, iMessage, WeChat,
     QQ and Zoom, captions, API logs, CSV, JSON Lines, "Speaker: text" and dated notes. Running it again adds
-    only what is new.
+    only what is new, and with another --me, --tz, --time or --date-order corrects what is stored.
 
     The exit status is 1 if a record or a file could not be read, or gave no message. The rest is stored.
     """
@@ -110,7 +110,9 @@ def _totals(report: IngestReport) -> str:
     skipped += f" ({safe(_reasons(report.skipped))})" if report.skipped else ""
     if report.dry_run:
         return f"{counted(report.messages_read, 'message')} read, {skipped}. Nothing was stored."
-    return f"{counted(report.messages_added, 'message')} added, {report.messages_known:,} known, {skipped}."
+    known = f"{report.messages_known:,} known"
+    known += f" ({report.messages_corrected:,} corrected)" if report.messages_corrected else ""
+    return f"{counted(report.messages_added, 'message')} added, {known}, {skipped}."
 
 
 def _cost(report: IngestReport) -> str:

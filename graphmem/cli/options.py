@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from graphmem import Memory, environment
-from graphmem.model.address import Address, hidden
 from graphmem.cli.drawing import show_days_in
+from graphmem.model.address import Address, hidden
 
 Command = Callable[..., None]
 

@@ -53,6 +53,8 @@ def print_report(report: Report, as_json: bool) -> None:
     for mark, facts in (("+", report.added), ("-", report.ended)):
         for fact in facts[:10]:
             click.echo(f"  {mark} {fact_line(fact)}")
+    if report.id:
+        click.echo(f"`graphmem undo {report.id}` takes it back.")
 
 
 @contextmanager

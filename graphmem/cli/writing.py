@@ -1,5 +1,6 @@
 """Commands that state facts outright, or extract stored messages."""
 
+from functools import partial
 from typing import Any
 
 import click
@@ -9,14 +10,14 @@ from graphmem.cli.options import Command, json_option, llm_option, with_memory
 from graphmem.cli.output import print_report, progress
 
 
-def _naming_a_fact(command: Command) -> Command:
+def _naming_a_fact(command: Command, *, or_by_id: bool = False) -> Command:
     for decorate in (
         json_option,
         click.option("--reason", help="Why."),
         click.option("--said-at", metavar="TIME", help="When this became known. [default: now]"),
         click.option("--value", help="A plain value, in place of OBJECT."),
         click.argument("object", required=False),
-        click.argument("relation"),
+        click.argument("relation", required=not or_by_id),
         click.argument("subject"),
         with_memory,
     ):
@@ -36,18 +37,27 @@ def add_fact(memory: Memory, as_json: bool, **fact: Any) -> None:
 
 @click.command("end-fact")
 @click.option("--at", metavar="TIME", help="When it ended. [default: now]")
-@_naming_a_fact
+@partial(_naming_a_fact, or_by_id=True)
 def end_fact(memory: Memory, as_json: bool, **fact: Any) -> None:
-    """Say that a fact stopped being true."""
+    """Say that a fact stopped being true. Name it, or give its id in place of SUBJECT."""
     print_report(memory.end_fact(**fact), as_json)
 
 
 @click.command("retract-fact")
 @click.option("--at", metavar="TIME", help="A time in the period that is meant. [default: the latest]")
-@_naming_a_fact
+@partial(_naming_a_fact, or_by_id=True)
 def retract_fact(memory: Memory, as_json: bool, **fact: Any) -> None:
-    """Say that a fact was never true."""
+    """Say that a fact was never true. Name it, or give its id in place of SUBJECT."""
     print_report(memory.retract_fact(**fact), as_json)
+
+
+@click.command()
+@click.argument("report", metavar="ID")
+@json_option
+@with_memory
+def undo(memory: Memory, report: str, as_json: bool) -> None:
+    """Take back an add-fact, end-fact or retract-fact, by the id that it printed."""
+    print_report(memory.undo(report), as_json)
 
 
 @click.command()

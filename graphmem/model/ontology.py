@@ -18,6 +18,7 @@ _HERE = Path(__file__).parent
 class Relation(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     name: str
     one: bool = False
+    one_subject: bool = False
     symmetric: bool = False
     event: bool = False
     subject: str | None = None
@@ -174,6 +175,8 @@ def _relation(name: str, given: dict[str, Any], types: tuple[str, ...]) -> Relat
         raise ValueError(f"relation {name}: {error}") from None
     if unknown := {relation.subject, relation.object} - {None, *types}:
         raise ValueError(f"relation {name}: add {unknown.pop()!r} to entity_types")
+    if relation.one_subject and (relation.symmetric or relation.event):
+        raise ValueError(f"relation {name}: one_subject is not for a symmetric relation, or an event")
     return relation
 
 

@@ -148,6 +148,10 @@ class Claim(Row, frozen=True):
     """What it called an object that is an entity, so that "sold the Corolla" finds the Toyota Corolla."""
     subject: str | None = None
     """An unsure claim makes no entity. If its subject is none yet, this has the name, and the id is empty."""
+    within: Window | None = None
+    """On an end or a retraction of one chosen period: its start, and its end if the edge held again later."""
+    sources: tuple[str, ...] = ()
+    """On a retraction of one chosen period: digests of the messages and calls that were its evidence."""
 
 
 class FactRow(Row, frozen=True):

@@ -125,11 +125,14 @@ class Usage:
 class Report:
     """What a write did. `ended` holds the facts that it ended, overruled or retracted.
 
-    A long write lists the first 1,000 facts of each sort; the counts are always whole.
+    A long write lists the first 1,000 facts of each sort; the counts are always whole. `id` is for `undo`,
+    and is None unless the write stored an exact claim. `messages_corrected` are among the known ones.
     """
 
+    id: str | None = None
     messages_added: int = 0
     messages_known: int = 0
+    messages_corrected: int = 0
     facts_added: int = 0
     facts_ended: int = 0
     added: tuple[Fact, ...] = ()

@@ -12,11 +12,11 @@ from graphmem.model.ontology import Ontology
 from graphmem.model.records import Claim, is_sure
 from graphmem.resolver.amendments import amend
 from graphmem.resolver.endings import end_together
-from graphmem.resolver.model import RULES, Doubt, Period, Resolution, said
+from graphmem.resolver.model import RULES, Doubt, Period, Resolution, said, source
 from graphmem.resolver.sweep import sweep
 from graphmem.resolver.ties import Pattern, Seed, Ties
 
-__all__ = ["RULES", "Doubt", "Pattern", "Period", "Resolution", "Seed", "Ties", "resolve", "said"]
+__all__ = ["RULES", "Doubt", "Pattern", "Period", "Resolution", "Seed", "Ties", "resolve", "said", "source"]
 
 
 def resolve(claims: Iterable[Claim], ontology: Ontology) -> Resolution:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from graphmem.model.records import Claim, Status
 from graphmem.model.times import EARLIEST, LATEST, Window
 from graphmem.resolver.likeness import leaves_room
-from graphmem.resolver.model import Doubt, Edge, Period, Resolution, same_message
+from graphmem.resolver.model import Doubt, Edge, Period, Resolution, same_message, source
 from graphmem.resolver.sweep import STALE, sweep
 from graphmem.resolver.ties import Ties
 
@@ -16,7 +16,7 @@ _JUST_SAID = timedelta(days=1)
 
 def amend(claims: list[Claim], ties: Ties) -> tuple[list[Claim], Resolution]:
     """Given claims in the order said, return those that still stand and the periods that were voided."""
-    state = _Amendments(ties)
+    state = _Amendments(claims, ties)
     for claim in claims:
         if claim.cancels:
             state.cancel(claim)
@@ -36,8 +36,9 @@ def _announced(claim: Claim) -> Window | None:
 
 
 class _Amendments:
-    def __init__(self, ties: Ties) -> None:
+    def __init__(self, claims: list[Claim], ties: Ties) -> None:
         self.ties = ties
+        self.corrections = {claim.id: claim for claim in claims if claim.corrects}
         self.result = Resolution()
         self.standing: list[Claim] = []
         self.plans: list[Claim] = []
@@ -82,7 +83,9 @@ class _Amendments:
 
     def retract(self, claim: Claim) -> None:
         periods = self._periods(self.ties.edge(claim) if claim.object_id else self._last_said(claim))
-        if claim.start or claim.end:
+        if claim.within:
+            periods = self._chosen(periods, set(claim.sources), claim.within.start)
+        elif claim.start or claim.end:
             start = claim.start.start if claim.start else EARLIEST
             end = claim.end.end if claim.end else LATEST
             periods = [period for period in periods if period.meets(start, end)]
@@ -95,6 +98,15 @@ class _Amendments:
             self.result.periods.append(period)
             for mover in period.claims:
                 self._substitute(mover, replace(mover, replaces=None))
+
+    def _chosen(self, periods: list[Period], sources: set[str], start: datetime) -> list[Period]:
+        """The period with this evidence. Where one message tells of several, the one that starts nearest."""
+        fitting = [
+            period
+            for period in periods
+            if any(source(self.corrections.get(claim.id, claim)) in sources for claim in period.evidence)
+        ]
+        return sorted(fitting, key=lambda period: abs((period.valid_from or EARLIEST) - start))[:1]
 
     def correct(self, claim: Claim) -> None:
         own = self.ties.edge(claim)

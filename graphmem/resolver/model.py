@@ -6,6 +6,7 @@ from datetime import datetime
 from operator import attrgetter
 from typing import NamedTuple
 
+from graphmem.model.names import digest
 from graphmem.model.records import Claim, Status
 from graphmem.model.times import EARLIEST, LATEST, Precision
 
@@ -32,6 +33,11 @@ said: Callable[[Claim], tuple[datetime, str, int, int, str]] = attrgetter(
     "said_at", "session", "position", "offset", "id"
 )
 """The order in which claims were said."""
+
+
+def source(claim: Claim) -> str:
+    """Stands for the message or call that made a claim. Unlike the claim's id, it outlasts a new reading."""
+    return digest(claim.message_id or claim.id)
 
 
 def same_message(one: Claim, other: Claim) -> bool:

@@ -174,6 +174,8 @@ class _Sweep:
         if period.rule == "superseded" or period.valid_to is None:
             return False
         ender = period.ended_by
+        if ender.within:  # the end of one chosen period leaves a later stay alone
+            return sighting.time < ender.within.end
         # A whole period may be an earlier stay that is being filled in, above all if another value followed.
         closes = (ender.start is None or sighting.claim.origin == "exact") and not self._rivals(sighting.edge)
         told_outright = ender.origin == "exact" and (ender.kind == "ends" or closes)

@@ -29,9 +29,10 @@ class Ties:
         self._relations = ontology.relations
         self._symmetric = {name for name, relation in self._relations.items() if relation.symmetric}
         self._events = {name for name, relation in self._relations.items() if relation.event}
+        self._one_subject = {name for name, relation in self._relations.items() if relation.one_subject}
         self._tied_by_object = self._symmetric | self._events | set(ontology.alternatives)
-        self._seated_by_object = (
-            self._symmetric | {name for name, _ in ontology.exclusive} | set(ontology.opposites)
+        self._seated_by_object = self._symmetric.union(
+            self._one_subject, ontology.opposites, (name for name, _ in ontology.exclusive)
         )
         self._seats: dict[Edge, list[Hashable]] = {}
         self.ends_with = ontology.ends_with
@@ -60,6 +61,8 @@ class Ties:
         seats: list[Hashable] = []
         if self._ontology.is_single(name, target):
             seats += [("one", name, end) for end in self.ends_of(edge)]
+        if name in self._one_subject:
+            seats.append(("one_subject", name, target))
         if opposites := self._ontology.opposites.get(name):
             seats.append(("opposites", opposites, subject, target))
         if relation and relation.exclusive and (name, target) in self._ontology.exclusive:
@@ -82,12 +85,18 @@ class Ties:
 
     def seed(self, claim: Claim) -> Seed:
         """Claims with the same seed have the same patterns."""
-        if claim.relation in self._tied_by_object:
+        if claim.relation in self._tied_by_object or claim.relation in self._one_subject:
             return claim.subject_id, claim.relation, claim.object_id, claim.replaces
         return claim.subject_id, claim.relation, "", None
 
     def patterns(self, subject: str, name: str, target: str, replaces: str | None = None) -> list[Pattern]:
         """Select every claim that a claim with this edge can affect directly, itself included."""
+        own = self._subject_patterns(subject, name, target, replaces)
+        if name in self._one_subject:
+            return own + [Pattern(None, name, end) for end in (target, replaces) if end]
+        return own
+
+    def _subject_patterns(self, subject: str, name: str, target: str, replaces: str | None) -> list[Pattern]:
         relation = self._relations.get(name)
         if relation and relation.symmetric and relation.one:
             ends = [end for end in (subject, target, replaces) if end and is_entity(end)]

@@ -26,6 +26,7 @@ Value = Annotated[
     str | None, Field(description='A plain value, for an attribute: "1.78", "cargo nextest run".')
 ]
 Date = Annotated[str | None, Field(description="ISO 8601: 2024-06-17, or 2024-06-17T09:00:00Z.")]
+FactId = Annotated[str | None, Field(description="A fact's id, from `timeline`, in place of its names.")]
 Reason = Annotated[str | None, Field(description="Why, if the user said so.")]
 
 _INSTRUCTIONS = """\
@@ -102,33 +103,35 @@ class _Tools:
 
     def end_fact(
         self,
-        subject: Subject,
-        relation: Relation,
+        subject: Subject | None = None,
+        relation: Relation | None = None,
         object: Object = None,
         value: Value = None,
         at: Date = None,
         reason: Reason = None,
+        fact: FactId = None,
     ) -> str:
         """Record that a fact was true and has stopped, at `at` or else now. It stays in the history."""
-        subject, object = self._held(subject, relation, object, value)
-        return self._outcome(
-            self._memory.end_fact(subject, relation, object, value=value, at=at, reason=reason)
-        )
+        names = self._held(subject, relation, object, value)
+        return self._outcome(self._memory.end_fact(*names, value=value, fact=fact, at=at, reason=reason))
 
     def retract_fact(
         self,
-        subject: Subject,
-        relation: Relation,
+        subject: Subject | None = None,
+        relation: Relation | None = None,
         object: Object = None,
         value: Value = None,
         at: Date = None,
         reason: Reason = None,
+        fact: FactId = None,
     ) -> str:
-        """Record that a fact was a mistake and never true. `at` picks one of several periods."""
-        subject, object = self._held(subject, relation, object, value)
-        return self._outcome(
-            self._memory.retract_fact(subject, relation, object, value=value, at=at, reason=reason)
-        )
+        """Record that a fact was a mistake and never true. `at` or `fact` picks one of several periods."""
+        names = self._held(subject, relation, object, value)
+        return self._outcome(self._memory.retract_fact(*names, value=value, fact=fact, at=at, reason=reason))
+
+    def undo(self, report: Annotated[str, Field(description='The id after "Undo with".')]) -> str:
+        """Take back a `state_fact`, `end_fact` or `retract_fact` that was made by mistake."""
+        return self._outcome(self._memory.undo(report))
 
     def recall(self, query: str = "", budget: int = 1000) -> str:
         """The profile, your notes, and the current facts and quotes for `query`, in `budget` tokens."""
@@ -156,7 +159,9 @@ class _Tools:
         facts = self._memory.timeline(self._named(subject), relation, known_at=known_at)
         left_out = len(facts) - _TIMELINE_LINES
         notice = [f"({left_out} earlier facts are left out; name a relation.)"] if left_out > 0 else []
-        return _recalled([*notice, *self._lines(facts[-_TIMELINE_LINES:])])
+        shown = facts[-_TIMELINE_LINES:]
+        lines = (f"{line} [{fact.id}]" for fact, line in zip(shown, self._lines(shown), strict=True))
+        return _recalled([*notice, *lines])
 
     def digest(
         self, session: str | None = None, since: Date = None, until: Date = None, budget: int = 1000
@@ -209,22 +214,24 @@ class _Tools:
         ended = {fact.id for fact in report.ended}
         lines = [f"Added: {line}" for line in self._lines(f for f in report.added if f.id not in ended)]
         lines += [f"No longer holds: {line}" for line in self._lines(report.ended)]
-        return _recalled(
-            [*(lines or ["Stored. No fact changed."]), *(f"Warning: {one}" for one in report.warnings)]
-        )
+        unchanged = "Stored. No fact changed." if report.id or report.messages_added else "No fact changed."
+        lines = [*(lines or [unchanged]), *(f"Warning: {one}" for one in report.warnings)]
+        return _recalled([*lines, *([f"Undo with {report.id}"] if report.id else [])])
 
     def _named(self, name: str) -> str:
         return self._speaker if fold(name) in _THE_USER else name
 
     def _held(
-        self, subject: str, relation: str, object: str | None, value: str | None
-    ) -> tuple[str, str | None]:
+        self, subject: str | None, relation: str | None, object: str | None, value: str | None
+    ) -> tuple[str | None, str | None, str | None]:
         """The names of a fact that is on record, so that a slip of the model's adds nothing."""
+        if subject is None or relation is None:
+            return subject, relation, object
         subject, object = self._named(subject), object and self._named(object)
         if not self._memory.timeline(subject, relation, object or value):
             held = "; ".join(self._lines(self._memory.facts(subject, relation)[:10]))
             raise ToolError(f"There is no such fact. What holds: {held or 'nothing'}.")
-        return subject, object
+        return subject, relation, object
 
     def _outdated_quote(self, text: str) -> str | None:
         words = text.strip(" \n\"'“”.。").casefold()
@@ -255,7 +262,15 @@ def create_server(memory: Memory, *, speaker: str = "user") -> MCPServer:
     server = _Server("graphmem", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
     tools = _Tools(memory, speaker)
     reading = (tools.recall, tools.search, tools.ask, tools.timeline, tools.digest)
-    writing = (tools.remember, tools.state_fact, tools.end_fact, tools.retract_fact, tools.note, tools.forget)
+    writing = (
+        tools.remember,
+        tools.state_fact,
+        tools.end_fact,
+        tools.retract_fact,
+        tools.undo,
+        tools.note,
+        tools.forget,
+    )
     for tool in (*reading, *writing):
         hints = ToolAnnotations(
             read_only_hint=tool in reading, destructive_hint=tool == tools.forget, open_world_hint=False

@@ -1,20 +1,19 @@
 """The claims of `add_fact`, `end_fact` and `retract_fact`, which have no message and no extractor."""
 
-from collections.abc import Container
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, tzinfo
 
 from msgspec import structs
 
 from graphmem.errors import InputError
 from graphmem.ingest.entities.directory import Directory
 from graphmem.ingest.extractors.base import Name
-from graphmem.ingest.facts import storing
+from graphmem.ingest.facts import by_id, storing, undoing
 from graphmem.model.names import MAX_VALUE, checked_name, digest, is_entity, relation_name, value_id
 from graphmem.model.ontology import Ontology
 from graphmem.model.records import Claim, ClaimKind, FactRow
 from graphmem.model.times import LATEST, Time, Window, exact_window, optional_time
-from graphmem.model.values import Report
+from graphmem.model.values import Fact, Report
 from graphmem.resolver import Pattern, Ties
 from graphmem.stores import Writer
 from graphmem.stores.lookup import find_entity
@@ -26,6 +25,13 @@ _RANK: dict[ClaimKind, int] = {"holds": 0, "starts": 0, "ends": 1, "never": 2}
 _AFTER_ANY_SESSION = "\U0010ffff"  # and all of them as said after any message of that time
 _NO_SUCH = "no such fact held"
 _SEVERAL = "several values hold; name the one that ended"
+
+
+class NoEffectError(Exception):
+    """Rolls back an end or a retraction that changed no fact. The caller returns `report`."""
+
+    def __init__(self, why: str) -> None:
+        self.report = Report(warnings=(f"nothing was ended: {why}",))
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,34 @@ class Request:
     said_at: datetime | None = None
     alongside: bool = False
     reason: str | None = None
+    fact_id: str | None = None
+    """In place of the names, which are then empty."""
+
+
+def amendment(
+    kind: ClaimKind,
+    names: tuple[Fact | str | None, str | None, str | None, Value | None],
+    fact: Fact | str | None,
+    *,
+    at: Time | None,
+    said_at: Time | None,
+    reason: str | None,
+) -> Request:
+    """Check the arguments of `end_fact` or `retract_fact`. A subject that stands alone is a fact."""
+    subject, relation, object, value = names
+    start = at if kind == "never" else None
+    if fact is None and isinstance(subject, str) and relation is not None:
+        return request(
+            kind, subject, relation, object, value, start=start, end=at, said_at=said_at, reason=reason
+        )
+    given = [one for one in (fact, *names) if one is not None]
+    if len(given) != 1 or given[0] not in (fact, subject):
+        raise InputError("give either a fact (or its id), or a subject and a relation")
+    if start is not None:
+        raise InputError("`at` picks one of several periods, and so does a fact's id; give only one of them")
+    checked = request("ends", "-", "-", None, None, end=at, said_at=said_at, reason=reason)
+    identifier = given[0].id if isinstance(given[0], Fact) else checked_name(given[0], "a fact's id")
+    return replace(checked, kind=kind, subject="", relation="", fact_id=identifier)
 
 
 def request(
@@ -87,44 +121,79 @@ def _spelled(value: Value) -> str:
     return str(value) if isinstance(value, int | float) else value
 
 
-def state(writer: Writer, ontology: Ontology, *requests: Request) -> Report:
-    """Store exact claims. An end or a retraction is a claim too: the resolver applies it to the fact."""
+def state(writer: Writer, ontology: Ontology, zone: tzinfo, *requests: Request) -> Report:
+    """Store exact claims: any number that state facts, or one end or retraction. One id undoes them all."""
+    first = requests[0]
+    if first.fact_id:
+        return _amend_by_id(writer, ontology, zone, first, by_id.required_fact(writer, first.fact_id))
+    if first.kind in ("ends", "never"):
+        return _amend_by_name(writer, ontology, first)
     directory = Directory(writer)
-    claims = {c.id: c for c in (_claim(writer, directory, ontology, given) for given in requests)}
-    first = next(iter(claims.values()))
-    undoing = first.kind in ("ends", "never")
-    # A claim with its own `said_at` may arrive before the one that it is about, so it is taken as it is.
-    if undoing and requests[0].said_at is None:
-        rows = _facts_meant(writer, ontology, first)
-        if not rows and not (first.kind == "ends" and first.end and first.object_id):
-            return _nothing_ended(Report(), _NO_SUCH)
-        if not first.object_id:
-            if len(held := _held_then(rows, first)) != 1:
-                return _nothing_ended(Report(), _SEVERAL if held else _NO_SUCH)
-            claims = {first.id: (first := _with_object_of(first, held[0]))}
-        _check_end(rows, first, ontology)
-    renamed = directory.save(writer)
-    claims = _not_stored(writer, claims)
-    difference = storing.record(writer, ontology, list(claims.values()), renamed=renamed)
-    report = difference.report()
-    if undoing and not report.ended:
-        return _nothing_ended(report, _why_nothing_ended(difference, claims.keys()))
+    claims = [_claim(writer, directory, ontology, given) for given in requests]
+    report, _ = _record(writer, ontology, directory, claims)
     return report
 
 
-def _not_stored(writer: Writer, claims: dict[str, Claim]) -> dict[str, Claim]:
-    stored = {claim.id for claim in writer.find(Claim, *({"id": one} for one in claims))}
-    return {key: claim for key, claim in claims.items() if key not in stored}
+def _record(
+    writer: Writer, ontology: Ontology, directory: Directory, claims: list[Claim]
+) -> tuple[Report, storing.Difference]:
+    renamed = directory.save(writer)
+    stored = {claim.id for claim in writer.find(Claim, *({"id": claim.id} for claim in claims))}
+    new = {claim.id: claim for claim in claims if claim.id not in stored}
+    difference = storing.record(writer, ontology, list(new.values()), renamed=renamed)
+    return replace(difference.report(), id=undoing.log(writer, new)), difference
 
 
-def _why_nothing_ended(difference: storing.Difference, claim_ids: Container[str]) -> str:
-    if any(doubt.claim.id in claim_ids for doubt in difference.doubts):
-        return _SEVERAL
-    return f"{_NO_SUCH}; it is kept as a past one" if difference.added else _NO_SUCH
+def _amend_by_id(writer: Writer, ontology: Ontology, zone: tzinfo, given: Request, row: FactRow) -> Report:
+    target, value = (row.object_id, None) if is_entity(row.object_id) else (None, row.object)
+    named = replace(given, subject=row.subject_id, relation=row.relation, object=target, value=value)
+    claim = by_id.identified(_claim(writer, Directory(writer), ontology, named), row)
+    if row.ended_by == claim.id:  # the same call again, with its `said_at`
+        return Report()
+    change = by_id.Amendment(writer, claim, row, zone)
+    report, _ = _record(writer, ontology, Directory(writer), [change.claim])
+    change.confirm()
+    return report
 
 
-def _nothing_ended(report: Report, why: str) -> Report:
-    return replace(report, warnings=(f"nothing was ended: {why}",))
+def _amend_by_name(writer: Writer, ontology: Ontology, given: Request) -> Report:
+    """A claim with its own `said_at` may arrive before the one that it is about, so it is taken as it is."""
+    directory = Directory(writer)
+    claim = _claim(writer, directory, ontology, given)
+    if given.said_at is None:
+        claim = _checked_against_facts(writer, ontology, claim)
+    report, difference = _record(writer, ontology, directory, [claim])
+    if report.ended:
+        return report
+    why = _SEVERAL if any(doubt.claim.id == claim.id for doubt in difference.doubts) else _NO_SUCH
+    if given.said_at is None and not report.added:
+        raise NoEffectError(why)
+    kept = "it is kept as a past one" if report.added else "the claim is kept, as it has `said_at`"
+    return replace(report, warnings=(f"nothing was ended: {why}; {kept}",))
+
+
+def _checked_against_facts(writer: Writer, ontology: Ontology, claim: Claim) -> Claim:
+    """The claim, with the object that it means. Raises if it means no fact, or cannot apply to it."""
+    rows = _facts_meant(writer, ontology, claim)
+    if not claim.object_id:
+        if len(held := _held_then(rows, claim)) != 1:
+            raise NoEffectError(_SEVERAL if held else _NO_SUCH)
+        claim = _with_object_of(claim, held[0])
+    elif not rows and (claim.kind == "never" or not claim.end):
+        raise NoEffectError(_NO_SUCH)
+    elif not rows and (others := _other_values(writer, ontology, claim)):
+        # A dated end may tell of a past fact. But if other values held, the name is more likely a slip.
+        raise NoEffectError(f"{_NO_SUCH}, only {', '.join(others[:5])}")
+    _check_end(rows, claim, ontology)
+    return claim
+
+
+def _other_values(writer: Writer, ontology: Ontology, ending: Claim) -> list[str]:
+    """Those that held, or may have, when the claim's is said to have ended."""
+    end = ending.end.end if ending.end else ending.said_at
+    rows = _held_then(_facts_meant(writer, ontology, structs.replace(ending, object_id="")), ending)
+    begun = [row for row in rows if row.valid_from_precision == "unknown" or (row.valid_from or end) < end]
+    return sorted(row.object if row.subject_id == ending.subject_id else row.subject for row in begun)
 
 
 def _claim(writer: Writer, directory: Directory, ontology: Ontology, given: Request) -> Claim:

@@ -14,7 +14,7 @@ _SHORTEST = 4  # most short words are one letter from another
 
 def misspelt(reader: Reader, ontology: Ontology, relation: str, *, of_entity: bool) -> tuple[str, ...]:
     """A warning if the relation is new to the scope, and is close to the ontology's or the scope's own."""
-    if relation in ontology.relations:
+    if not relation or relation in ontology.relations:
         return ()
     near = _one_letter_from(relation)
     close = sorted(near & ontology.relations.keys())

@@ -29,7 +29,10 @@ class Difference:
     outdated: list[FactRow | Support] = field(default_factory=list)
     added: list[Entry] = field(default_factory=list)
     ended: list[Entry] = field(default_factory=list)
+    revised: list[Entry] = field(default_factory=list)
+    """The new versions of stored facts, whatever changed."""
     doubts: list[Doubt] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
     def report(self) -> Report:
         return Report(
@@ -37,6 +40,7 @@ class Difference:
             facts_ended=len(self.ended),
             added=tuple(entry.fact() for entry in self.added[:LISTED_FACTS]),
             ended=tuple(entry.fact() for entry in self.ended[:LISTED_FACTS]),
+            warnings=tuple(self.warnings),
         )
 
 
@@ -112,7 +116,7 @@ def compare(resolved: Iterable[Entry], rows: Iterable[FactRow], links: Iterable[
         if old is None or replace(old, recorded_from=row.recorded_from) != row:
             difference.new.append(row)
             difference.outdated += [old] if old else []
-            difference.added += [] if old else [entry]
+            (difference.revised if old else difference.added).append(entry)
             difference.ended += [entry] if _was_ended(entry, old) else []
         for claim in entry.claims:
             if linked.pop((row.id, claim.id), None) is None:
@@ -142,6 +146,7 @@ def combine(first: Report, second: Report) -> Report:
     return Report(
         messages_added=first.messages_added + second.messages_added,
         messages_known=first.messages_known + second.messages_known,
+        messages_corrected=first.messages_corrected + second.messages_corrected,
         facts_added=first.facts_added + second.facts_added,
         facts_ended=first.facts_ended + second.facts_ended,
         added=tuple(latest.get(fact.id, fact) for fact in (first.added + second.added)[:LISTED_FACTS]),

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from graphmem.ingest.entities.linking import Linker
 from graphmem.ingest.extractors.base import Extractor
 from graphmem.ingest.facts import storing
+from graphmem.ingest.facts.carrying import Carrier
 from graphmem.ingest.pipeline import relinking, turns
 from graphmem.ingest.pipeline.context import Background, MessageContext
 from graphmem.model.names import fold
@@ -67,6 +68,10 @@ class Batch:
         earlier = {replace(c, recorded_from=EARLIEST): c for c in writer.find(Claim, *matches)}
         withdrawn = [claim for bare, claim in earlier.items() if bare not in claims]
         added = [claim for claim in claims if claim not in earlier]
+        if withdrawn:
+            received = {row.id: row.recorded_from for row in self._rows}
+            left, carried = Carrier(writer, self._ontology, received).carry(withdrawn, added)
+            withdrawn, added = withdrawn + left, added + carried
 
         writer.delete(job for job in jobs if job.message_id not in self._retries)
         writer.put(

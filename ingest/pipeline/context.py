@@ -132,7 +132,7 @@ class MessageContext:
 
     @property
     def before(self) -> Sequence[Message]:
-        return [Message._from_row(row) for row in self._turns]
+        return [self._background.message(row) for row in self._turns]
 
     @cached_property
     def recent(self) -> Sequence[Message]:

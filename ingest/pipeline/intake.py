@@ -1,4 +1,4 @@
-"""Validate incoming messages, give them ids, and store and queue the new ones."""
+"""Validate incoming messages, give them ids, and store and queue the new and the corrected ones."""
 
 import secrets
 from collections import Counter
@@ -7,16 +7,24 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Any, NamedTuple
 
+from msgspec import structs
+
 from graphmem.errors import InputError
+from graphmem.ingest.pipeline import repeats
 from graphmem.model import times
 from graphmem.model.fence import strip_recall
-from graphmem.model.names import MAX_NAME, checked_name, checked_text, digest, fold
+from graphmem.model.names import MAX_NAME, checked_name, checked_text, digest, fold, plain
 from graphmem.model.records import Item, Job, MessageRow
 from graphmem.model.times import local_time, utc_time
-from graphmem.model.values import Message
+from graphmem.model.values import Message, Report
 from graphmem.stores import Reader, Writer
 
 TOMBSTONE = "tombstone"
+_FORGOTTEN = "messages whose ids were forgotten are counted as known, and are not stored again"
+_REUSED = (
+    "some ids already belong to other messages, or to these before an edit; these are stored as new ones"
+)
+_AT_ODDS = "some known messages came with another speaker, conversation or day; they stay as first stored"
 _MISNAMED_TIMES = ("timestamp", "date", "datetime")
 _CLOCK_SKEW = timedelta(minutes=5)
 _WIDEST_OFFSET = timedelta(hours=26)  # between any two zones
@@ -31,13 +39,16 @@ class NewMessage:
     time: datetime | None = None
     id: str | None = None
     session: str | None = None
+    provenance: repeats.Provenance | None = None
+    """For a message from a file."""
 
 
 class Accepted(NamedTuple):
     rows: list[MessageRow]
+    corrected: list[MessageRow]
     known: list[str]
     """The ids of those that are stored already, or were forgotten."""
-    any_forgotten: bool
+    report: Report
 
 
 def new_message(
@@ -83,7 +94,7 @@ def _as_mapping(given: object) -> Mapping[str, Any]:
     if isinstance(given, str):
         return {"text": given}
     if isinstance(given, Message):
-        return {name: getattr(given, name) for name in NewMessage.__slots__}
+        return {name: getattr(given, name) for name in Message.__slots__}
     if not isinstance(given, Mapping):
         raise InputError(f"a message must be a mapping with `text`, not {type(given).__name__}")
     return given
@@ -133,26 +144,46 @@ def accept(
     edits: bool,
     lease: timedelta | None,
 ) -> Accepted:
-    """Store and queue the new ones among identified messages.
+    """Store and queue the new ones among identified messages, and those that a new import corrects.
 
-    A caller that will extract them itself takes a `lease`, which keeps servers' workers off them meanwhile.
+    A known id on another message is an error, or with `edits` a new message. A caller that will extract them
+    itself takes a `lease`, which keeps servers' workers off them meanwhile.
     """
-    texts, forgotten = _already_seen(writer, messages, edits=edits)
-    rows, known = [], []
+    seen, head = _Seen(writer, messages), writer.head()
+    rows, corrected, known, warnings = [], {}, [], set()
     for message in messages:
-        identifier = message.id or ""
-        if texts.get(identifier, message.text) != message.text:
-            if not edits:
-                raise InputError(f"the id {identifier!r} already belongs to a message with other text")
-            identifier = _edit_id(message)
-        if identifier in texts or digest(identifier) in forgotten:
+        read, source = _row(writer, message, claims_from), message.provenance
+        identifier = seen.id_for(message, read) if edits else _checked_id(message, seen.rows.get(read.id))
+        if stored := seen.rows.get(identifier):
             known.append(identifier)
+            if source and repeats.is_at_odds(stored, read, source):
+                warnings.add(_AT_ODDS)
+            if source and (better := repeats.corrected(stored, read, source)):
+                seen.rows[identifier] = corrected[identifier] = better
+        elif seen.was_forgotten(identifier):
+            known.append(identifier)
+            warnings.add(_FORGOTTEN)
         else:
-            texts[identifier] = message.text
-            rows.append(_row(writer, message, identifier, claims_from))
+            head.messages += 1
+            seen.rows[identifier] = structs.replace(read, id=identifier, position=head.messages)
+            rows.append(seen.rows[identifier])
+            if identifier != read.id:
+                warnings.add(_REUSED)
     leased_until = writer.now + lease if lease else None
-    writer.put([*rows, *(Job(row.id, row.position, leased_until=leased_until) for row in rows)])
-    return Accepted(rows, known, bool(forgotten))
+    changed = [*rows, *corrected.values()]
+    jobs = [
+        Job(row.id, row.position, leased_until=leased_until, again=row.id in corrected) for row in changed
+    ]
+    writer.put([*changed, *jobs])
+    if corrected:
+        writer.invalidate()  # search has the old speakers and times, and a worker may be reading them
+    report = Report(
+        messages_added=len(rows),
+        messages_known=len(known),
+        messages_corrected=len(corrected),
+        warnings=tuple(sorted(warnings)),
+    )
+    return Accepted(rows, list(corrected.values()), known, report)
 
 
 def future_warnings(rows: Sequence[MessageRow], zone: tzinfo) -> tuple[str, ...]:
@@ -172,18 +203,67 @@ def future_warnings(rows: Sequence[MessageRow], zone: tzinfo) -> tuple[str, ...]
     )
 
 
-def _already_seen(
-    reader: Reader, messages: Sequence[NewMessage], *, edits: bool
-) -> tuple[dict[str, str], set[str]]:
-    """The stored texts of these messages by id, and the tombstones of those that were forgotten."""
-    ids = {message.id or "" for message in messages}
-    texts = {row.id: row.text for row in reader.find(MessageRow, *({"id": one} for one in ids))}
-    if edits:
-        edited = {_edit_id(m) for m in messages if texts.get(m.id or "", m.text) != m.text}
-        texts |= {row.id: row.text for row in reader.find(MessageRow, *({"id": one} for one in edited))}
-        ids |= edited
-    stones = reader.find(Item, *({"kind": TOMBSTONE, "name": digest(one)} for one in ids - texts.keys()))
-    return texts, {stone.name for stone in stones}
+class _Seen:
+    """The stored messages, and the tombstones, under every id that these messages may have."""
+
+    def __init__(self, reader: Reader, messages: Sequence[NewMessage]) -> None:
+        self._reader = reader
+        self.rows: dict[str, MessageRow] = {}
+        self._tombstones: set[str] = set()
+        self._load({one for m in messages for one in (m.id or "", *dict(_source(m).former))})
+        uses = Counter(message.id for message in messages)
+        taken = [m for m in messages if uses[m.id] > 1 or self._is_taken(m.id or "")]
+        self._load({one for message in taken for one in _spare_ids(message)})
+
+    def was_forgotten(self, identifier: str) -> bool:
+        return tombstone(identifier).name in self._tombstones
+
+    def id_for(self, message: NewMessage, read: MessageRow) -> str:
+        """The id that the message is stored or was forgotten under, else the one to give it."""
+        source = _source(message)
+        if not self._is_taken(read.id):
+            return next((one for one, session in source.former if self._was(one, session)), read.id)
+        edited, reused = _spare_ids(message)
+        for one in (reused, edited, read.id):
+            row = self.rows.get(one)
+            if row and row.text == read.text and (one == reused or not repeats.is_another(row, read, source)):
+                return one
+        if (first := self.rows.get(read.id)) is None:
+            return read.id
+        return reused if first.text == read.text or edited in self.rows else edited
+
+    def _is_taken(self, identifier: str) -> bool:
+        return identifier in self.rows or self.was_forgotten(identifier)
+
+    def _was(self, identifier: str, session: str) -> bool:
+        """The session tells a misdated message from the same words on the day that it was taken for."""
+        row = self.rows.get(identifier)
+        return row.session == session if row else self.was_forgotten(identifier)
+
+    def _load(self, ids: set[str]) -> None:
+        self.rows |= {row.id: row for row in self._reader.find(MessageRow, *({"id": one} for one in ids))}
+        stones = ({"kind": TOMBSTONE, "name": tombstone(one).name} for one in ids - self.rows.keys())
+        self._tombstones |= {stone.name for stone in self._reader.find(Item, *stones)}
+
+
+def _source(message: NewMessage) -> repeats.Provenance:
+    return message.provenance or repeats.Provenance()
+
+
+def _checked_id(message: NewMessage, stored: MessageRow | None) -> str:
+    """Its id, unless that is another message's. What the caller left out is not compared."""
+    if stored:
+        speaker = message.speaker
+        differences = {
+            "other text": message.text != stored.text,
+            "another speaker": speaker and plain(speaker) != plain(stored.speaker),
+            "another role": message.role and message.role.lower() != stored.role,
+            "another session": message.session and message.session != stored.session,
+            "another time": message.time and message.time != stored.time,
+        }
+        if what := next(filter(differences.get, differences), None):
+            raise InputError(f"the id {stored.id!r} already belongs to a message with {what}")
+    return message.id or ""
 
 
 def speaks(speaker: str, role: str, claims_from: frozenset[str]) -> bool:
@@ -191,23 +271,24 @@ def speaks(speaker: str, role: str, claims_from: frozenset[str]) -> bool:
     return role.lower() not in _MACHINE_ROLES or fold(speaker) in claims_from
 
 
-def _edit_id(message: NewMessage) -> str:
-    return f"{(message.id or '')[: MAX_NAME - 17]}~{digest(message.id, message.text)}"
+def _spare_ids(message: NewMessage) -> tuple[str, str]:
+    """For when its id is taken: by a message with other text, or by one with the same."""
+    stem, written = (message.id or "")[: MAX_NAME - 17], _source(message).written
+    return f"{stem}~{digest(message.id, message.text)}", f"{stem}~{digest(message.id, message.text, written)}"
 
 
-def _row(writer: Writer, message: NewMessage, identifier: str, claims_from: frozenset[str]) -> MessageRow:
+def _row(writer: Writer, message: NewMessage, claims_from: frozenset[str]) -> MessageRow:
+    """It gets its position once it is known to be new."""
     speaker = message.speaker or message.role or "user"
     role = (message.role or ("assistant" if fold(speaker) == "assistant" else "user")).lower()
-    head = writer.head()
-    head.messages += 1
     return MessageRow(
-        id=identifier,
+        id=message.id or "",
         text=message.text,
         speaker=speaker,
         role=role,
         time=local_time(message.time or writer.now),
         session=message.session or "",
-        position=head.messages,
+        position=0,
         recorded_from=writer.now,
         speaks=speaks(speaker, role, claims_from),
     )

@@ -41,7 +41,6 @@ Progress = Callable[[int], None]
 """Called with the number of messages that have just been dealt with."""
 
 _LONGEST_LEASE = 86_400
-_FORGOTTEN = "messages whose ids were forgotten are counted as known, and are not stored again"
 _log = logging.getLogger(__name__)
 
 
@@ -77,7 +76,10 @@ class Pipeline:
         """Record exact claims, all in one write."""
         ontology, first = self._settings.ontology, requests[0]
         slips = spelling.misspelt(self._reader, ontology, first.relation, of_entity=first.object is not None)
-        report = self._write(lambda writer: exact.state(writer, ontology, *requests))
+        try:
+            report = self._write(lambda writer: exact.state(writer, ontology, self.zone, *requests))
+        except exact.NoEffectError as rolled_back:
+            report = rolled_back.report
         self._indexer.index_facts(self._store, self._scope, ontology, report.added)
         return self._with_embedder_warning(replace(report, warnings=report.warnings + slips))
 
@@ -126,15 +128,12 @@ class Pipeline:
         def accept(writer: Writer) -> tuple[intake.Accepted, list[Job]]:
             lease = self._own_lease if wait else None
             taken = intake.accept(writer, messages, self._settings.claims_from, edits=edits, lease=lease)
-            if not taken.rows:
-                return taken, []
-            waiting = queue.adopt(writer, taken.rows, BATCH, lease) if lease else []
-            later = [] if self._settings.model else turns.followers(writer, taken.rows)
+            waiting = queue.adopt(writer, taken.rows, BATCH, lease) if lease and taken.rows else []
+            later = [] if self._settings.model else turns.followers(writer, taken.rows + taken.corrected)
             return taken, waiting + queue.reread(writer, later, lease)
 
-        (rows, known, any_forgotten), others = self._write(accept)
-        warnings = ((_FORGOTTEN,) if any_forgotten else ()) + intake.future_warnings(rows, self.zone)
-        report = Report(messages_added=len(rows), messages_known=len(known), warnings=warnings)
+        (rows, corrected, known, report), others = self._write(accept)
+        report = combine(report, Report(warnings=intake.future_warnings(rows + corrected, self.zone)))
         if not wait:
             return report
         interrupted = self._reader.find(Job, *({"message_id": one} for one in known))

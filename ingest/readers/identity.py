@@ -8,11 +8,13 @@ less the time tells, the more of the conversation goes in with them. No assumed 
 
 import hashlib
 from collections import Counter
+from copy import deepcopy
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
+from typing import NamedTuple, get_args
 
 from graphmem.ingest.readers.events import Turn
-from graphmem.ingest.readers.stamps import Stamp
+from graphmem.ingest.readers.stamps import DateOrder, Stamp
 from graphmem.model.names import normalized
 
 # Text shorter than this ("ok", "Happy new year!") may well be said in two chats at once.
@@ -46,18 +48,59 @@ class _Chat:
     characters: int = 0
 
 
+class Identity(NamedTuple):
+    id: str
+    session: str
+    former: tuple[tuple[str, str], ...]
+    """The other ids, with their sessions, that an import under another date order gave it."""
+
+
 class Identities:
-    """Gives ids to the turns of one file, in order."""
+    """Gives ids to the turns of one file, in order.
+
+    Swapping day and month changes few ids, but taking the day for the year changes all. So from the first
+    date that another order would name differently, that order's ids are worked out too.
+    """
+
+    def __init__(self, path_date: Stamp | None) -> None:
+        self._own = _Series(path_date)
+        self._others: dict[DateOrder, _Series] = {}
+
+    def name(
+        self, turn: Turn, stamp: Stamp | None, when: str, *, before: str, following: Turn | None
+    ) -> Identity:
+        """`when` is the `time_key`; `before`, who wrote last and when."""
+        keys = dict.fromkeys(self._others, when)
+        if stamp and not stamp.settled and not turn.id:
+            keys = {order: time_key(stamp, day) for order in get_args(DateOrder) if (day := stamp.day(order))}
+        for order, key in keys.items():
+            if key != when and order not in self._others:
+                self._others[order] = deepcopy(self._own)
+        identifier, session = self._own.name(turn, stamp, when, before, following)
+        others = dict(
+            series.name(turn, stamp, keys[order], before, following)
+            for order, series in self._others.items()
+            if order in keys
+        )
+        # An id that this reading gave to any turn is that turn's.
+        former = tuple(pair for pair in others.items() if pair[0] not in self._own.given)
+        return Identity(identifier, session, former)
+
+
+class _Series:
+    """The ids of a file under one date order."""
 
     def __init__(self, path_date: Stamp | None) -> None:
         self._path_date = time_key(path_date, path_date.some_day) if path_date else ""
         self._chats: dict[tuple[str | None, str], _Chat] = {}
         self._occurrences: Counter[str] = Counter()
+        self.given: set[str] = set()
+        """The ids of the turns whose dates can be read in several ways."""
 
     def name(
-        self, turn: Turn, stamp: Stamp | None, when: str, *, before: str, following: Turn | None
+        self, turn: Turn, stamp: Stamp | None, when: str, before: str, following: Turn | None
     ) -> tuple[str, str]:
-        """The id and the session. `when` is the `time_key`; `before`, who wrote last and when."""
+        """The id and the session."""
         if turn.id and turn.session:
             return turn.id, turn.session
         dated = bool(stamp and stamp.numbers)
@@ -70,7 +113,10 @@ class Identities:
         chat.previous, chat.day = said, when
         key = digest(said, context)
         self._occurrences[key] += 1
-        return digest(key, self._occurrences[key]), chat.session
+        identifier = digest(key, self._occurrences[key])
+        if stamp and not stamp.settled:
+            self.given.add(identifier)
+        return identifier, chat.session
 
     def _context(self, turn: Turn, chat: _Chat, stamp: Stamp | None, when: str, before: str) -> str:
         """What tells a turn from the same words elsewhere. The vaguer its time, the more this takes in."""

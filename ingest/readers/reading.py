@@ -9,6 +9,7 @@ from itertools import chain, pairwise
 
 from graphmem.errors import InputError
 from graphmem.ingest.pipeline.intake import NewMessage, new_message
+from graphmem.ingest.pipeline.repeats import Provenance
 from graphmem.ingest.readers.clock import Clock
 from graphmem.ingest.readers.decoding import Encoding
 from graphmem.ingest.readers.events import EMPTY, HEADING, NO_SPEAKER, Assumption, Broken, Skip, Turn
@@ -49,7 +50,7 @@ class FileReading:
         self._name = source.name
         self._transcript = transcript
         self._reader = reader
-        self._me = options.me
+        self._options = options
         self._clock = Clock(
             source, self._stamps, zone=options.zone, default=options.time, order=options.order
         )
@@ -159,7 +160,7 @@ class FileReading:
         if stamp and stamp.numbers:
             self._last_dated = chat, moment
         when = time_key(stamp, self._clock.day(stamp) if stamp.numbers else None) if stamp else ""
-        message_id, session = self._identities.name(
+        message_id, session, former = self._identities.name(
             turn, stamp, when, before="" if turn.id else _who_and_when(before), following=following
         )
         speaker, role = self._speaker(turn)
@@ -171,9 +172,37 @@ class FileReading:
             text=turn.text,
             time=moment,
         )
-        message = new_message(said)
+        provenance = self._provenance(turn, stamp, former, dated=previous is not None)
+        message = replace(new_message(said), provenance=provenance)
         self._count(said)
         return message
+
+    def _provenance(
+        self, turn: Turn, stamp: Stamp | None, former: tuple[tuple[str, str], ...], *, dated: bool
+    ) -> Provenance:
+        """`dated` says whether an earlier message of its conversation has a date."""
+        options, has_date = self._options, bool(stamp and stamp.numbers)
+        label = (turn.speaker or turn.role or "user").casefold()
+        settled = has_date and bool(stamp and stamp.settled)
+        if has_date or dated:
+            known = settled or options.order or not any(one.doubtful for one in self.assumptions)
+        else:
+            known = options.time or (options.order and self._clock.path_date)
+        return Provenance(
+            written=(turn.speaker, turn.role, turn.session, stamp and (stamp.numbers, str(stamp.clock))),
+            former=tuple(
+                (self._prefixed(one, given=False), self._prefixed(session, given=bool(turn.session)))
+                for one, session in former
+            ),
+            own_id=bool(turn.id) and not self._reader.prefixed,
+            own_session=bool(turn.session),
+            anonymous=label in ANONYMOUS and turn.role in (None, "user"),
+            me=options.me,
+            zone=options.zone,
+            local=not (stamp and stamp.clock and stamp.clock.tzinfo),
+            settled=settled,
+            guessed=not known,
+        )
 
     def _prefixed(self, key: str, *, given: bool) -> str:
         if given and not self._reader.prefixed:
@@ -189,7 +218,7 @@ class FileReading:
         is_model = (label in ASSISTANTS and speaker != "Ai") or (label == "claude" and self._ai_chat)
         role = turn.role or ("assistant" if is_model else "user")
         if role == "user" and label in ANONYMOUS:
-            return self._me or "user", role
+            return self._options.me or "user", role
         return ("assistant" if label in ("assistant", "gpt") else speaker), role
 
     def _count(self, message: Message) -> None:

@@ -48,11 +48,16 @@ def entities(
     found = [
         _entity(row, aliases[one], mentions[one], facts[one])
         for one, row in rows.items()
-        if facts[one] or (not clocks.at and (mentions[one] or not clocks.known_at))
+        if facts[one] or (not clocks.at and (mentions[one] or (not clocks.known_at and _heard(aliases[one]))))
     ]
     exact = {one for one in rows if any(alias.folded == typed for alias in aliases[one])}
     found.sort(key=lambda e: (e.id not in exact, -e.mentions - e.facts, e.name, e.id))
     return Results(items=tuple(found[:limit]), truncated=len(found) > limit)
+
+
+def _heard(aliases: list[AliasRow]) -> bool:
+    """Whether a message gave one of the names. One that only an undone `add_fact` gave is not listed."""
+    return any(alias.message_id for alias in aliases)
 
 
 def _matching_aliases(reader: Reader, typed: str, clocks: Clocks) -> dict[str, list[AliasRow]]:

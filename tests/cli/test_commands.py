@@ -42,6 +42,13 @@ def test_the_demo_shows_a_timeline_and_can_be_run_again(run):
     assert run("check", "--scope", "demo").stdout == "No problems.\n"
 
 
+def test_a_fact_is_retracted_by_its_id_and_that_is_undone(run):
+    (fact,) = json.loads(run("add-fact", "Maya", "works_at", "Acme", "--json").stdout)["added"]
+    command = run("retract-fact", fact["id"]).stdout.split("`")[1]
+    assert json.loads(run("facts", "--json").stdout) == []
+    assert "+ Maya works_at Acme" in run(*command.split()[1:]).stdout
+
+
 def test_facts_can_be_stated_ended_retracted_and_explained(run):
     run("add-fact", "Maya", "works_at", "Acme", "--valid-from", "2021-03-01")
     assert (

@@ -207,6 +207,10 @@ def test_retracting_takes_the_chosen_period_and_revives_what_it_displaced(explor
     expect(explorer.section("Ending")).to_contain_text("never true")
     assert [fact.object for fact in memory.facts("Atlas", at="2021-06-01")] == ["1.0"]
     assert [fact.object for fact in memory.facts("Atlas")] == ["2.0"]
+    explorer.button("Undo").click()
+    expect(explorer.page.locator("#notice")).to_contain_text("Undone")
+    expect(explorer.button("Retract…")).to_be_visible()
+    assert [fact.object for fact in memory.facts("Atlas", at="2021-06-01")] == ["2.0"]
 
 
 def test_a_dropped_transcript_in_chinese(explorer, memory):

@@ -38,9 +38,9 @@ SAID = ["2020-05", "2021-03-09", "2021-07-04T12:00", "2021-08", "2022-02-02", "2
 
 
 @st.composite
-def some_claim(draw, relations, rare):
+def some_claim(draw, relations, rare, subjects="aaab"):
     kind = draw(st.sampled_from(["holds", "holds", "starts", "starts", "ends", "never"]))
-    subject = draw(st.sampled_from(["a", "a", "a", "b"]))
+    subject = draw(st.sampled_from(subjects))
     others = st.sampled_from([name for name in NAMES if name != subject])
     stating = kind in ("holds", "starts")
     target = draw(others if stating else others | st.just(""))

@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import os
+import re
 import runpy
 import sys
 import threading
@@ -56,6 +57,10 @@ def test_an_agent_states_facts_sees_what_they_displace_and_cannot_revive_one_by_
         await call("end_fact", subject="the project", relation="orm", at="2024-01-01")
         assert "Diesel (2020-01-01 → 2023-12-31)" in await call("timeline", subject="project")
         assert "is not a date" in await call("timeline", refused=True, subject="Maya", known_at="May")
+
+        paris = re.search(r"\[(f\w+)\]", await call("timeline", subject="Maya"))[1]
+        report = re.search(r"Undo with (\w+)", await call("retract_fact", fact=paris))[1]
+        assert "Added: Maya lives_in Paris (2018" in await call("undo", report=report)
 
     over_mcp(tmp_path, conversation)
 

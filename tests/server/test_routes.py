@@ -121,6 +121,16 @@ def test_stating_ending_and_retracting(http):
         )
 
 
+def test_a_fact_is_ended_by_its_id_and_that_is_undone(http):
+    (paris,) = post(http, "facts", subject="Maya", relation="lives_in", object="Paris")["added"]
+    assert http.post(f"{MAYA}/facts/end", json={"fact": paris["id"], "at": "2020"}).status_code == 422
+    report = post(http, "facts/end", fact=paris["id"])
+    assert homes(http) == []
+    post(http, "undo", report=report["id"])
+    assert homes(http) == ["Paris"]
+    assert http.post(f"{MAYA}/undo", json={"report": "w0"}).status_code == 404
+
+
 def test_a_chat_apis_messages_are_accepted_and_a_resend_adds_nothing(http):
     messages = [
         {"id": 1, "role": "user", "content": [{"type": "text", "text": "Hello"}]},

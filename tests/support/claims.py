@@ -1,6 +1,7 @@
 """Short ways to write claims, and to read what they resolve to."""
 
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 from dateutil.relativedelta import relativedelta
 
@@ -10,6 +11,7 @@ from graphmem.model.records import Claim
 from graphmem.model.times import Window
 from graphmem.resolver import resolve
 
+OWNERS = Path(__file__).with_name("owners.toml")
 UNITS = {
     4: ("year", relativedelta(years=1)),
     7: ("month", relativedelta(months=1)),

@@ -53,8 +53,6 @@ class IngestQuery(Arguments):
 
 
 class Statement(Arguments):
-    subject: str
-    relation: str
     object: str | None = None
     value: str | StrictBool | StrictInt | float | None = None
     said_at: Time | None = None
@@ -62,13 +60,22 @@ class Statement(Arguments):
 
 
 class NewFact(Statement):
+    subject: str
+    relation: str
     valid_from: Time | None = None
     valid_to: Time | None = None
     alongside: bool = False
 
 
 class Correction(Statement):
+    subject: str | None = None
+    relation: str | None = None
+    fact: str | None = Field(None, description="A fact's id, in place of its names: exactly that period.")
     at: Time | None = None
+
+
+class Undo(Arguments):
+    report: str = Field(description="The `id` in the answer to the write.")
 
 
 class ProcessQuery(Arguments):
@@ -125,6 +132,12 @@ async def end_fact(tasks: Writes, body: Correction) -> Json:
 async def retract_fact(tasks: Writes, body: Correction) -> Json:
     """Say that a fact was never true: its period that contains `at`, or else its latest."""
     return Json(await tasks.write(methodcaller("retract_fact", **body.given())))
+
+
+@router.post("/undo", response_model=Report)
+async def undo(tasks: Writes, body: Undo) -> Json:
+    """Take back the stating, ending or retracting of a fact. Answers at a past `recorded_at` stay."""
+    return Json(await tasks.write(methodcaller("undo", **body.given())))
 
 
 @router.post("/process", response_model=Report)

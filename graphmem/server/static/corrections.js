@@ -1,4 +1,4 @@
-// Ending and retracting a fact. Both add a claim; neither deletes anything.
+// Ending and retracting a fact. Both add a claim, which Undo takes back; neither deletes anything.
 
 import { el, fill, problem } from "./dom.js";
 import { endOf, isWithdrawn, sentence } from "./facts.js";
@@ -9,14 +9,11 @@ const ACTIONS = {
   retract: { label: "Retract", done: "Retracted", meaning: "It was never true. Whatever it displaced holds again." },
 };
 
-function statement(fact, action, fields) {
-  return {
-    subject: fact.subject_id,
-    relation: fact.relation,
-    ...(fact.object_id ? { object: fact.object_id } : { value: fact.object }),
-    at: action === "end" ? fields.at.value || null : fact.valid_from, // a retraction names which period
-    reason: fields.reason.value.trim() || null,
-  };
+/** A failure is shown by the page's handler for rejected promises. */
+async function undo(memory, report, fact, written) {
+  const { warnings } = await memory.post("undo", { report: report.id });
+  notify(warnings.join(" ") || `Undone: ${sentence(fact)}`);
+  written();
 }
 
 function form(memory, fact, action, { cancel, written }) {
@@ -27,9 +24,9 @@ function form(memory, fact, action, { cancel, written }) {
     event.preventDefault();
     confirm.disabled = true;
     try {
-      const report = await memory.post(`facts/${action}`, statement(fact, action, event.target.elements));
-      if (!report.facts_ended) throw new Error(report.warnings.join(" ") || "Nothing changed.");
-      notify(`${done}: ${sentence(fact)}`);
+      const { at, reason } = event.target.elements;
+      const report = await memory.post(`facts/${action}`, { fact: fact.id, at: at?.value || null, reason: reason.value.trim() || null });
+      notify(`${done}: ${sentence(fact)}`, el("button", { onclick: () => undo(memory, report, fact, written) }, "Undo"));
       written();
     } catch (error) {
       fill(outcome, problem(error.message));

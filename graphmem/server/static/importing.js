@@ -72,8 +72,9 @@ async function storeFiles(memory) {
   for (const file of readable) reports.push(await memory.ingest(file, options()));
   const sum = (name) => reports.reduce((total, report) => total + report[name], 0);
   const known = sum("messages_known") ? ` ${counted(sum("messages_known"), "message was", "messages were")} already known.` : "";
+  const corrected = sum("messages_corrected") ? ` ${counted(sum("messages_corrected"), "was", "were")} corrected.` : "";
   const warnings = [...new Set(reports.flatMap((report) => report.warnings))];
-  notify(`Added ${counted(sum("messages_added"), "message")} and ${counted(sum("facts_added"), "fact")}.${known}`);
+  notify(`Added ${counted(sum("messages_added"), "message")} and ${counted(sum("facts_added"), "fact")}.${known}${corrected}`);
   return warnings;
 }
 

@@ -1,6 +1,6 @@
-// Errors stay until they are dealt with. News of a success fades.
+// Errors stay until they are dealt with. News of a success fades, unless it offers an action.
 
-import { byId } from "./dom.js";
+import { byId, el, fill } from "./dom.js";
 
 const NOTICE_MS = 6000;
 let fading;
@@ -14,8 +14,9 @@ export function clearError() {
   byId("error").hidden = true;
 }
 
-export function notify(text) {
-  byId("notice").textContent = text;
+export function notify(text, action) {
+  const dismiss = () => fill(byId("notice"));
+  fill(byId("notice"), text, action && [action, el("button", { onclick: dismiss, ariaLabel: "Dismiss" }, "×")]);
   clearTimeout(fading);
-  fading = setTimeout(() => byId("notice").replaceChildren(), NOTICE_MS);
+  if (!action) fading = setTimeout(dismiss, NOTICE_MS);
 }

@@ -8,6 +8,7 @@ import msgspec
 
 from graphmem import scope_settings
 from graphmem.errors import InputError
+from graphmem.ingest.facts import undoing
 from graphmem.ingest.maintenance.archive import Restored
 from graphmem.ingest.maintenance.archive.layout import Archive, is_carried
 from graphmem.ingest.maintenance.consolidation import journal
@@ -156,6 +157,8 @@ def _check_item(item: Item) -> None:
         scope_settings.check_item(item)
     elif item.kind == PIN:
         pinned_edge(item)
+    elif item.kind == undoing.WRITE:
+        msgspec.convert(item.body, undoing.Write)
     elif item.kind == journal.RUN:
         msgspec.convert(item.body, journal.Run)
     elif (item.kind, item.name) == (MODEL_SETTING["kind"], MODEL_SETTING["name"]):

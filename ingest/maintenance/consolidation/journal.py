@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from graphmem.ingest.facts.undoing import WRITE
 from graphmem.model.records import Item
 from graphmem.stores import Reader, Writer
 
@@ -57,7 +58,7 @@ def pop_last_run(writer: Writer) -> Run | None:
 
 def strike(writer: Writer, ids: set[str]) -> None:
     """Take out forgotten entities and claims: an entity's id is a hash of its name."""
-    for item in writer.find(Item, {"kind": RUN}, {"kind": PROGRESS}):
+    for item in writer.find(Item, {"kind": RUN}, {"kind": PROGRESS}, {"kind": WRITE}):
         lists = {key: value for key, value in item.body.items() if isinstance(value, list)}
         left = {key: [one for one in value if one not in ids] for key, value in lists.items()}
         if left != lists:
