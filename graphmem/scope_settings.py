@@ -59,10 +59,12 @@ def configure(
 
 def check_item(item: Item) -> None:
     """Raise ValueError unless it is a setting that can be used here."""
-    read = {"tz": zone_name, "ontology": parse_ontology}.get(item.name)
-    if read is None or item.version or not isinstance(value := item.body.get("value"), str):
+    value = item.body.get("value")
+    if item.name not in ("tz", "ontology") or item.version or not isinstance(value, str):
         raise InputError("a scope's setting is malformed")
-    if read(value) != value and item.name == "tz":
+    if item.name == "ontology":
+        parse_ontology(value)
+    elif zone_name(value) != value:
         raise InputError("a time zone's name is not in its usual form")
 
 

@@ -119,7 +119,7 @@ class Directory(EntityCache):
         by_entity, given = defaultdict(list), defaultdict(list)
         for alias in self._reader.scan(AliasRow):
             by_entity[alias.entity_id].append(alias)
-            if alias.message_id in message_ids and alias.folded not in pinned[alias.message_id]:
+            if alias.message_id in message_ids and alias.folded not in pinned[alias.message_id or ""]:
                 given[alias.entity_id].append(alias)
         free = {one for one in given if given[one] == by_entity[one] and self._is_only_in(one, message_ids)}
         # Without its name, an entity would be taken for a namesake that stays.

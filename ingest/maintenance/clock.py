@@ -66,7 +66,9 @@ def _move_back(writer: Writer, ontology: Ontology) -> None:
 
 
 def _records(reader: Reader) -> Iterator[Record]:
-    return (row for kind in TABLES if kind is not Vector for row in reader.scan(kind, history=True))
+    for kind in TABLES:
+        if kind is not Vector:
+            yield from reader.scan(kind, history=True)
 
 
 def _is_note(row: Item) -> bool:

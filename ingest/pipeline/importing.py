@@ -4,6 +4,7 @@ import os
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
+from datetime import UTC
 from pathlib import Path, PurePath
 from typing import IO, TYPE_CHECKING, cast, get_args
 
@@ -191,7 +192,7 @@ def _checked_options(
     zone = None if tz is None else parse_zone(tz)
     return Options(
         reader=None if format is None else reader_named(format),
-        time=None if time is None else local_time(time, "time", *([zone] if zone else [])),
+        time=None if time is None else local_time(time, "time", zone or UTC),
         zone=zone,
         order=cast(DateOrder | None, date_order),
         me=me and me.strip(),

@@ -54,7 +54,8 @@ def turns_before(
 
 def followers(reader: Reader, rows: Sequence[MessageRow]) -> list[MessageRow]:
     """The messages that arrived before these, and now have one of them among their turns."""
-    new, later = {row.id for row in rows}, {}
+    new = {row.id for row in rows}
+    later: dict[str, MessageRow] = {}
     for run, stored in _stretches(reader, rows):
         later |= {
             one.id: one for one in stored if one.speaks and one.id not in new and one.time > run[0].time

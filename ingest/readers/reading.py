@@ -185,9 +185,9 @@ class FileReading:
         label = (turn.speaker or turn.role or "user").casefold()
         settled = has_date and bool(stamp and stamp.settled)
         if has_date or dated:
-            known = settled or options.order or not any(one.doubtful for one in self.assumptions)
+            known = settled or bool(options.order) or not any(one.doubtful for one in self.assumptions)
         else:
-            known = options.time or (options.order and self._clock.path_date)
+            known = bool(options.time or (options.order and self._clock.path_date))
         return Provenance(
             written=(turn.speaker, turn.role, turn.session, stamp and (stamp.numbers, str(stamp.clock))),
             former=tuple(

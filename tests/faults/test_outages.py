@@ -2,6 +2,7 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC
 from itertools import count
 
 import pytest
@@ -41,7 +42,7 @@ def test_neo4j_is_killed_in_mid_write_and_the_same_memory_carries_on(private_neo
         return None
 
     def write_and_kill(writer):
-        exact.state(writer, memory._ontology, exact.request("holds", "Ghost", "lives_in", "Paris", None))
+        exact.state(writer, memory._ontology, UTC, exact.request("holds", "Ghost", "lives_in", "Paris", None))
         private_neo4j.kill()
 
     with Memory(private_neo4j.url) as memory, ThreadPoolExecutor() as pool:

@@ -15,6 +15,8 @@ from graphmem.ingest.extractors.base import Name, Reading, Statement
 from graphmem.ingest.extractors.local import LocalExtractor
 from graphmem.stores import migrations
 from tests.release.test_formats import FORMAT_1, FROZEN, answers, line
+from tests.support import neo4j_dump
+from tests.support.neo4j_server import PrivateNeo4j
 
 ONTOLOGY = '[relations.plays_for]\none = true\nphrase = { en = "turns out for" }\n'
 SAID = {
@@ -49,6 +51,8 @@ def _fill(memory, ontology):
     ]
     with patch.object(LocalExtractor, "read", _read):
         memory.add(told, session="july")
+    memory.undo(memory.add_fact("Ana", "likes", "golf"))
+    memory.retract_fact(memory.add_fact("Ana", "likes", "chess").added[0])
     memory.in_scope("other").add_fact("Bo", "lives_in", "Oslo")
 
 
@@ -63,6 +67,10 @@ def freeze(folder):
             frozen = json.dumps(all_answers(memory, FROZEN["recorded"]), indent=1, ensure_ascii=False)
         (folder / "answers.json").write_bytes(f"{frozen}\n".encode())
         shutil.copy(store, folder)
+        with PrivateNeo4j(Path(work, "neo4j")) as server, Memory(server.url, scope="maya") as memory:
+            memory.restore(folder / "archive.jsonl")
+            memory.in_scope("other").add_fact("Bo", "lives_in", "Oslo")
+            neo4j_dump.dump(server.url, folder / "neo4j.jsonl")
 
 
 if __name__ == "__main__":

@@ -1,12 +1,6 @@
-"""A whole Neo4j database as JSON lines: its schema, nodes and edges. It uses nothing of graphmem.
-
-To freeze a format, fill an empty database with that release, and run
-
-    python -m tests.support.neo4j_dump URL tests/release/format-N/neo4j.jsonl
-"""
+"""A whole Neo4j database as JSON lines: its schema, nodes and edges. It uses nothing of graphmem."""
 
 import json
-import sys
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -64,7 +58,3 @@ def load(url, path):
                 a, b = (nodes[end] for end in line["ends"])
                 session.run(f"{ends} CREATE (a)-[x:$($type)]->(b) {_FILL}", line, a=a, b=b).consume()
         session.run("CALL db.awaitIndexes(300)").consume()
-
-
-if __name__ == "__main__":
-    dump(*sys.argv[1:])

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
+from graphmem import forks
 from graphmem.ingest.extractors.base import Context, Name, Reading
 from graphmem.ingest.extractors.local.findings import Finding, find, names_in
 from graphmem.ingest.extractors.local.language import Words, language_of
@@ -37,8 +38,9 @@ def read_batch(batch: Sequence[tuple[Message, Context]], ontology: Ontology) -> 
 
 def _look(message: Message, before: Sequence[Message], speaks: bool, ontology: Ontology) -> _Found:
     text = message.text[:MAX_READ]
-    network = load_network(language_of(text, before[-1].text[:MAX_READ] if before else ""))
-    own = list(passages(text, network.vocabulary, message.speaker))
-    findings = list(find(network, ontology, message, own, before)) if speaks else []
-    names = [name for passage in own for name in names_in(network, passage)]
+    with forks.postponed:  # the tokenizer and the graphs have locks of their own
+        network = load_network(language_of(text, before[-1].text[:MAX_READ] if before else ""))
+        own = list(passages(text, network.vocabulary, message.speaker))
+        findings = list(find(network, ontology, message, own, before)) if speaks else []
+        names = [name for passage in own for name in names_in(network, passage)]
     return _Found(network.language.words, names, findings)

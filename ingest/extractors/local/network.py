@@ -1,6 +1,5 @@
 """Run a language's trained network. training/network.py defines it."""
 
-import threading
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
+from graphmem import forks
 from graphmem.ingest.extractors.local.language import Language, load_language
 from graphmem.ingest.extractors.local.passages import OWN, Passage, TokenWindow
 from graphmem.ingest.extractors.local.tagger import Candidate, Scores, Tags, sigmoid
@@ -97,7 +97,7 @@ def _run(graph: Any, *inputs: Any) -> list[Scores]:
 
 
 _networks: dict[str, Network] = {}
-_loading = threading.Lock()
+_loading = forks.Lock()
 
 
 def load_network(code: str) -> Network:

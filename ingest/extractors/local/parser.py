@@ -4,12 +4,12 @@ import asyncio
 import importlib.util
 import shutil
 import sys
-import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from graphmem import forks
 from graphmem.errors import ModelError
 from graphmem.providers.folders import cache_folder
 
@@ -22,7 +22,7 @@ _CHANNEL = "conda-forge"
 _TIMEOUT_SECONDS = 600
 _PACKAGES = ("en_core_web_md", "en_core_web_lg", "en_core_web_sm")  # the first is the one that is downloaded
 
-_lock = threading.Lock()  # a pipeline is not safe to share between threads
+_lock = forks.Lock()  # a pipeline is not safe to share between threads
 
 
 @lru_cache(maxsize=256)

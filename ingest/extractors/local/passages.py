@@ -107,7 +107,7 @@ class TokenWindow:
         return self.offsets[tokens[0]][0], self.offsets[tokens[1] - 1][1]
 
     def text(self, tokens: Tokens) -> str:
-        return self.parts[self.owners[tokens[0]]].text[slice(*self.characters(tokens))].strip()
+        return self.parts[int(self.owners[tokens[0]])].text[slice(*self.characters(tokens))].strip()
 
     def inside_word(self, token: int) -> bool:
         """Whether the token goes on with the word before it. Chinese has no such thing as a word's edge."""

@@ -29,7 +29,8 @@ def reading(
     findings: Sequence[Finding],
 ) -> Reading:
     findings = distinct(findings)
-    namer, statements = Namer(context, words, named, findings), []
+    namer = Namer(context, words, named, findings)
+    statements: list[Statement] = []
     claims = [finding for finding in findings if finding.candidate.relation != "called"]
     for finding, dates in zip(claims, date_all(claims, message), strict=True):
         if edge := _edge(finding, namer, ontology, words):

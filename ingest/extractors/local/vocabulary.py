@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,8 +28,9 @@ class Vocabulary:
         model["unk_id"] = self._rows.index(model["unk_id"])
         settings.update(added_tokens=[], post_processor=None, padding=None, truncation=None)
         self._tokenizer = Tokenizer.from_str(json.dumps(settings))
-        self.opening: int = self._tokenizer.token_to_id(language.opening_token)
-        self._embeddings = safe_open(self.backbone, "numpy").get_slice(language.embeddings)
+        self.opening = [piece for piece, _ in model["vocab"]].index(language.opening_token)
+        weights: Any = safe_open(self.backbone, "numpy")
+        self._embeddings = weights.get_slice(language.embeddings)
 
     def encode(self, text: str) -> tuple[list[int], list[tuple[int, int]]]:
         """Each token's id, and where it is in the text, without the space before it."""

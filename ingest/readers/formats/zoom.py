@@ -51,7 +51,8 @@ def _messages(transcript: Transcript) -> Iterator[Event]:
         if not (header := block.header):
             day = next(filter(None, map(date_within, block.body)), None)
             clock = DayClock(day)
-            yield from (*header_date(day), Skip(HEADING))
+            yield from header_date(day)
+            yield Skip(HEADING)
             continue
         time, offset = clock.place(header.stamp)
         text = "\n".join(line.strip() for line in (header.text, *block.body)).strip()
