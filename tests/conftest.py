@@ -4,7 +4,7 @@ import uuid
 
 import pytest
 from click.testing import CliRunner
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, is_hypothesis_test, settings
 
 from graphmem.cli import main
 from graphmem.providers.embedding import HostedEmbedder
@@ -37,7 +37,8 @@ def is_slow(item):
     return (
         not SLOW_FIXTURES.isdisjoint(item.fixturenames)
         or any(isinstance(value, str) and value == "neo4j" for value in parameters)
-        or any(map(item.get_closest_marker, ("slow", "hypothesis")))
+        or item.get_closest_marker("slow")
+        or is_hypothesis_test(getattr(item, "obj", None))
     )
 
 

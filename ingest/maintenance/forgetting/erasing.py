@@ -15,6 +15,7 @@ from graphmem.ingest.maintenance.forgetting.names import Names, about
 from graphmem.ingest.maintenance.forgetting.replaying import Row
 from graphmem.ingest.maintenance.forgetting.targets import Target
 from graphmem.ingest.maintenance.forgetting.wording import Spellings, occurs, words_of
+from graphmem.ingest.pipeline import queue, turns
 from graphmem.ingest.pipeline.intake import tombstone
 from graphmem.model.names import fold, is_entity, plain
 from graphmem.model.notes import NOTE, PAST_NOTE, PIN, pinned_edge
@@ -38,8 +39,6 @@ from graphmem.resolver import Ties
 from graphmem.stores import Writer
 from graphmem.stores.base import Range
 
-_REPLIES = 2
-"""So many messages after a forgotten one may have taken words from it: "Still a nurse?" "Yes"."""
 _SHORTEST_DISTINCTIVE_VALUE = 4
 _POSSESSIVE = re.compile("'s |的")
 
@@ -53,8 +52,10 @@ class Outcome(NamedTuple):
 
 
 class Eraser:
-    def __init__(self, writer: Writer, ontology: Ontology, target: Target) -> None:
-        self._writer, self._ontology, self._target = writer, ontology, target
+    """With `reread`, which costs no tokens, all that was read beside an erased message is read again."""
+
+    def __init__(self, writer: Writer, ontology: Ontology, target: Target, *, reread: bool) -> None:
+        self._writer, self._ontology, self._target, self._reread = writer, ontology, target, reread
         self._claims: set[Claim] = set()
         self._mentions: set[Mention] = set()
 
@@ -69,8 +70,7 @@ class Eraser:
         before = self._linked_messages()
         self._erase_uses(names.nameless)
         self._erase([*self._borrowing_claims(replies), *self._borrowed_subjects()])
-        unread = writer.find(MessageRow, *({"id": one} for one in self._linked_messages() - before))
-        writer.put(Job(row.id, row.position) for row in unread)
+        unread = self._queue_again(self._linked_messages() - before, replies)
 
         rows = self._rewrite(names)
         # Entities go last: in Neo4j, the edges of their facts are found through them.
@@ -123,14 +123,21 @@ class Eraser:
         return {use.message_id for use in uses if use.message_id and use.recorded_to is None}
 
     def _replies(self) -> list[MessageRow]:
-        found: dict[str, MessageRow] = {}
+        """The messages that may have taken words from a forgotten one: "Still a nurse?" "Yes"."""
+        found = {row.id: row for row in turns.followers(self._writer, self._target.messages)}
         for row in self._target.messages:
             after = self._writer.page(
-                MessageRow, Range("position", row.position + 1, limit=_REPLIES), session=row.session
+                MessageRow, Range("position", row.position + 1, limit=turns.TURNS), session=row.session
             )
             found |= {reply.id: reply for reply in after}
         forgotten = {row.id for row in self._target.messages}
         return [reply for reply in found.values() if reply.id not in forgotten]
+
+    def _queue_again(self, unlinked: set[str], replies: list[MessageRow]) -> list[MessageRow]:
+        rows = self._writer.find(MessageRow, *({"id": one} for one in unlinked))
+        self._writer.put(Job(row.id, row.position) for row in rows)
+        queued = {job.message_id for job in queue.reread(self._writer, replies if self._reread else [], None)}
+        return rows + [row for row in replies if row.id in queued]
 
     def _borrowing_claims(self, replies: list[MessageRow]) -> list[Claim]:
         """Other messages' claims of a value that only the forgotten ones spelled out."""

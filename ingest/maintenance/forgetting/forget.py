@@ -58,7 +58,7 @@ def forget(store: Store, scope: str, settings: Settings, request: Request, *, dr
         return _forget_scope(store, scope, tombstones=request.tombstones, dry_run=dry_run)
 
     def erase(writer: Writer) -> Outcome:
-        return Eraser(writer, settings.ontology, find(writer)).run()
+        return Eraser(writer, settings.ontology, find(writer), reread=not settings.model).run()
 
     if dry_run:
         return replace(write_drafted(store, scope, erase, keep=False).erasure, dry_run=True)

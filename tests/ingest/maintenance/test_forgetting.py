@@ -3,10 +3,11 @@ from dataclasses import replace
 
 import neo4j
 import pytest
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from graphmem import InputError, Memory, NotFoundError, StoreUnavailableError
+from graphmem.ingest.pipeline import turns
 from graphmem.model.records import Vector
 from tests.support.maintenance import held, moment, say, stored, whole_timeline
 
@@ -94,11 +95,17 @@ SAYINGS = [
 ]
 
 
-@settings(max_examples=25)
+@pytest.fixture
+def without_context(monkeypatch):
+    """So that what a message claims does not depend on which others were said."""
+    monkeypatch.setattr(turns, "turns_before", lambda *_: [])
+
+
+@settings(max_examples=25, suppress_health_check=list(HealthCheck))
 @given(
     st.lists(st.tuples(st.sampled_from(SAYINGS), st.integers(1, 9), st.booleans()), min_size=2, max_size=7)
 )
-def test_every_past_answer_is_as_if_it_had_never_been_said(script):
+def test_every_past_answer_is_as_if_it_had_never_been_said(without_context, script):
     told, spared = Memory("memory://", embedder="none"), Memory("memory://", embedder="none")
     moments = []
     for number, (text, month, forgotten) in enumerate(script, 1):
@@ -179,6 +186,19 @@ def test_a_short_reply_does_not_keep_the_questions_words(memory):
     assert held(memory, "Maya") == ["taxidermist"]
     memory.forget(message="m1")
     assert "taxidermist" not in "".join(stored(memory))
+
+
+def test_a_reply_in_another_session_does_not_keep_the_words_either(memory):
+    say(memory, "m1", "I'm allergic to quillberries.", session="monday")
+    say(memory, "m2", "I love jazz.", session="tuesday")
+    say(memory, "m3", "Turns out I'm not allergic to them after all.", session="wednesday")
+    spared = memory.in_scope(f"{memory.scope}-spared")
+    spared.add(memory.messages()[1:])
+    memory.forget(message="m1")
+    assert "quillberries" not in "".join(stored(memory))
+    assert [(f.id, f.confidence) for f in memory.timeline()] == [
+        (f.id, f.confidence) for f in spared.timeline()
+    ]
 
 
 def test_the_project_outlives_the_message_that_first_named_it(memory):
