@@ -56,6 +56,11 @@ def prepare_for_onnxruntime() -> None:
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 
+def prepare_for_hub() -> None:
+    """Otherwise the hub's client finds out which coding agent runs it, and tells the hub."""
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
+
 def prepare_for_litellm() -> None:
     """Otherwise importing LiteLLM fetches lists from the internet, and loads a .env file."""
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")

@@ -17,6 +17,7 @@ def model_file(repository: str, name: str, revision: str | None = None) -> Path:
             raise ModelError(f"GRAPHMEM_MODELS is set, but {path} is missing; copy it from {repository}")
         return path
 
+    environment.prepare_for_hub()
     from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
     from huggingface_hub.errors import HfHubHTTPError
 

@@ -1,26 +1,26 @@
+import os
 import socket
+import subprocess
+import sys
 
 import pytest
-from huggingface_hub import constants
 
-from graphmem import ModelError
 from graphmem.providers import hub
 
+FETCH = "from graphmem.providers import hub; hub._REACH_SECONDS = 0.2; hub.model_file('some/model', 'a.json')"
 
-def test_a_hub_that_never_answers_is_asked_once_and_the_error_says_what_to_do(monkeypatch, tmp_path):
+
+def test_a_hub_that_never_answers_is_asked_once_and_the_error_says_what_to_do(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as silent:
-        address = f"http://127.0.0.1:{silent.getsockname()[1]}"
-        monkeypatch.setattr(constants, "ENDPOINT", address)
-        monkeypatch.setattr(
-            constants, "HUGGINGFACE_CO_URL_TEMPLATE", address + "/{repo_id}/resolve/{revision}/{filename}"
+        own = {"HF_ENDPOINT": f"http://127.0.0.1:{silent.getsockname()[1]}", "HF_HOME": str(tmp_path)}
+        others = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
+        run = subprocess.run(
+            [sys.executable, "-c", FETCH], env=others | own, capture_output=True, text=True, timeout=50
         )
-        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
-        monkeypatch.setattr(hub, "_REACH_SECONDS", 0.2)
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        with pytest.raises(ModelError, match=r"could not be downloaded .* set GRAPHMEM_MODELS=FOLDER"):
-            hub.model_file("some/model", "tokenizer.json")
+        assert "set GRAPHMEM_MODELS=FOLDER" in run.stderr
         silent.setblocking(False)
-        silent.accept()[0].close()
+        with silent.accept()[0] as asked:
+            assert asked.recv(100).startswith(b"HEAD /some/model/")  # and no report of its own came first
         with pytest.raises(BlockingIOError):
             silent.accept()
 
