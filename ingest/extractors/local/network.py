@@ -52,7 +52,8 @@ class Network:
         self.calibration = msgspec.json.decode((folder / "calibration.json").read_bytes(), type=Calibration)
         self._no_memory = [
             np.zeros((1, node.shape[1], 0, node.shape[3]), np.float32)
-            for node in self._upper.get_inputs()[3:]
+            for node in self._upper.get_inputs()
+            if node.name.startswith("past")
         ]
         self.skim = lru_cache(_REMEMBERED_PASSAGES)(self._skim)
 
@@ -63,8 +64,10 @@ class Network:
                 for part in window.parts
             ]
         )
-        states, *memory = _run(self._upper, early, window.links, window.distances, *self._no_memory)
-        spans, relations, pointers, verdicts = _run(self._tagger, states, window.links, window.distances)
+        states, *memory = self._read_on(early, window.links, window.distances, self._no_memory)
+        spans, relations, pointers, verdicts = _run(
+            self._tagger, states=states, links=window.links, distances=window.distances
+        )
         return Study(window, Tags(spans, relations, pointers), verdicts, memory)
 
     def judge(
@@ -74,7 +77,7 @@ class Network:
         together, window = TokenWindow(hypotheses), study.window
         early, _ = self._read_alone(together)
         links, distances = window.layout_for(hypotheses, [len(window.parts) - 1] * len(hypotheses))
-        (logits,) = _run(self._judge, _run(self._upper, early, links, distances, *study.memory)[0])
+        (logits,) = _run(self._judge, states=self._read_on(early, links, distances, study.memory)[0])
         return [
             logits[slice(*bounds)].mean(axis=0) + study.verdicts[slice(*candidate.anchor)].mean(axis=0)
             for bounds, candidate in zip(together.bounds, candidates, strict=True)
@@ -82,17 +85,22 @@ class Network:
 
     def _skim(self, ids: tuple[int, ...]) -> Skim:
         states, gate = self._read_alone(TokenWindow([Passage("", ids, ())]))
-        return Skim(states, float(sigmoid(gate)), _run(self._names, states)[0])
+        return Skim(states, float(sigmoid(gate)), _run(self._names, states=states)[0])
 
     def _read_alone(self, window: TokenWindow) -> list[Scores]:
         embeddings = self.vocabulary.embed([one for part in window.parts for one in part.ids])
         positions = np.concatenate([np.arange(len(part.ids), dtype=np.int64) for part in window.parts])
-        return _run(self._lower, embeddings, positions, (window.links == OWN).astype(np.int64))
+        links = (window.links == OWN).astype(np.int64)
+        return _run(self._lower, embeddings=embeddings, positions=positions, links=links)
+
+    def _read_on(self, early: Scores, links: Any, distances: Any, memory: Sequence[Scores]) -> list[Scores]:
+        past = {f"past{number}": part for number, part in enumerate(memory)}
+        return _run(self._upper, early=early, links=links, distances=distances, **past)
 
 
-def _run(graph: Any, *inputs: Any) -> list[Scores]:
-    names = (node.name for node in graph.get_inputs())
-    outputs: list[Scores] = graph.run(None, dict(zip(names, inputs, strict=True)))
+def _run(graph: Any, **inputs: Any) -> list[Scores]:
+    """A graph takes only the inputs that its backbone uses: BERT's layers need no distances."""
+    outputs: list[Scores] = graph.run(None, {node.name: inputs[node.name] for node in graph.get_inputs()})
     return outputs
 
 
