@@ -59,9 +59,7 @@ def _alike(one: Words, other: Words) -> bool:
 def _fits(fact: Fact, stated: Stated) -> bool:
     """The object may have a word more or less. The subject may not: Ann's sister is not Ann."""
     subject, target = _words(fact.subject), _words(fact.object)
-    if stated.relation != fact.relation and not (
-        stated.relation in _VALUED and fact.object_id.startswith("=")
-    ):
+    if stated.relation != fact.relation and not (stated.relation in _VALUED and fact.object_id is None):
         return False
     if fact.relation in _SYMMETRIC and target == stated.subject:
         subject, target = target, subject
