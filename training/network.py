@@ -7,6 +7,7 @@ read afterwards, against the window's keys and values, so that a candidate costs
 
 import math
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,6 +26,7 @@ REACH = 40
 POINTER_WIDTH = 48
 MASKED = -1e4
 _BIAS_SCALE = 4  # biases must travel further than weights, at the same rate of learning
+_HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 
 
 @dataclass
@@ -66,8 +68,9 @@ class Layer(nn.Module):
         self, states: Tensor, layout: Layout, relative: Tensor | None, past: Sequence[Tensor] = ()
     ) -> tuple[Tensor, Tensor, Tensor]:
         scale = 1 / math.sqrt(WIDTH / self.head_count * (1 if relative is None else 3))
-        queries = self._by_head(layout.to_rows(self.query(states) * scale))
-        keys, values = (self._by_head(layout.to_rows(project(states))) for project in (self.key, self.value))
+        with self._precision():
+            projected = self.query(states) * scale, self.key(states), self.value(states)
+        queries, keys, values = (self._by_head(layout.to_rows(part.float())) for part in projected)
         if past:
             keys, values = torch.cat([past[0], keys], 2), torch.cat([past[1], values], 2)
         scores = queries @ keys.transpose(2, 3) + layout.bias
@@ -77,9 +80,13 @@ class Layer(nn.Module):
             from_place = self._by_head(self.query(relative)[None] * scale) @ keys.transpose(2, 3)
             scores = scores + to_place.gather(3, index) + from_place.gather(2, index)
         attended = layout.to_flat((scores.softmax(-1) @ values).transpose(1, 2).flatten(2))
-        states = self.first_norm(states + self.mix(attended))
-        widened = functional.gelu(self.widen(states))
-        return self.second_norm(states + self.narrow(widened)), keys, values
+        with self._precision():
+            states = self.first_norm(states + self.mix(attended))
+            return self.second_norm(states + self.narrow(functional.gelu(self.widen(states)))), keys, values
+
+    def _precision(self) -> AbstractContextManager[object]:
+        """bfloat16 more than halves the time of training, on a processor that has it."""
+        return torch.autocast("cpu") if self.training and _HAS_BFLOAT16 else nullcontext()
 
     def _by_head(self, rows: Tensor) -> Tensor:
         split = rows.reshape(rows.shape[0], -1, self.head_count, WIDTH // self.head_count)
