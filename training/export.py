@@ -19,7 +19,7 @@ class _Lower(nn.Module):
     def forward(self, embeddings: Tensor, positions: Tensor, links: Tensor) -> tuple[Tensor, Tensor]:
         layout = Layout(clipped(positions[:, None] - positions)[None], -1e4 * (links == 0).float())
         states = self.network.lower(embeddings, positions, layout)
-        return states, gate_logit(self.network.heads.gate(states)[:, 0])
+        return states, gate_logit(self.network.gate(states, layout))
 
 
 class _Upper(nn.Module):

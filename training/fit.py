@@ -40,7 +40,8 @@ def fit(network: Network, language: Language, vocabulary: Vocabulary, chat: Path
     for number, stage in list(enumerate(recipe["stages"]))[done[0] :]:
         chance = random.Random(number)
         torch.manual_seed(number)
-        chosen = _chosen(data.conversations(language.code, chat), stage["data"], chance)
+        shares = {pattern: by_mix[stage["mix"]] for pattern, by_mix in recipe["shares"].items()}
+        chosen = _chosen(data.conversations(language.code, chat), shares, chance)
         teacher = Teacher(network, language, vocabulary, _phrases(language, chosen), chance)
         batches = _batches(chosen, vocabulary, chance)
         totals: Counter[str] = Counter()
@@ -134,6 +135,7 @@ def _optimizer(network: Network) -> torch.optim.Optimizer:
             {"params": layer.parameters(), "share": 0.94 ** (LAYERS - 1 - number)}
             for number, layer in enumerate(network.layers)
         ),
+        {"params": network.gate_layer.parameters(), "share": 1.5},
     ]
     return torch.optim.AdamW(groups, betas=(0.9, 0.98), eps=1e-6, weight_decay=0.01, fused=True)
 

@@ -21,7 +21,7 @@ from training.examples import Answer, Example
 from training.network import MASKED, Layout, Network, clipped, gate_logit
 from training.notation import WORD_EDGE
 
-WEIGHTS = defaultdict(lambda: 1.0, gate=0.3, pointers=0.7, verdict=1.5, kinds=1.5, levels=0.5)
+WEIGHTS = defaultdict(lambda: 1.0, gate=0.7, pointers=0.7, verdict=1.5, kinds=1.5, levels=0.5)
 _FALSE_PROPOSALS = 3
 _RARE_FLAG_WEIGHT = 2
 _OF_PEOPLE = ("reports_to", "partner_of", "sibling_of", "parent_of", "child_of", "friend_of")
@@ -83,6 +83,14 @@ def _padded(blocks: Sequence[np.ndarray], width: int, past: int = 0) -> Tensor:
     return torch.from_numpy(whole)
 
 
+def _apart(windows: Sequence[TokenWindow]) -> Layout:
+    """The layout in which each passage sees only itself."""
+    lengths = list(map(len, windows))
+    steps = torch.arange(max(lengths))
+    bias = MASKED * (_padded([window.links for window in windows], len(steps)) != OWN)[:, None]
+    return Layout(clipped(steps[:, None] - steps)[None], bias, *Layout.rows_of(lengths))
+
+
 class Teacher:
     def __init__(
         self,
@@ -112,7 +120,7 @@ class Teacher:
         states, memory = network.upper(early, layout)
 
         outputs = (
-            network.heads.gate(early)[:, 0],
+            network.gate(early, _apart(windows)),
             network.heads.spans(states),
             network.heads.relations(states),
         )
@@ -134,13 +142,11 @@ class Teacher:
         return losses
 
     def _lower(self, windows: Sequence[TokenWindow]) -> Tensor:
-        lengths, parts = list(map(len, windows)), [part for window in windows for part in window.parts]
-        steps = torch.arange(max(lengths))
-        bias = MASKED * (_padded([window.links for window in windows], len(steps)) != OWN)[:, None]
-        layout = Layout(clipped(steps[:, None] - steps)[None], bias, *Layout.rows_of(lengths))
+        parts = [part for window in windows for part in window.parts]
+        positions = torch.cat([torch.arange(len(part.ids)) for part in parts])
         embeddings = torch.from_numpy(self.vocabulary.embed([one for part in parts for one in part.ids]))
         with torch.set_grad_enabled(self.trains_lower):
-            return self.network.lower(embeddings, torch.cat([steps[: len(p.ids)] for p in parts]), layout)
+            return self.network.lower(embeddings, positions, _apart(windows))
 
     def _trials(self, example: Example, index: int, tags: Tags) -> Iterator[Trial]:
         """The labels, the tagger's own mistakes, and some labels with one part changed."""

@@ -8,6 +8,7 @@ read afterwards, against the window's keys and values, so that a candidate costs
 import math
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
+from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,6 +27,7 @@ REACH = 40
 POINTER_WIDTH = 48
 MASKED = -1e4
 _BIAS_SCALE = 4  # biases must travel further than weights, at the same rate of learning
+_DROPOUT = 0.1
 _HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 
 
@@ -154,6 +156,7 @@ class Network(nn.Module):
             table = weights["embeddings.position_embeddings.weight"][:128]
             self.places = nn.Parameter(table + weights["embeddings.token_type_embeddings.weight"][0])
         self._take(weights)
+        self.gate_layer = deepcopy(self.layers[LOWER_LAYERS])
 
     def _take(self, weights: dict[str, Tensor]) -> None:
         suffix = "_proj" if self.is_deberta else ""
@@ -175,9 +178,15 @@ class Network(nn.Module):
 
     def lower(self, embeddings: Tensor, positions: Tensor, layout: Layout) -> Tensor:
         states = self.norm(embeddings if self.is_deberta else embeddings + self.places[positions])
+        states = functional.dropout(states, _DROPOUT, self.training)
         for layer in self.layers[:LOWER_LAYERS]:
             states, _, _ = layer(states, layout, self.places if self.is_deberta else None)
         return states
+
+    def gate(self, early: Tensor, layout: Layout) -> Tensor:
+        """Each token's promise of a claim. Without a layer of its own, it misses "I quit today"."""
+        states, _, _ = self.gate_layer(early, layout, self.places if self.is_deberta else None)
+        return self.heads.gate(states)[:, 0]
 
     def link_bias(self, links: Tensor) -> Tensor:
         """[row, head, token, attended token]"""

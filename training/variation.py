@@ -13,7 +13,7 @@ from training.notation import LEVELS, WORD_EDGE
 _SORTS = {
     **dict.fromkeys(("lives_in", "located_in"), "place"),
     **dict.fromkeys(("works_at", "customer_of", "competitor_of", "business_partner_of"), "firm"),
-    **{name: name for name in ("has_role", "studies_at", "allergic_to", "works_on", "member_of")},
+    **{name: name for name in ("has_role", "studies_at", "allergic_to", "works_on", "member_of", "uses")},
 }
 Names = dict[tuple[str, ...], list[str]]
 
