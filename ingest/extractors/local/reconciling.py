@@ -9,7 +9,7 @@ from graphmem.ingest.extractors.local.tagger import Span, overlap
 from graphmem.model.names import fold
 from graphmem.model.records import SURE, is_sure
 
-_AS_SURE = 0.06  # two subjects share an object only if the judge can hardly choose: "Ana and Bo work at Acme"
+_BESIDE = 0.8  # a second reading of the same words must be this sure, as in "Ana and Bo work at Acme"
 
 
 def distinct(findings: Sequence[Finding]) -> list[Finding]:
@@ -35,21 +35,29 @@ def _repeats(finding: Finding, surer: Finding) -> bool:
 
 
 def _loses_to(finding: Finding, surer: Finding) -> bool:
-    if finding.place != surer.place:
-        return False
     one, other, confidence = finding.candidate, surer.candidate, finding.verdict.confidence
+    if finding.place != surer.place:  # an object from earlier turns gives way to one that is named here
+        alike = (one.relation, finding.verdict.kind) == (other.relation, surer.verdict.kind)
+        return alike and not _names_object(finding) and _names_object(surer) and confidence < _BESIDE
     if one.relation != other.relation:
-        return confidence < SURE and "called" not in (one.relation, other.relation)
+        least = _BESIDE if _names_object(finding) else SURE
+        return confidence < least and "called" not in (one.relation, other.relation)
     if one.subject == other.subject:
-        return one.object == other.object or confidence < SURE
-    return _are_rivals(one.subject, other.subject) or surer.verdict.confidence - confidence > _AS_SURE
+        return one.object == other.object or confidence < _BESIDE
+    return _are_rivals(one.subject, other.subject, finding) or confidence < _BESIDE
 
 
-def _are_rivals(one: Span | str, other: Span | str) -> bool:
-    """Whether they are two readings of the same words: two cuts of a name, or two senses of "we"."""
-    if isinstance(one, Span) and isinstance(other, Span):
-        return overlap(one.tokens, other.tokens)
-    return isinstance(one, str) and isinstance(other, str)
+def _names_object(finding: Finding) -> bool:
+    return finding.place[0] < finding.place[1]
+
+
+def _are_rivals(one: Span | str, other: Span | str, finding: Finding) -> bool:
+    """Two subjects share a claim only if they are named together, as in "Ana and Bo" or "Ana and I"."""
+    window = finding.tagger.window
+    passages = {window.owners[part.tokens[0] if isinstance(part, Span) else -1] for part in (one, other)}
+    if isinstance(one, Span) and isinstance(other, Span) and overlap(one.tokens, other.tokens):
+        return True
+    return len(passages) > 1 or (isinstance(one, str) and isinstance(other, str))
 
 
 def paired(statements: list[Statement]) -> list[Statement]:
