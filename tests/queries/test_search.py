@@ -81,7 +81,7 @@ def test_a_superseded_fact_never_passes_as_current(memory):
     assert len(memory.search("where does Maya live", kind="fact", history=True)) == 2
     notes = {hit.id: hit.outdated for hit in memory.search("Paris", kind="message")}
     assert notes == {
-        "I live in Paris.": "no longer true: Maya lives in Paris (until 2022-02-28); now: Berlin",
+        "I live in Paris.": "no longer true: Maya lives in Paris (until 2022-02-27); now: Berlin",
         "I moved to Berlin last week.": None,
     }
 

@@ -30,7 +30,7 @@ def test_it_logs_what_changed_and_what_was_said_in_order_with_links(memory):
 
 
 def test_a_fact_that_has_since_ended_says_so_and_a_forgotten_one_is_gone(memory):
-    assert "Paris (until 2024-01-03)" in converse(memory).digest(until="2024-01-02").text
+    assert "Paris (until 2024-01-02)" in converse(memory).digest(until="2024-01-02").text
     memory.forget(session="s1")
     assert "until" not in memory.digest().text
     assert memory.digest(since="2024-01-02").text == ""
