@@ -41,12 +41,19 @@ class Namer:
 
     def subject(self, part: Span | str, kind: str | None) -> Name:
         """A new name that opens one from the turns before is short for it: Marlowe, after Marlowe Hotels."""
+        return self._in_full(part, kind, r"^{}(?: |[\u3400-\u9fff]{{2}})")
+
+    def former(self, part: Span | str, kind: str | None) -> Name:
+        """What is ended or taken back was told before, so any part of its name will do: "not the Civic"."""
+        return self._in_full(part, kind, r"(?<![a-z]){}(?![a-z])")
+
+    def _in_full(self, part: Span | str, kind: str | None, pattern: str) -> Name:
         name = self.name(part, kind)
         if isinstance(part, str) or part.relative or name.qualifier or self._context.entity(name.text):
             return name
         earlier = [one for turn in self._context.before for one in self._context.mentioned(turn)]
-        opening = re.compile(rf"{re.escape(fold(name.text))}(?: |[\u3400-\u9fff]{{2}})")
-        longer = {one for one in earlier if one.type != "person" and opening.match(fold(one.text))}
+        short = re.compile(pattern.format(re.escape(fold(name.text))))
+        longer = {one for one in earlier if one.type != "person" and short.search(fold(one.text))}
         return longer.pop() if len(longer) == 1 else name
 
     def name(self, part: Span | str, kind: str | None = None) -> Name:

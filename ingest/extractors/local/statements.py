@@ -48,7 +48,8 @@ def _edge(finding: Finding, namer: Namer, ontology: Ontology, words: Words) -> E
     if one.object is None:
         return None if one.relation in _VALUED else (subject, relation.name, None)
     if one.relation not in _VALUED:
-        target = namer.name(one.object, relation.object)
+        name = namer.former if finding.verdict.kind in ("ends", "never") else namer.name
+        target = name(one.object, relation.object)
         return subject, relation.name, replace(target, type=target.type or "thing")
     if one.relation not in heads.KEYED_RELATIONS:
         return subject, relation.name, one.object.text
@@ -74,7 +75,8 @@ def _statements(
     flags = verdict.flags if verdict.kind in ("holds", "starts", "past") else frozenset()
     for timing in timings(verdict.kind, dates, message.time, event=relation.event):
         # Undated, a plan would take effect today.
-        doubtful = "future" in verdict.flags and timing.kind != "never" and not (dates.start or dates.end)
+        planned = "future" in verdict.flags and verdict.kind in ("starts", "ends")
+        doubtful = planned and not (dates.start or dates.end)
         yield Statement(
             *edge,
             span=(low, high),
