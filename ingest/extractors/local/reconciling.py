@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from graphmem.ingest.extractors.base import Name, Statement
+from graphmem.ingest.extractors.local import heads
 from graphmem.ingest.extractors.local.findings import Finding
 from graphmem.ingest.extractors.local.tagger import Span, overlap
 from graphmem.model.names import fold
@@ -40,7 +41,7 @@ def _loses_to(finding: Finding, surer: Finding) -> bool:
         alike = (one.relation, finding.verdict.kind) == (other.relation, surer.verdict.kind)
         return alike and not _names_object(finding) and _names_object(surer) and confidence < _BESIDE
     if one.relation != other.relation:
-        least = _BESIDE if _names_object(finding) else SURE
+        least = _BESIDE if _names_object(finding) and one.relation in heads.RELATIONS else SURE
         return confidence < least and "called" not in (one.relation, other.relation)
     if one.subject == other.subject:
         return one.object == other.object or confidence < _BESIDE

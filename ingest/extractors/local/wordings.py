@@ -11,11 +11,12 @@ from graphmem.ingest.extractors.local.passages import Passage, Tokens
 from graphmem.ingest.extractors.local.tagger import MOST_CANDIDATES, Candidate, Span, Tagger, overlap
 from graphmem.model.ontology import Ontology, Relation
 
-_EVEN_ODDS = 0.5  # the tagger has no opinion of these, so the judge decides alone
+# The tagger has no opinion of these candidates. A wording in the passage speaks for one, in its stead.
+_WORDED, _UNWORDED = 0.85, 0.5
 _REST_OF_CLAUSE = re.compile(r"[了过着]?\s*([\w ]{1,20}?)[了的呢啊]?(?:[^\w ]|$)")
 
-_Place = tuple[str, str, Span | None, Tokens]
-"""A relation, its phrase, an object and an anchor."""
+_Place = tuple[str, str, Span | None, Tokens, float]
+"""A relation, its phrase, an object, an anchor and a likelihood."""
 
 
 class Worded(NamedTuple):
@@ -52,13 +53,13 @@ def candidates(
 ) -> dict[Candidate, str]:
     """Each with the phrase that the judge is to read."""
     found: dict[Candidate, str] = {}
-    for relation, phrase, target, anchor in (
+    for relation, phrase, target, anchor, likelihood in (
         *_after_wordings(tagger, worded),
         *_in_place_of(tagged, tagger, ontology, language),
     ):
         for subject, _ in tagger.subjects(anchor, relation):
             if subject != target and len(found) < MOST_CANDIDATES:
-                found.setdefault(Candidate(subject, relation, target, anchor, likelihood=_EVEN_ODDS), phrase)
+                found.setdefault(Candidate(subject, relation, target, anchor, likelihood=likelihood), phrase)
     return found
 
 
@@ -69,7 +70,7 @@ def _after_wordings(tagger: Tagger, worded: Sequence[Worded]) -> Iterator[_Place
         parsed = place and tagger.span_at(place)
         if parsed and not any(overlap(parsed.tokens, span.tokens) for span in spans):
             spans.append(parsed)
-        yield from ((relation, wording, span, span.tokens) for span in spans)
+        yield from ((relation, wording, span, span.tokens, _WORDED) for span in spans)
 
 
 def _in_place_of(
@@ -83,7 +84,7 @@ def _in_place_of(
         phrase = relation.phrase.get(language.code) or next(iter(_wordings(relation, language)), "")
         for one in tagged:
             if phrase and (one.relation == "other" or relation.name in earlier):
-                yield relation.name, phrase, one.object, one.anchor
+                yield relation.name, phrase, one.object, one.anchor, _UNWORDED
 
 
 def _wordings(relation: Relation, language: Language) -> list[str]:
