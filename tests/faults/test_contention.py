@@ -34,7 +34,7 @@ def test_the_result_is_that_of_one_writer_making_all_the_calls(processes, durabl
             getattr(alone, method)(*arguments, **options)
         assert periods(memory) == periods(alone)
         assert {"open", "ended", "retracted"} <= {fact.status for fact in memory.timeline()}
-        assert len(memory.entities(name="Maya")) == 1
+        assert [entity.name for entity in memory.entities()].count("Maya") == 1
         assert (len(memory.messages()), memory.check()) == (WRITERS + 1, [])
 
 

@@ -46,7 +46,7 @@ class Provider:
             claim(text, "lives_in", "Paris" if "Paris" in text else "Berlin", message=number)
             for number, text in _numbered(messages[-1]["content"])
         ]
-        said = SimpleNamespace(content=json.dumps({"claims": claims, "observations": []}))
+        said = SimpleNamespace(content=json.dumps({"claims": claims, "observations": [], "statements": []}))
         return SimpleNamespace(choices=[SimpleNamespace(message=said, finish_reason="stop")])
 
 
@@ -70,6 +70,7 @@ def operations(memory):
     def queue(text):
         memory.add([{"speaker": "Tom", "text": text}], wait=False)
 
+    hosted = bool(memory.info().llm)
     return {
         "add": lambda: memory.add([{**MOVED, "id": "m1", "time": "2020-01-01", "text": "I live in Paris."}]),
         "ingest": lambda: memory.ingest(io.BytesIO(json.dumps(MOVED).encode()), name="chat.jsonl"),
@@ -82,7 +83,7 @@ def operations(memory):
         "end_fact": lambda: memory.end_fact("Maya", "likes", "tea"),
         "retract_fact": lambda: memory.retract_fact("Maya", "likes", "jazz"),
         "search": lambda: memory.search("home"),
-        "ask": lambda: [memory.ask(text, use_llm=True) for text in ("When did Maya paint?", "Why so?")],
+        "ask": lambda: [memory.ask(text, use_llm=hosted) for text in ("When did Maya paint?", "Why so?")],
         "context": lambda: memory.context("plan my weekend"),
         "digest": memory.digest,
         "pin": lambda: memory.pin(fact()),
@@ -92,7 +93,7 @@ def operations(memory):
         "remove_note": lambda: memory.remove_note("kind"),
         "merge": lambda: memory.merge("Tom", "Maya"),
         "split": lambda: memory.split("Maya", "Tom"),
-        "consolidate": lambda: memory.consolidate(budget=50_000 if memory.info().llm else 0, everything=True),
+        "consolidate": lambda: memory.consolidate(budget=50_000 if hosted else 0, everything=True),
         "restore": restore,
         "forget": lambda: memory.forget(message="m1"),
         "rebuild": memory.rebuild,
