@@ -23,6 +23,7 @@ from training.losses import matching
 
 _PRIOR = (0.0, 0.5, 0.5, 0.0, 0.0, 0.0)
 _LOST_TO_SPEED = 0.01  # the share of true claims whose passages are passed over
+_MARGIN = 4  # curt messages promise least, and few of them are among those that calibrate
 _OVER = {"ends", "past"}
 
 
@@ -43,7 +44,7 @@ def calibrate(language: Language, chat: Path, folder: Path) -> None:
     features, right = torch.tensor([r.evidence for r in rulings]), torch.tensor([r.right for r in rulings])
     weights = _regress(features, right.float())
     sure = (features @ weights).sigmoid() >= SURE
-    least = torch.tensor([r.promise for r in rulings])[right & sure].quantile(_LOST_TO_SPEED)
+    least = torch.tensor([r.promise for r in rulings])[right & sure].quantile(_LOST_TO_SPEED) / _MARGIN
     fitted = Calibration(tuple(round(weight, 4) for weight in weights.tolist()), round(float(least), 4))
     path.write_bytes(msgspec.json.encode(fitted) + b"\n")
     print(f"{labels} labels, {right.sum()} proposed; {(right & sure).sum()} of {sure.sum()} sure ones right")
