@@ -50,6 +50,10 @@ class Batch:
             if reading.retry:
                 self._retries[row.id] = reading.retry
 
+    def missed_a_turn(self, reader: Reader) -> bool:
+        """Whether a message that comes before one of these has arrived since they were read."""
+        return turns.nearby(reader, self._rows) != self._background.nearby
+
     def overtaken(self) -> list[MessageRow]:
         """Once it is committed: the messages to read again, if it was said before some that were stored."""
         ids = {row.id for row in self._rows}

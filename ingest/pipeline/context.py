@@ -69,11 +69,11 @@ class Background:
         return [other for other in last if row.session or abs(row.time - other.time) <= _UNSESSIONED_GAP]
 
     @cached_property
-    def _nearby(self) -> dict[str, list[MessageRow]]:
+    def nearby(self) -> dict[str, list[MessageRow]]:
         return turns.nearby(self._reader, list(self._batch.values()))
 
     def before(self, row: MessageRow) -> list[MessageRow]:
-        return turns.turns_before(row, self._nearby[row.id], self.recent(row))
+        return turns.turns_before(row, self.nearby[row.id], self.recent(row))
 
     def mentioned(self, message_ids: Sequence[str]) -> list[str]:
         """The ids of the entities that the messages name, in order."""

@@ -177,9 +177,9 @@ class Pipeline:
     def _extract_and_commit(self, jobs: Sequence[Job], extractor: Extractor) -> Report | None:
         """Extract outside the lock, then commit in one write.
 
-        None if entities were merged or erased meanwhile, so that the names must be resolved again.
+        None if they must be read again: entities were merged or erased meanwhile, or an earlier turn came in.
         """
-        epoch = self._reader.head().epoch
+        began = self._reader.head()
         rows = self._reader.find(MessageRow, *({"id": job.message_id} for job in jobs))
         rows.sort(key=turns.order)
         batch = Batch(self._reader, self._settings.ontology, rows, self.zone)
@@ -189,7 +189,9 @@ class Pipeline:
         vectors = embedding.result()
 
         def commit(writer: Writer) -> Difference | None:
-            if writer.head().epoch != epoch:
+            head = writer.head()
+            arrived = head.messages != began.messages and extractor is self._local
+            if head.epoch != began.epoch or (arrived and batch.missed_a_turn(writer)):
                 return None
             # Whoever deletes a job has done it: a message is extracted once, however many workers tried.
             left = writer.find(Job, *({"message_id": row.id} for row in rows))

@@ -128,7 +128,9 @@ def test_every_past_answer_is_as_if_it_had_never_been_said(without_context, scri
 
     told_at, spared_at = zip(*moments, strict=True)
     assert answers(told, told_at) == answers(spared, spared_at)
-    assert len(stored(told)) - sum(step[2] for step in script) == len(stored(spared))
+    # Closed records may differ: a message that was read again has withdrawn its names, and given them anew.
+    kept, wanted = ([one for one in stored(memory) if "recorded_to" not in one] for memory in (told, spared))
+    assert len(kept) - sum(step[2] for step in script) == len(wanted)
 
 
 def test_a_fact_said_twice_outlives_one_message(memory):
@@ -181,7 +183,7 @@ def test_a_pronoun_does_not_keep_the_name_alive(memory):
 
 
 def test_a_short_reply_does_not_keep_the_questions_words(memory):
-    say(memory, "m1", "Do you work as a taxidermist?", speaker="assistant")
+    say(memory, "m1", "Are you a taxidermist?", speaker="assistant")
     say(memory, "m2", "Yes.", day="2024-01-01T12:01:00Z")
     assert held(memory, "Maya") == ["taxidermist"]
     memory.forget(message="m1")

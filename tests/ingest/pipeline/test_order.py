@@ -5,6 +5,7 @@ import random
 import pytest
 
 from graphmem import Memory
+from graphmem.ingest.pipeline.batch import Batch
 
 STORIES = {
     "a relative is named late": [
@@ -58,3 +59,18 @@ def test_any_order_gives_the_same_timeline(store_url, scope, story):
             other = memory.in_scope(f"{scope}-{number}")
             assert timeline(other, batches) == expected
             assert not other.check()
+
+
+def test_a_turn_that_arrives_while_the_next_is_being_read_is_not_missed(memory, monkeypatch):
+    question = {"speaker": "Ben", "text": "Where do you work?", "time": "2024-03-01T09:00"}
+    reply = {"speaker": "Maya", "text": "Xero", "time": "2024-03-01T09:01"}
+    extract = Batch.extract
+
+    def overtaken(*arguments):
+        extract(*arguments)
+        monkeypatch.setattr(Batch, "extract", extract)
+        memory.add([question], session="s")
+
+    monkeypatch.setattr(Batch, "extract", overtaken)
+    memory.add([reply], session="s")
+    assert [fact.object for fact in memory.facts("Maya", "works_at")] == ["Xero"]
