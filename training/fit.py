@@ -19,7 +19,7 @@ from training.corpus import Conversation
 from training.examples import Example, examples
 from training.losses import WEIGHTS, Teacher
 from training.network import LAYERS, Network
-from training.variation import chained, names_in, varied
+from training.variation import names_in, varied
 
 RECIPE = tomllib.loads(Path(__file__).with_name("recipe.toml").read_text("utf-8"))
 _WARM_UP = 60
@@ -43,7 +43,7 @@ def fit(network: Network, language: Language, vocabulary: Vocabulary, chat: Path
         shares = {pattern: by_mix[stage["mix"]] for pattern, by_mix in recipe["shares"].items()}
         chosen = _chosen(data.conversations(language.code, chat), shares, chance)
         teacher = Teacher(network, language, vocabulary, _phrases(language, chosen), chance)
-        batches = _batches(chosen, vocabulary, chance, chain=stage.get("chain", False))
+        batches = _batches(chosen, vocabulary, chance)
         totals: Counter[str] = Counter()
         began = time.monotonic()
         for step in range(done[1] if number == done[0] else 0, len(batches)):
@@ -111,14 +111,11 @@ def _phrases(language: Language, chosen: Sequence[Conversation]) -> dict[str, li
 
 
 def _batches(
-    chosen: list[Conversation], vocabulary: Vocabulary, chance: random.Random, *, chain: bool
+    chosen: list[Conversation], vocabulary: Vocabulary, chance: random.Random
 ) -> list[list[Example]]:
     """Windows of about one length go together, since attention pads them."""
     names = names_in(chosen)
-    told = [varied(turns, names, chance) for turns in chosen]
-    every = [
-        one for turns in (chained(told, chance) if chain else told) for one in examples(turns, vocabulary, chance)
-    ]
+    every = [one for turns in chosen for one in examples(varied(turns, names, chance), vocabulary, chance)]
     every.sort(key=lambda example: len(example.window) * chance.uniform(0.6, 1.4))
     batches: list[list[Example]] = [[]]
     for example in every:

@@ -3,10 +3,10 @@
 import random
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from training.corpus import Conversation, Label, Span, Turn
+from training.corpus import Conversation, Label, Span
 from training.notation import LEVELS, WORD_EDGE
 
 # Objects of relations that share a sort can stand for each other.
@@ -15,7 +15,6 @@ _SORTS = {
     **dict.fromkeys(("works_at", "customer_of", "competitor_of", "business_partner_of"), "firm"),
     **{name: name for name in ("has_role", "studies_at", "allergic_to", "works_on", "member_of", "uses")},
 }
-_SHORT = 6
 Names = dict[tuple[str, ...], list[str]]
 
 
@@ -76,50 +75,15 @@ def _rewritten(turns: Conversation, pattern: str, rewrite: Callable[[re.Match[st
         low, high = (at + sum(by for (a, b), by in growth[turn] if a < at and b <= at) for at in ends)
         return turn, low, high
 
-    return [_moved(replace(turn, text=re.sub(pattern, rewrite, turn.text)), moved) for turn in turns]
-
-
-def _moved(turn: Turn, moved: Callable[[Span], Span]) -> Turn:
-    labels = [
-        replace(
+    def relabelled(label: Label) -> Label:
+        return replace(
             label,
             subject=label.subject if isinstance(label.subject, str) else moved(label.subject),
             object=label.object and moved(label.object),
             slots={name: moved(span) for name, span in label.slots.items()},
         )
-        for label in turn.labels
+
+    return [
+        replace(turn, text=re.sub(pattern, rewrite, turn.text), labels=list(map(relabelled, turn.labels)))
+        for turn in turns
     ]
-    return replace(turn, labels=labels)
-
-
-def chained(conversations: list[Conversation], chance: random.Random) -> Iterator[Conversation]:
-    """Run short conversations together, since what comes before a real message is mostly about other things."""
-    chain: Conversation = []
-    for turns in chance.sample(conversations, len(conversations)):
-        if len(turns) > _SHORT:
-            yield turns
-            continue
-        chain = _after(chain, turns, chance) if chain else turns
-        if chance.random() < 0.25:
-            yield chain
-            chain = []
-    yield chain
-
-
-def _after(chain: Conversation, turns: Conversation, chance: random.Random) -> Conversation:
-    """The same speaker goes on, in a later sitting, a later turn or the same message."""
-    last, first = chain[-1], turns[0]
-    if "assistant" not in (last.speaker, first.speaker):
-        turns = [replace(one, speaker=last.speaker) if one.speaker == first.speaker else one for one in turns]
-    if turns[0].speaker != last.speaker or last.speaker == "assistant" or chance.random() < 0.7:
-        later = [_moved(turn, lambda span: (span[0] + len(chain), *span[1:])) for turn in turns]
-        return [*chain, replace(later[0], after_gap=chance.random() < 0.7), *later[1:]]
-    stop = ". " if last.text.isascii() else "。"
-    opening = last.text + (stop if last.text[-1].isalnum() else stop[1:])
-
-    def moved(span: Span) -> Span:
-        shift = 0 if span[0] else len(opening)
-        return span[0] + len(chain) - 1, span[1] + shift, span[2] + shift
-
-    joined, *rest = (_moved(turn, moved) for turn in turns)
-    return [*chain[:-1], replace(last, text=opening + joined.text, labels=last.labels + joined.labels), *rest]
