@@ -7,8 +7,8 @@ from pathlib import Path
 from string import Template
 
 from graphmem.ingest.extractors.base import PROJECT, Context, Known, Name
-from graphmem.ingest.extractors.llm.matching import possible_names
 from graphmem.ingest.extractors.llm.verification import QUALIFIERS
+from graphmem.ingest.extractors.phrases import possible_names
 from graphmem.model.ontology import Ontology, Relation
 from graphmem.model.values import Message
 

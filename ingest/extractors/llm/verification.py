@@ -5,7 +5,8 @@ import re
 from graphmem.ingest.extractors.base import PROJECT, Alias, Context, Name, Reading, Statement
 from graphmem.ingest.extractors.llm.answers import Answer, Kind, Proposal
 from graphmem.ingest.extractors.llm.dating import date_claim
-from graphmem.ingest.extractors.llm.matching import Span, has_wording, locate, possible_names, retells
+from graphmem.ingest.extractors.llm.matching import Span, has_wording, locate, retells
+from graphmem.ingest.extractors.phrases import possible_names
 from graphmem.model.names import MAX_NAME, MAX_RELATION, fold, relation_name
 from graphmem.model.ontology import Ontology, Relation
 from graphmem.model.records import ClaimKind

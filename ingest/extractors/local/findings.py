@@ -20,6 +20,7 @@ from graphmem.ingest.extractors.local.passages import (
 )
 from graphmem.ingest.extractors.local.tagger import Candidate, Tagger, softmax
 from graphmem.model.ontology import Ontology
+from graphmem.model.records import is_sure
 from graphmem.model.values import Message
 
 WORTH_KEEPING = 0.3
@@ -53,27 +54,42 @@ class Finding:
 def find(
     network: Network, ontology: Ontology, message: Message, own: Sequence[Passage], before: Sequence[Message]
 ) -> Iterator[Finding]:
-    language = network.language
     for index, passage in enumerate(own):
-        worded = wordings.found_in(passage, ontology, language)
+        worded = wordings.found_in(passage, ontology, network.language)
         context = context_of(_earlier(network, message, own[:index], before))
         if not worded and promise(network, passage, context) < network.calibration.worth_study:
             continue  # most chat stops here, having cost only the lower layers
-        study = network.study(TokenWindow([*context, passage]))
-        tagger = Tagger(study.window, len(context), study.tags)
-        tagged = tagger.candidates()
-        proposed = {
-            one: ontology.phrase(one.relation, language.code) for one in tagged if one.relation != "other"
-        }
-        proposed |= wordings.candidates(tagger, tagged, worded, ontology, language)
-        if proposed:
-            sentences = [hypothesis(*pair, language, network.vocabulary) for pair in proposed.items()]
-            for candidate, logits in zip(
-                proposed, network.judge(study, list(proposed), sentences), strict=True
-            ):
-                verdict = Verdict.read(candidate, logits, network.calibration.weights)
-                if verdict.confidence >= WORTH_KEEPING:
-                    yield Finding(candidate, verdict, tagger)
+        found = list(_judged(network, ontology, [*context, passage], worded))
+        # Talk from days ago can drown a plain statement, so what opens a sitting is also read alone.
+        opens = context and context[-1].sitting != passage.sitting
+        if opens and not _any_sure(found):
+            alone = list(_judged(network, ontology, [passage], worded))
+            found = alone if _any_sure(alone) else found
+        yield from found
+
+
+def _judged(
+    network: Network, ontology: Ontology, parts: Sequence[Passage], worded: Sequence[wordings.Worded]
+) -> Iterator[Finding]:
+    """The findings of the last passage."""
+    language, study = network.language, network.study(TokenWindow(parts))
+    tagger = Tagger(study.window, len(parts) - 1, study.tags)
+    tagged = tagger.candidates()
+    proposed = {
+        one: ontology.phrase(one.relation, language.code) for one in tagged if one.relation != "other"
+    }
+    proposed |= wordings.candidates(tagger, tagged, worded, ontology, language)
+    if not proposed:
+        return
+    sentences = [hypothesis(*pair, language, network.vocabulary) for pair in proposed.items()]
+    for candidate, logits in zip(proposed, network.judge(study, list(proposed), sentences), strict=True):
+        verdict = Verdict.read(candidate, logits, network.calibration.weights)
+        if verdict.confidence >= WORTH_KEEPING:
+            yield Finding(candidate, verdict, tagger)
+
+
+def _any_sure(findings: Sequence[Finding]) -> bool:
+    return any(is_sure(finding.verdict.confidence) for finding in findings)
 
 
 def promise(network: Network, passage: Passage, context: Sequence[Passage]) -> float:

@@ -7,6 +7,7 @@ from graphmem.ingest.extractors.base import PROJECT, Alias, Context, Name
 from graphmem.ingest.extractors.local.findings import Finding
 from graphmem.ingest.extractors.local.language import Words
 from graphmem.ingest.extractors.local.tagger import Span
+from graphmem.ingest.extractors.phrases import possible_names
 from graphmem.model.names import fold
 from graphmem.model.records import SURE
 
@@ -18,6 +19,7 @@ _QUALIFIERS = {
     "partner_of": "friend",  # so that a friend who becomes a partner is one person
     "reports_to": "work",
 }
+_SEARCHED = 2000  # characters of a message, for known names
 _NAMELESS_SPEAKER = re.compile(r"user|human|me|you|speaker ?\w?|我|用户")
 
 
@@ -32,9 +34,19 @@ class Namer:
         self._sure = [finding for finding in findings if finding.verdict.confidence >= SURE]
         self._qualifiers = dict(filter(None, map(self._qualifier, self._sure)))
 
-    def mentions(self) -> list[Name]:
+    def mentions(self, text: str) -> list[Name]:
         """A guessed type must not part a name from the entity that already has it."""
-        return [Name(name.text) if self._context.entity(name.text) else name for name in self._named]
+        tagged = [Name(name.text) if self._context.entity(name.text) else name for name in self._named]
+        seen = " ".join(self._types)
+        untagged = (one for one in dict.fromkeys(possible_names(text[:_SEARCHED])) if fold(one) not in seen)
+        return tagged + [Name(words) for words in untagged if self._is_known_firm(words)]
+
+    def _is_known_firm(self, words: str) -> bool:
+        """The tagger misses a firm whose name is an ordinary word: "sync with umbrella", 小米."""
+        entity = self._context.entity(words) if len(words) > 1 else None
+        if entity is None or entity.type != "organization":
+            return False
+        return fold(entity.text) == fold(words) and not entity.text.islower()
 
     def aliases(self) -> list[Alias]:
         return [alias for finding in self._sure if (alias := self._alias(finding))]

@@ -35,7 +35,7 @@ def reading(
     for finding, dates in zip(claims, date_all(claims, message), strict=True):
         if edge := _edge(finding, namer, ontology, words):
             statements += _statements(finding, edge, dates, message, ontology, words)
-    return Reading(paired(statements), namer.mentions(), namer.aliases())
+    return Reading(paired(statements), namer.mentions(message.text), namer.aliases())
 
 
 def _edge(finding: Finding, namer: Namer, ontology: Ontology, words: Words) -> Edge | None:
