@@ -18,7 +18,7 @@ from graphmem.ingest.extractors.local.passages import (
     last_question,
     passages,
 )
-from graphmem.ingest.extractors.local.tagger import Candidate, Tagger, softmax
+from graphmem.ingest.extractors.local.tagger import Candidate, Tagger, overlap, softmax
 from graphmem.model.ontology import Ontology
 from graphmem.model.records import is_sure
 from graphmem.model.values import Message
@@ -61,10 +61,8 @@ def find(
             continue  # most chat stops here, having cost only the lower layers
         found = list(_judged(network, ontology, [*context, passage], worded))
         # Talk from days ago can drown a plain statement, so what opens a sitting is also read alone.
-        opens = context and context[-1].sitting != passage.sitting
-        if opens and not _any_sure(found):
-            alone = list(_judged(network, ontology, [passage], worded))
-            found = alone if _any_sure(alone) else found
+        if context and context[-1].sitting != passage.sitting:
+            found = _filled_in(found, list(_judged(network, ontology, [passage], worded)))
         yield from found
 
 
@@ -88,8 +86,16 @@ def _judged(
             yield Finding(candidate, verdict, tagger)
 
 
-def _any_sure(findings: Sequence[Finding]) -> bool:
-    return any(is_sure(finding.verdict.confidence) for finding in findings)
+def _filled_in(found: Sequence[Finding], alone: Sequence[Finding]) -> list[Finding]:
+    """Add the sure findings of a reading alone, about words of which the reading in context is not sure."""
+    settled = [one.place for one in found if is_sure(one.verdict.confidence)]
+    added = [
+        one
+        for one in alone
+        if is_sure(one.verdict.confidence) and one.candidate.object
+        if not any(overlap(one.place, place) for place in settled)
+    ]
+    return [one for one in found if not any(overlap(one.place, new.place) for new in added)] + added
 
 
 def promise(network: Network, passage: Passage, context: Sequence[Passage]) -> float:
