@@ -106,6 +106,13 @@ def test_review_lists_unclear_ends_and_duplicates_and_merges_none(memory, tell):
     assert (memory.review(), len(memory.facts())) == (review, 4)
 
 
+def test_two_employers_in_turn_are_no_duplicates(memory):
+    for day, text in (("2023-01-01", "I work at Acme."), ("2024-01-01", "I joined Globex last week.")):
+        memory.add([{"speaker": "Maya", "time": day, "text": text}])
+    assert len(memory.entities(name="Maya's company")) == 2
+    assert not memory.review().duplicates
+
+
 def test_ends_by_a_part_of_a_name_or_by_none_can_be_forgotten(memory, tell):
     memory.add_fact("Maya", "owns", "Toyota Corolla", said_at="2023-01-01")
     memory.add_fact("Bo", "friend_of", "Maya", said_at="2023-01-01")

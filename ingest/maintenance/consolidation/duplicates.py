@@ -41,7 +41,7 @@ def candidates(reader: Reader, new_ids: set[str]) -> dict[tuple[str, str], str]:
     misspelled: dict[str, list[AliasRow]] = defaultdict(list)
     for alias in aliases:
         spelled[compact := _compact(alias.folded)].append(alias)
-        if len(compact) <= _LONGEST and "'s " not in alias.folded and "的" not in alias.folded:
+        if len(compact) <= _LONGEST and not _is_role(alias):
             for form in _short_forms(alias.folded, compact):
                 shortened[form].append(alias)
             for form in _with_a_letter_less(compact):
@@ -61,13 +61,19 @@ def _alike(
 ) -> Iterator[tuple[AliasRow, AliasRow, str]]:
     for group in spelled.values():
         for one, other in combinations(group[:_CROWD], 2):
-            yield one, other, _SAME if one.folded == other.folded else SPELLING
+            if one.folded != other.folded or not _is_role(one):
+                yield one, other, _SAME if one.folded == other.folded else SPELLING
     for form, longer in shortened.items():
         if len(longer) <= _CROWD:
             yield from ((one, other, _SHORTER) for one in spelled.get(form, ()) for other in longer)
     for group in misspelled.values():
         if len(group) <= _CROWD:
             yield from ((one, other, _TYPO) for one, other in combinations(group, 2))
+
+
+def _is_role(alias: AliasRow) -> bool:
+    """Such as "Maya's company", which passes from one firm to the next."""
+    return "'s " in alias.folded or "的" in alias.folded
 
 
 def _compact(folded: str) -> str:
