@@ -31,7 +31,9 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_readme_lists_every_page():
-    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in read("README.md")] == []
+    assert [
+        page.name for page in PAGES[1:] if f"{page.parent.name}/{page.name}" not in read("README.md")
+    ] == []
 
 
 def test_every_command_method_and_relation_is_documented():

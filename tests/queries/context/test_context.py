@@ -17,7 +17,7 @@ MONDAY = {
         "The project uses Rust.",
         "The ORM is SQLx.",
         "The connection comes from DATABASE_URL.",
-        "Tests run with `cargo nextest`.",
+        "We use cargo nextest for tests.",
         "The style is default rustfmt.",
     ],
     "zh": [

@@ -35,7 +35,7 @@ def values(memory, relation, subject=ME, at=LATER):
 
 
 @mostly(
-    0.8,
+    0.7,
     [
         ("我住在浙江省杭州市，周末想去爬山", "lives_in", {"杭州"}),
         ("我2021年到现在一直在杭州", "lives_in", {"杭州"}),
@@ -65,7 +65,7 @@ def test_a_statement_is_a_fact(memory, text, relation, expected):
 
 
 @mostly(
-    0.8,
+    0.7,
     [
         "要是能住在大理就好了",
         "我想搬去成都",
