@@ -45,6 +45,10 @@ class Finding:
         return self.tagger.window.characters(self.candidate.anchor)
 
     @property
+    def names_object(self) -> bool:
+        return self.place[0] < self.place[1]
+
+    @property
     def start_token(self) -> int | None:
         """The token that dates its start, if one does."""
         column = int(self.tagger.pointed("from", self.candidate.anchor).argmax())
@@ -88,12 +92,14 @@ def _judged(
 
 def _filled_in(found: Sequence[Finding], alone: Sequence[Finding]) -> list[Finding]:
     """Add the sure findings of a reading alone, about words of which the reading in context is not sure."""
-    settled = [one.place for one in found if is_sure(one.verdict.confidence)]
+    sure = [one for one in found if is_sure(one.verdict.confidence)]
+    # Where the object is in the earlier turns, a reading without them can only guess at it.
+    elsewhere = {one.candidate.relation for one in sure if not one.names_object}
     added = [
         one
         for one in alone
-        if is_sure(one.verdict.confidence) and one.candidate.object
-        if not any(overlap(one.place, place) for place in settled)
+        if is_sure(one.verdict.confidence) and one.names_object and one.candidate.relation not in elsewhere
+        if not any(overlap(one.place, other.place) for other in sure)
     ]
     return [one for one in found if not any(overlap(one.place, new.place) for new in added)] + added
 

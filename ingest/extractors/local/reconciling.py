@@ -39,17 +39,13 @@ def _loses_to(finding: Finding, surer: Finding) -> bool:
     one, other, confidence = finding.candidate, surer.candidate, finding.verdict.confidence
     if finding.place != surer.place:  # an object from earlier turns gives way to one that is named here
         alike = (one.relation, finding.verdict.kind) == (other.relation, surer.verdict.kind)
-        return alike and not _names_object(finding) and _names_object(surer) and confidence < _BESIDE
+        return alike and not finding.names_object and surer.names_object and confidence < _BESIDE
     if one.relation != other.relation:
-        least = _BESIDE if _names_object(finding) and one.relation in heads.RELATIONS else SURE
+        least = _BESIDE if finding.names_object and one.relation in heads.RELATIONS else SURE
         return confidence < least and "called" not in (one.relation, other.relation)
     if one.subject == other.subject:
         return one.object == other.object or confidence < _BESIDE
     return _are_rivals(one.subject, other.subject, finding) or confidence < _BESIDE
-
-
-def _names_object(finding: Finding) -> bool:
-    return finding.place[0] < finding.place[1]
 
 
 def _are_rivals(one: Span | str, other: Span | str, finding: Finding) -> bool:
