@@ -1,0 +1,1 @@
+"""Train the models behind `context` and `ask`. See README.md here."""
