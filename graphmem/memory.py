@@ -20,6 +20,7 @@ from graphmem.ingest.maintenance.forgetting import Erasure
 from graphmem.ingest.pipeline.indexing import Indexer
 from graphmem.model.address import hidden
 from graphmem.model.arguments import message_ids
+from graphmem.model.metadata import Where
 from graphmem.model.names import checked_name
 from graphmem.model.notes import DEFAULT_NOTE, Note
 from graphmem.model.ontology import Ontology
@@ -38,6 +39,7 @@ from graphmem.queries.graph.entities import Filters, entities
 from graphmem.queries.graph.subgraphs import subgraph
 from graphmem.queries.graph.walks import During, asked_span, path, related
 from graphmem.queries.notes import notes
+from graphmem.queries.scopes import MAX_SCOPE, checked_scopes
 from graphmem.queries.search import Hit, Kind
 from graphmem.scope_settings import ScopeSettings
 from graphmem.settings import Settings
@@ -52,8 +54,6 @@ if TYPE_CHECKING:
 
 P = ParamSpec("P")
 T = TypeVar("T")
-
-MAX_SCOPE = 200
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -492,7 +492,14 @@ class Memory:
         )
 
     def ask(
-        self, question: str, *, now: Time | None = None, speaker: str | None = None, use_llm: bool = False
+        self,
+        question: str,
+        *,
+        now: Time | None = None,
+        speaker: str | None = None,
+        use_llm: bool = False,
+        where: Mapping[str, Any] | None = None,
+        scopes: Iterable[str] | None = None,
     ) -> Answer:
         """Answer in English or Chinese, with evidence, or say that the answer is not known.
 
@@ -501,7 +508,8 @@ class Memory:
         """
         from graphmem.queries.ask.asker import ask
 
-        return ask(self._searcher(), question, now, speaker, self._metered_llm() if use_llm else None)
+        searchers = self._searchers(scopes, where)
+        return ask(searchers(), question, now, speaker, self._metered_llm() if use_llm else None)
 
     # Text for a prompt
 
@@ -513,14 +521,18 @@ class Memory:
         deadline: float | None = None,
         now: Time | None = None,
         speaker: str | None = None,
+        project: str | None = None,
+        where: Mapping[str, Any] | None = None,
+        scopes: Iterable[str] | None = None,
     ) -> Context:
         """A fenced block of at most `budget` tokens: the profile, the notes, and what matches the query.
 
         After `deadline` seconds it returns what it has, marked as partial. `speaker` is the user
-        whose profile it opens with, by default the one who spoke last.
+        whose profile it opens with, by default the one who spoke last. `project` names "the project".
         """
+        searchers = self._searchers(scopes, where)
         return build_context(
-            self._searcher, query, budget=budget, deadline=deadline, now=now, speaker=speaker
+            searchers, query, budget=budget, deadline=deadline, now=now, speaker=speaker, project=project
         )
 
     def profile(self, entity: str | None = None, *, limit: int = 2000) -> Profile:
@@ -730,12 +742,22 @@ class Memory:
     def _write(self, work: Callable[[Writer], T]) -> T:
         return self._store.write(self._scope, clock.corrected(work, self._ontology))
 
-    def _searcher(self) -> "Searcher":
+    def _views(self, scopes: Iterable[str] | None) -> list[Self]:
+        return [self.in_scope(scope) for scope in checked_scopes(scopes, self._scope)]
+
+    def _searchers(
+        self, scopes: Iterable[str] | None, where: Mapping[str, Any] | None
+    ) -> "Callable[[], list[Searcher]]":
+        """The arguments are checked now, and the store and the embedder are reached later."""
+        views, wanted = self._views(scopes), Where.read(where)
+        return lambda: [view._searcher(wanted) for view in views]
+
+    def _searcher(self, where: Where | None = None) -> "Searcher":
         """The search path for this scope."""
         from graphmem.queries.search.searcher import Searcher
 
         own = self._for_reading()
-        return Searcher(self._store, self._scope, own.ontology, get_embedder(own.embedder), own.zone)
+        return Searcher(self._store, self._scope, own.ontology, get_embedder(own.embedder), own.zone, where)
 
     def _metered_llm(self) -> "tuple[LLM, Meter]":
         from graphmem.ingest.pipeline.budget import DailyBudget

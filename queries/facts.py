@@ -15,6 +15,7 @@ from graphmem.model.ontology import Ontology
 from graphmem.model.records import Claim, FactRow, Support, Versioned, recorded_by
 from graphmem.model.times import EARLIEST, LATEST, Time, optional_time
 from graphmem.model.values import Evidence, Explanation, Fact
+from graphmem.queries.filtering import Filtered, unfiltered
 from graphmem.replay import Entry, Seed, display_names, entries, row_seed, seed, tied_claims
 from graphmem.resolver import RULES, Ties, resolve
 from graphmem.stores import Reader
@@ -127,7 +128,7 @@ def select(
     """The wanted facts of every status as of `known_at` and `recorded_at`, in time order."""
     matches = wanted.matches(ontology)
     if clocks.known_at:
-        found = _replayed(reader, ontology, matches, clocks, clocks.known_at)
+        found = _shown(reader, _replayed(unfiltered(reader), ontology, matches, clocks, clocks.known_at))
     else:
         found = [Entry(row, []) for row in clocks.find(reader, FactRow, matches)]
     turned = [(entry, row) for entry in found if (row := wanted.orient(entry.row, ontology)) and keep(row)]
@@ -181,6 +182,15 @@ def _replayed(
         display_names(reader, claims),
         lambda period: max(claim.recorded_from for claim in (*period.claims, period.ended_by) if claim),
     )
+
+
+def _shown(reader: Reader, replayed: list[Entry]) -> list[Entry]:
+    """Replayed facts are not in the store, so a filtering reader has not seen them."""
+    if not isinstance(reader, Filtered):
+        return replayed
+    matching = {claim.id for claim in reader.from_matching([c for entry in replayed for c in entry.claims])}
+    cut = (entry._replace(claims=[c for c in entry.claims if c.id in matching]) for entry in replayed)
+    return [entry for entry in cut if entry.claims]
 
 
 def _seeds(reader: Reader, matches: list[dict[str, str]], clocks: Clocks) -> set[Seed]:

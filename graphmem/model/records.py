@@ -42,6 +42,7 @@ class MessageRow(Row, frozen=True):
     recorded_from: datetime
     speaks: bool = True
     """Whether claims are taken from it. An assistant's messages make none unless switched on."""
+    metadata: dict[str, Any] = field(default_factory=dict)
 
 
 class Job(Row, frozen=True):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Self
+from typing import Any, Self
 
 from graphmem.model.records import Claim, ClaimKind, MessageRow, Origin, Status
 from graphmem.model.times import Precision
@@ -18,6 +18,7 @@ class Message:
     text: str
     time: datetime
     session: str | None = None
+    metadata: dict[str, Any] = field(default_factory=dict, hash=False)
 
     @classmethod
     def _from_row(cls, row: MessageRow) -> Self:
@@ -28,6 +29,7 @@ class Message:
             text=row.text,
             time=row.time,
             session=row.session or None,
+            metadata=row.metadata,
         )
 
 

@@ -3,7 +3,7 @@
 import secrets
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from graphmem.errors import InputError
 from graphmem.ingest.pipeline import repeats
 from graphmem.model import times
 from graphmem.model.fence import strip_recall
+from graphmem.model.metadata import checked_metadata
 from graphmem.model.names import MAX_NAME, checked_name, checked_text, digest, fold, plain
 from graphmem.model.records import Item, Job, MessageRow
 from graphmem.model.times import local_time, utc_time
@@ -41,6 +42,7 @@ class NewMessage:
     session: str | None = None
     provenance: repeats.Provenance | None = None
     """For a message from a file."""
+    metadata: dict[str, Any] = field(default_factory=dict)
 
 
 class Accepted(NamedTuple):
@@ -71,6 +73,7 @@ def new_message(
         time=None if time is None else local_time(time, "time", zone, previous),
         id=_label(given.get("id"), "id"),
         session=_label(given.get("session") or session, "session"),
+        metadata=checked_metadata(given.get("metadata")),
     )
 
 
@@ -291,4 +294,5 @@ def _row(writer: Writer, message: NewMessage, claims_from: frozenset[str]) -> Me
         position=0,
         recorded_from=writer.now,
         speaks=speaks(speaker, role, claims_from),
+        metadata=message.metadata,
     )

@@ -1,5 +1,6 @@
 """Answer a question from facts if they settle it, else from messages, else not at all."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import TYPE_CHECKING
@@ -29,12 +30,28 @@ CLOSEST = 3
 
 
 def ask(
+    searchers: Sequence[Searcher],
+    text: str,
+    now: Time | None,
+    speaker: str | None,
+    llm: "tuple[LLM, Meter] | None",
+) -> Answer:
+    """The answer of the first scope that knows one."""
+    unknown = []
+    for searcher in searchers:
+        if (answer := _ask(searcher, text, now, speaker, llm)).known:
+            return answer
+        unknown.append(answer)
+    return unknown[0]
+
+
+def _ask(
     searcher: Searcher, text: str, now: Time | None, speaker: str | None, llm: "tuple[LLM, Meter] | None"
 ) -> Answer:
     text = " ".join(checked_name(text, "question", MAX_QUESTION).split())
     moment = times.present(now, searcher.zone)
-    question, say, answer = searcher.store.read(
-        searcher.scope, lambda reader: _from_the_graph(reader, searcher, text, speaker, moment)
+    question, say, answer = searcher.read(
+        lambda reader: _from_the_graph(reader, searcher, text, speaker, moment)
     )
     method: Method = "facts"
     if question.kind == "when" and _may_try_messages(answer):

@@ -61,7 +61,7 @@ class Candidate:
 
 def candidates(question: Question, event: Event, searcher: Searcher) -> list[Candidate]:
     hits = searcher.search(_spelled_out(question, event), limit=HITS, kind="message", now=question.present)
-    turns, withdrawn = searcher.store.read(searcher.scope, lambda r: (_turns(r, hits), _withdrawn(r, hits)))
+    turns, withdrawn = searcher.read(lambda r: (_turns(r, hits), _withdrawn(r, hits)))
     rows = {row.id: row for turn in turns.values() for row in turn}
     read = {one: _read(event, row, withdrawn.get(one, [])) for one, row in rows.items()}
     scorer = _Scorer(event, read, _best_by_others(event, read), _cancellations(event, read, rows))

@@ -135,7 +135,7 @@ def event_of(question: Question, searcher: Searcher) -> Event:
     language = question.language
     subject = language.messages["subject"].search(question.undated)
     actor = next((n for n in question.names if subject and n.place[0] <= subject.start(1) < n.place[1]), None)
-    actor, names = searcher.store.read(searcher.scope, lambda reader: _actor(reader, actor, language))
+    actor, names = searcher.read(lambda reader: _actor(reader, actor, language))
     pronouns = [named.place for named in question.names if named.pronoun]
     words = blank(question.undated, question.asked_at, *pronouns, *([actor.place] if actor else []))
     topic = " ".join(without(language.messages["auxiliary"], words).split()).strip("?？")

@@ -78,7 +78,7 @@ def generated(question: Question, searcher: Searcher, say: Phrasing, llm: LLM, m
         for kind in ("fact", "message")
         for hit in searcher.search(question.text, limit=HITS, kind=kind, now=question.present)
     ]
-    sources = searcher.store.read(searcher.scope, lambda reader: _sources(reader, question, hits, say))
+    sources = searcher.read(lambda reader: _sources(reader, question, hits, say))
     if not sources:
         return Answer(text=say("unknown"), known=False)
     system = Path(__file__).with_name("prompt.txt").read_text(encoding="utf-8")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -99,21 +99,24 @@ class Block:
 
 
 def build_context(
-    searcher: Callable[[], Searcher],
+    searchers: Callable[[], Sequence[Searcher]],
     query: str,
     *,
     budget: int,
     deadline: float | None,
     now: Time | None,
     speaker: str | None,
+    project: str | None,
 ) -> Context:
-    """The searcher is made late, so that loading its libraries counts against the deadline."""
+    """The searchers are made late, so that loading their libraries counts against the deadline."""
     checked_text(query, "query")
     checked_count(budget, "budget", "tokens")
     if deadline is not None and not (isinstance(deadline, int | float) and deadline >= 0):
         raise InputError("deadline must be a number of seconds, 0 or more")
     if speaker is not None:
         checked_name(speaker, "speaker")
+    if project is not None:
+        checked_name(project, "project")
     if now is not None:
         times.local_time(now, "now")  # refused here, whatever the deadline
     if len(query) > 2 * QUERY_READ:
@@ -123,7 +126,8 @@ def build_context(
     def gather() -> None:
         from graphmem.queries.context.selection import fill_block
 
-        fill_block(searcher(), query, block, now, speaker)
+        for searcher in searchers():
+            fill_block(searcher, query, block, now, speaker)
 
     if deadline is None:
         gather()

@@ -41,7 +41,6 @@ def fill_block(
     """The profile comes first, from the store alone, so that a short deadline still has it."""
     now = times.present(given, searcher.zone)
     moment, ontology = now or times.now(), searcher.ontology
-    read = searcher.store.read
 
     def opening(reader: Reader) -> tuple[list[Line], set[str], list[Line]]:
         ranked = searcher.key_facts(reader, moment, speaker)
@@ -50,7 +49,7 @@ def fill_block(
         replaced = _replaced(reader, ontology, [row for row in rows if row.relation not in _TASTES])
         return _fact_lines(ontology, searcher.zone, rows, replaced), firm, _notes(reader)
 
-    profile, firm, noted = read(searcher.scope, opening)
+    profile, firm, noted = searcher.read(opening)
     block.fill("profile", [line for line in profile if line.id in firm], 0.6)
     block.fill("profile", profile, 0.25)
     block.fill("notes", noted, 0.5)
@@ -67,7 +66,7 @@ def fill_block(
             lines = _fact_lines(ontology, searcher.zone, rows, _replaced(reader, ontology, rows))
             return lines, searcher.message_hits(reader, said, moment)
 
-        facts, hits = read(searcher.scope, details)
+        facts, hits = searcher.read(details)
         block.fill("facts", facts, 0.5)
         block.fill("messages", _message_lines(hits, query))
         block.fill("facts", facts)

@@ -11,6 +11,7 @@ from graphmem.model.records import AliasRow, FactRow, MessageRow, Vector
 from graphmem.providers.embedding import Embedder, check_model
 from graphmem.queries.context.key_facts import KeyFacts
 from graphmem.queries.search.indexes import AliasIndex, FactIndex, Feed, MessageIndex
+from graphmem.queries.search.sources import Sources
 from graphmem.stores.base import Reader, Store
 
 EMPTY_SCOPE_BYTES = 10_000
@@ -22,6 +23,7 @@ class ScopeIndex:
     def __init__(self, scope: str, ontology: Ontology, embedder: Embedder | None) -> None:
         self.lock = forks.Lock()
         self.key_facts, self.key_facts_lock = KeyFacts(ontology, scope), forks.Lock()
+        self.sources = Sources()
         self.counted_bytes = 0
         self._ontology, self._embedder = ontology, embedder
         self._start("")
@@ -33,7 +35,7 @@ class ScopeIndex:
 
     @property
     def bytes(self) -> int:
-        parts = (self.messages, self.facts, self.aliases, self.key_facts)
+        parts = (self.messages, self.facts, self.aliases, self.key_facts, self.sources)
         return EMPTY_SCOPE_BYTES + sum(part.bytes for part in parts)
 
     def refresh(self, reader: Reader) -> None:

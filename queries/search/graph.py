@@ -7,7 +7,7 @@ import numpy as np
 from graphmem.model.names import is_entity
 from graphmem.model.records import FactRow
 from graphmem.queries.search.indexes import AliasIndex, FactIndex
-from graphmem.queries.search.keywords import Scores, top
+from graphmem.queries.search.keywords import Mask, Scores, top
 from graphmem.queries.search.query import Query
 from graphmem.queries.search.ranking import Candidates, Ranked, column
 
@@ -17,11 +17,15 @@ MAX_NAMED = 8
 THROUGH_A_FACT = 0.6
 
 
-def named_entities(aliases: AliasIndex, query: Query, limit: int) -> list[Ranked]:
+def named_entities(
+    aliases: AliasIndex, query: Query, limit: int, among: set[str] | None = None
+) -> list[Ranked]:
     """By how much of the query an alias covers. Those that are named whole are marked `related`."""
     matches = aliases.keywords.match(query.terms)
     held = matches.present.sum(axis=0, dtype=np.float32) / column(aliases.term_counts).astype(np.float32)
     scores = held * (0.3 + 0.7 * matches.coverage) * column(aliases.live)
+    if among is not None:
+        scores *= np.fromiter(map(among.__contains__, aliases.entities), np.bool_, len(scores))
     best: dict[str, Ranked] = {}
     for number in sorted(
         top(scores, 3 * limit).tolist(), key=lambda number: (-scores[number], aliases.ids[number])
@@ -31,6 +35,14 @@ def named_entities(aliases: AliasIndex, query: Query, limit: int) -> list[Ranked
     return list(best.values())[:limit]
 
 
+def facts_among(index: FactIndex, ids: set[str]) -> tuple[Mask, set[str]]:
+    """These facts by their numbers, and the entities at their ends."""
+    numbers = [index.numbers[one] for one in ids if one in index.numbers]
+    mask = np.zeros(len(index), np.bool_)
+    mask[numbers] = True
+    return mask, {end for n in numbers for end in (index.rows[n].subject_id, index.rows[n].object_id)}
+
+
 def fact_candidates(
     index: FactIndex,
     query: Query,
@@ -38,9 +50,12 @@ def fact_candidates(
     named: list[Ranked],
     at: datetime | None,
     limit: int,
+    among: Mask | None = None,
 ) -> Candidates:
     """Among the facts true `at` a moment; with none, among all."""
     allowed = column(index.live).astype(np.bool_)
+    if among is not None:
+        allowed &= among
     if at is not None:
         allowed &= (column(index.starts) <= at.timestamp()) & (at.timestamp() < column(index.ends))
     entity = np.zeros(len(index), np.float32)

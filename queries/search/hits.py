@@ -1,8 +1,8 @@
 """What search returns, and how a fact is put into words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
-from typing import Literal
+from typing import Any, Literal
 
 from graphmem.model.ontology import Ontology
 from graphmem.model.records import FactRow
@@ -28,6 +28,9 @@ class Hit:
     speaker: str | None = None
     session: str | None = None
     outdated: str | None = None
+    scope: str = field(default="", compare=False)
+    metadata: dict[str, Any] = field(default_factory=dict, hash=False)
+    """A message's."""
 
 
 def fact_text(row: FactRow, ontology: Ontology, zone: tzinfo) -> str:

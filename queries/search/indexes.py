@@ -8,6 +8,7 @@ from graphmem.model.ontology import Ontology
 from graphmem.model.records import AliasRow, FactRow, MessageRow, Vector
 from graphmem.providers.embedding import unpack
 from graphmem.queries.search.keywords import KeywordIndex
+from graphmem.queries.search.tags import TagIndex
 from graphmem.queries.search.terms import terms
 from graphmem.queries.search.vectors import VectorIndex
 from graphmem.stores.base import Reader
@@ -91,8 +92,13 @@ class MessageIndex(Documents):
         self.conversation = array("i")
         """The number of its first message."""
         self.dated = array("b")
+        self.tags = TagIndex()
         self.latest = -NEVER
         self._last_turns: dict[str, tuple[int, int]] = {}
+
+    @property
+    def bytes(self) -> int:
+        return super().bytes + self.tags.bytes
 
     def add(self, rows: list[MessageRow]) -> None:
         for row in sorted(rows, key=attrgetter("position")):
@@ -115,6 +121,7 @@ class MessageIndex(Documents):
         self.time.append(time)
         self.latest = max(self.latest, time)
         self.dated.append(not _DATING_TERMS.isdisjoint(words))
+        self.tags.add(row.metadata)
 
 
 class FactIndex(Documents):

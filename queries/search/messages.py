@@ -3,7 +3,7 @@
 import numpy as np
 
 from graphmem.queries.search.indexes import NO_TURN, MessageIndex
-from graphmem.queries.search.keywords import Matches, Numbers, Scores, top
+from graphmem.queries.search.keywords import Mask, Matches, Numbers, Scores, top
 from graphmem.queries.search.query import Query
 from graphmem.queries.search.ranking import Candidates, column
 
@@ -27,14 +27,19 @@ DAY = 86400.0
 NEARBY = {-2: 0.7, -1: 0.9, 1: 0.7, 2: 0.5}
 
 
-def message_candidates(index: MessageIndex, query: Query, vector: Scores | None, limit: int) -> Candidates:
-    """`vector` is the query's, if it and the messages have any."""
+def message_candidates(
+    index: MessageIndex, query: Query, vector: Scores | None, limit: int, allowed: Mask | None = None
+) -> Candidates:
+    """`vector` is the query's, if it and the messages have any. Only `allowed` messages compete."""
     matches = index.keywords.match(query.terms)
     keywords = index.keywords.bm25(matches)
     identifier = index.keywords.share_held(query.identifiers)
     period = _nearness(index, query)
+    if allowed is not None:
+        keywords = keywords * allowed / keywords.max(initial=1e-9, where=allowed)
+        identifier, period = identifier * allowed, period * allowed
     turns = _Turns(index)
-    numbers = _pool(index, turns, keywords + identifier, period, vector, max(SEEDS, limit))
+    numbers = _pool(index, turns, keywords + identifier, period, vector, max(SEEDS, limit), allowed)
     around = {distance: turns.away(numbers, distance) for distance in NEARBY}
 
     if vector is None:
@@ -73,17 +78,24 @@ class _Turns:
 
 
 def _pool(
-    index: MessageIndex, turns: _Turns, keywords: Scores, period: Scores, vector: Scores | None, count: int
+    index: MessageIndex,
+    turns: _Turns,
+    keywords: Scores,
+    period: Scores,
+    vector: Scores | None,
+    count: int,
+    allowed: Mask | None,
 ) -> Numbers:
     """The best by each signal, their neighbours, and the conversations of the very best."""
-    if vector is not None and len(index) < RANK_ALL_BELOW:
-        return np.arange(len(index))
+    rivals = np.arange(len(index)) if allowed is None else np.flatnonzero(allowed)
+    if vector is not None and len(rivals) < RANK_ALL_BELOW:
+        return rivals
     seeds = [top(keywords, count)]
     leaders = [top(keywords * (1 + period), CONVERSATIONS_FOLLOWED)]
     if period.any():
         seeds.append(top((period > 0.3) * (keywords + period / 100), count))
     if vector is not None:
-        near = index.vectors.nearest(vector, 6 * count)
+        near = index.vectors.nearest(vector, 6 * count, allowed)
         if period.any():
             near = np.concatenate([near, index.vectors.nearest(vector, 2 * count, period > 0.3)])
         near = np.unique(near)
@@ -93,7 +105,8 @@ def _pool(
     found = np.concatenate(seeds)
     followed = np.flatnonzero(np.isin(turns.conversation, turns.conversation[np.concatenate(leaders)]))
     pool: Numbers = np.concatenate([found, followed, *(turns.away(found, distance) for distance in NEARBY)])
-    return np.setdiff1d(pool, [NO_TURN])
+    pool = np.setdiff1d(pool, [NO_TURN])
+    return pool if allowed is None else pool[allowed[pool]]
 
 
 def _coverage_nearby(matches: Matches, numbers: Numbers, around: dict[int, Numbers]) -> Scores:

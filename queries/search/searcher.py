@@ -1,11 +1,13 @@
 """Run a search: refresh the scope's index, rank in memory, and read the winners from the store."""
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta, tzinfo
 
 from graphmem.errors import InputError, LimitError
 from graphmem.model import times
+from graphmem.model.metadata import Where
 from graphmem.model.names import checked_text
 from graphmem.model.ontology import Ontology
 from graphmem.model.records import EntityRow, FactRow, MessageRow
@@ -13,16 +15,17 @@ from graphmem.model.times import Time
 from graphmem.model.zones import speakers_time
 from graphmem.providers.embedding import DEFAULT, Embedder
 from graphmem.queries.context.key_facts import KeyFact
+from graphmem.queries.filtering import filtered, unfiltered
 from graphmem.queries.search import graph, messages
 from graphmem.queries.search.cache import CACHE, ScopeIndex
 from graphmem.queries.search.hits import Hit, Kind, fact_text, period_text
 from graphmem.queries.search.indexes import NEVER
-from graphmem.queries.search.keywords import Scores
+from graphmem.queries.search.keywords import Mask, Scores
 from graphmem.queries.search.outdated import is_over, outdated_notes
 from graphmem.queries.search.query import Query, parse
 from graphmem.queries.search.ranking import Ranked
 from graphmem.queries.search.terms import is_mostly_unspaced
-from graphmem.stores.base import Reader, Store
+from graphmem.stores.base import Reader, Store, T
 
 KINDS: tuple[Kind, ...] = ("fact", "entity", "message")
 MAX_QUERY = 10_000
@@ -46,6 +49,8 @@ class Searcher:
     ontology: Ontology
     embedder: Embedder | None
     zone: tzinfo = UTC
+    where: Where | None = None
+    """Only matching messages are found, and the facts that they are evidence for."""
 
     def search(
         self,
@@ -66,14 +71,21 @@ class Searcher:
         ranking = self.rank(query, (kind,) if kind else KINDS, limit, None if history else moment, today)
         hits = [self._fact_hit(ranked, row, today or times.now()) for ranked, row in ranking.facts]
         if ranking.messages or ranking.entities:
-            hits += self.store.read(
-                self.scope,
+            hits += self.read(
                 lambda reader: [
-                    *_entity_hits(reader, ranking.entities),
+                    *_entity_hits(reader, ranking.entities, self.scope),
                     *self.message_hits(reader, ranking.messages, moment),
-                ],
+                ]
             )
         return sorted(hits, key=lambda hit: -hit.score)[:limit]
+
+    def read(self, work: Callable[[Reader], T]) -> T:
+        """Read the store through the filter."""
+        return self.store.read(self.scope, lambda reader: work(filtered(reader, self.where)))
+
+    def allowed(self, index: ScopeIndex) -> Mask | None:
+        """By number, the messages that match the filter; None without one. Hold `index.lock`."""
+        return index.messages.tags.mask(self.where) if self.where else None
 
     def index(self) -> ScopeIndex:
         with self._cached() as index, index.lock:
@@ -83,7 +95,15 @@ class Searcher:
     def key_facts(self, reader: Reader, moment: datetime, speaker: str | None) -> list[KeyFact]:
         """The profile's facts. They need no search index, so this does not wait for one to be built."""
         with self._cached() as index, index.key_facts_lock:
-            return index.key_facts.ranked(reader, moment, speaker)
+            ranked = index.key_facts.ranked(unfiltered(reader), moment, speaker)
+        matching = self._matching_facts(reader)
+        return ranked if matching is None else [fact for fact in ranked if fact.row.id in matching]
+
+    def _matching_facts(self, reader: Reader) -> set[str] | None:
+        if self.where is None:
+            return None
+        with self._cached() as index:
+            return index.sources.fact_ids(unfiltered(reader), self.where)
 
     def _cached(self) -> AbstractContextManager[ScopeIndex]:
         return CACHE.updating(self.store, self.scope, self.ontology, self.embedder)
@@ -108,9 +128,9 @@ class Searcher:
         query = parse(text, now, speakers)
         vector = self.vector(query) if said.vectors else None
         with index.lock:
-            return messages.message_candidates(said, query, vector, limit).best(
-                said.ids, messages.WEIGHTS, limit
-            )
+            allowed = said.tags.mask(self.where) if self.where else None
+            found = messages.message_candidates(said, query, vector, limit, allowed)
+            return found.best(said.ids, messages.WEIGHTS, limit)
 
     def _rank_facts(
         self, index: ScopeIndex, query: Query, limit: int, at: datetime | None
@@ -118,9 +138,11 @@ class Searcher:
         """The entities that the query names, and the best facts."""
         facts = index.facts
         vector = self.vector(query) if facts.vectors else None
+        matching = self.read(self._matching_facts) if self.where else None
         with index.lock:
-            named = graph.named_entities(index.aliases, query, max(limit, graph.MAX_NAMED))
-            best = graph.fact_candidates(facts, query, vector, named, at, limit).best(
+            allowed, ends = (None, None) if matching is None else graph.facts_among(facts, matching)
+            named = graph.named_entities(index.aliases, query, max(limit, graph.MAX_NAMED), ends)
+            best = graph.fact_candidates(facts, query, vector, named, at, limit, allowed).best(
                 facts.ids, graph.WEIGHTS, limit
             )
             return named, [(ranked, facts.rows[facts.numbers[ranked.id]]) for ranked in best]
@@ -144,6 +166,8 @@ class Searcher:
                 speaker=row.speaker,
                 session=row.session or None,
                 outdated=notes.get(row.id),
+                scope=self.scope,
+                metadata=row.metadata,
             )
             for found in ranked
             if (row := rows.get(found.id))
@@ -158,13 +182,14 @@ class Searcher:
             score=ranked.score,
             time=row.valid_from,
             outdated=f"no longer true ({period_text(row, self.ontology, self.zone)})" if over else None,
+            scope=self.scope,
         )
 
 
-def _entity_hits(reader: Reader, ranked: list[Ranked]) -> list[Hit]:
+def _entity_hits(reader: Reader, ranked: list[Ranked], scope: str) -> list[Hit]:
     rows = {row.id: row for row in reader.find(EntityRow, *({"id": found.id} for found in ranked))}
     return [
-        Hit(id=row.id, kind="entity", text=row.name, score=found.score)
+        Hit(id=row.id, kind="entity", text=row.name, score=found.score, scope=scope)
         for found in ranked
         if (row := rows.get(found.id)) and row.merged_into is None
     ]
