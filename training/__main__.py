@@ -10,7 +10,7 @@ from pathlib import Path
 import torch
 
 from graphmem.ingest.extractors.local.language import load_language
-from graphmem.ingest.extractors.local.vocabulary import Vocabulary
+from graphmem.providers.vocabulary import Vocabulary
 from training.calibration import calibrate
 from training.export import export
 from training.fit import fit

@@ -14,7 +14,7 @@ from graphmem.ingest.extractors.local.passages import (
     passages,
 )
 from graphmem.ingest.extractors.local.tagger import Candidate, Span
-from graphmem.ingest.extractors.local.vocabulary import Vocabulary
+from graphmem.providers.vocabulary import Vocabulary
 from training import corpus
 from training.corpus import Conversation, Label
 

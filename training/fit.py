@@ -12,8 +12,8 @@ from typing import Any
 import torch
 
 from graphmem.ingest.extractors.local.language import Language
-from graphmem.ingest.extractors.local.vocabulary import Vocabulary
 from graphmem.model.ontology import load_ontology
+from graphmem.providers.vocabulary import Vocabulary
 from training import data
 from training.corpus import Conversation
 from training.examples import Example, examples

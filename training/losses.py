@@ -16,7 +16,7 @@ from graphmem.ingest.extractors.local.judge import hypothesis
 from graphmem.ingest.extractors.local.language import Language
 from graphmem.ingest.extractors.local.passages import OWN, Passage, Tokens, TokenWindow
 from graphmem.ingest.extractors.local.tagger import Candidate, Span, Tagger, Tags, overlap
-from graphmem.ingest.extractors.local.vocabulary import Vocabulary
+from graphmem.providers.vocabulary import Vocabulary
 from training.examples import Answer, Example
 from training.network import MASKED, Layout, Network, clipped, gate_logit
 from training.notation import WORD_EDGE

@@ -12,7 +12,7 @@ from torch.nn import functional
 from graphmem.ingest.extractors.local import heads
 from graphmem.ingest.extractors.local.language import Language
 from graphmem.ingest.extractors.local.passages import passages
-from graphmem.ingest.extractors.local.vocabulary import Vocabulary
+from graphmem.providers.vocabulary import Vocabulary
 from training.data import WRITTEN
 from training.network import WIDTH, Layout, Network, clipped
 from training.notation import read_written

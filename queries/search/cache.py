@@ -8,10 +8,12 @@ from contextlib import contextmanager
 from graphmem import environment, forks
 from graphmem.model.ontology import Ontology
 from graphmem.model.records import AliasRow, FactRow, MessageRow, Vector
+from graphmem.model.statements import STATEMENTS
 from graphmem.providers.embedding import Embedder, check_model
 from graphmem.queries.context.key_facts import KeyFacts
 from graphmem.queries.search.indexes import AliasIndex, FactIndex, Feed, MessageIndex
 from graphmem.queries.search.sources import Sources
+from graphmem.queries.statements.index import StatementIndex
 from graphmem.stores.base import Reader, Store
 
 EMPTY_SCOPE_BYTES = 10_000
@@ -32,10 +34,11 @@ class ScopeIndex:
         self._epoch, self._revision, self._model_checked = epoch, 0, False
         self._feed = Feed()
         self.messages, self.facts, self.aliases = MessageIndex(), FactIndex(self._ontology), AliasIndex()
+        self.statements = StatementIndex()
 
     @property
     def bytes(self) -> int:
-        parts = (self.messages, self.facts, self.aliases, self.key_facts, self.sources)
+        parts = (self.messages, self.statements, self.facts, self.aliases, self.key_facts, self.sources)
         return EMPTY_SCOPE_BYTES + sum(part.bytes for part in parts)
 
     def refresh(self, reader: Reader) -> None:
@@ -56,6 +59,7 @@ class ScopeIndex:
             for vectors in self._feed.batches(reader, Vector):
                 self.messages.add_vectors([vector for vector in vectors if vector.kind == "message"])
                 self.facts.add_vectors([vector for vector in vectors if vector.kind == "fact"])
+                self.statements.add(reader, [one for one in vectors if one.kind == STATEMENTS], self.messages)
         self._revision = head.revision
 
 

@@ -2,7 +2,7 @@
 
 import math
 from array import array
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -61,6 +61,9 @@ class KeywordIndex:
             row[holders] = True
             coverage[holders] += share
         return Matches(present, shares, coverage)
+
+    def holders(self, term: str) -> Sequence[int]:
+        return self._postings.get(term, ())
 
     def bm25(self, matches: Matches) -> Scores:
         """Coverage that favours short documents, scaled so that the best has 1."""

@@ -74,6 +74,11 @@ class VectorIndex:
         best[counts > 0] = np.maximum.reduceat(cosines, offsets[counts > 0])
         return best
 
+    def units(self, documents: Numbers) -> Scores:
+        """Each document's first row, of length 1. All must have one."""
+        rows = self._runs[documents, 0]
+        return self._rows[rows].astype(np.float32) / self._norms[rows, None]
+
     def z_scores(self, query: Scores, cosines: Scores, total: int) -> Scores:
         """By how many standard deviations each cosine beats the scope's usual one. Models differ in scale."""
         sample = self.similarity(query, np.arange(0, total, -(-total // SAMPLE)))

@@ -10,7 +10,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-KINDS = ("decision", "rule", "lesson", "commitment", "health", "state", "event", "proposal", "reply")
+from graphmem.model.statements import KINDS
+
 _MARK = re.compile(r"«(\d+) (\w+)(?: >([\d,]+))?\|([^«»]+)»")
 
 

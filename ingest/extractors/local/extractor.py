@@ -8,10 +8,11 @@ from typing import NamedTuple
 from graphmem import forks
 from graphmem.ingest.extractors.base import Context, Name, Reading
 from graphmem.ingest.extractors.local.findings import Finding, find, names_in
-from graphmem.ingest.extractors.local.language import Words, language_of
+from graphmem.ingest.extractors.local.language import Words
 from graphmem.ingest.extractors.local.network import load_network
 from graphmem.ingest.extractors.local.passages import MAX_READ, passages
 from graphmem.ingest.extractors.local.statements import reading
+from graphmem.model.languages import language_of
 from graphmem.model.ontology import Ontology
 from graphmem.model.values import Message
 

@@ -10,7 +10,7 @@ from graphmem.ingest.extractors.local import heads
 from graphmem.ingest.extractors.local.language import Language
 from graphmem.ingest.extractors.local.passages import Passage
 from graphmem.ingest.extractors.local.tagger import Candidate, Scores, Span, sigmoid, softmax
-from graphmem.ingest.extractors.local.vocabulary import Vocabulary
+from graphmem.providers.vocabulary import Vocabulary
 
 _LONGEST = 32
 _SAME_UPSHOT = (("holds", "starts"), ("ends", "past"), ("never",), ("cancels",))

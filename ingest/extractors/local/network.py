@@ -12,8 +12,8 @@ from graphmem import forks
 from graphmem.ingest.extractors.local.language import Language, load_language
 from graphmem.ingest.extractors.local.passages import OWN, Passage, TokenWindow
 from graphmem.ingest.extractors.local.tagger import Candidate, Scores, Tags, sigmoid
-from graphmem.ingest.extractors.local.vocabulary import Vocabulary
 from graphmem.providers.onnx import open_graph
+from graphmem.providers.vocabulary import Vocabulary
 
 _REMEMBERED_PASSAGES = 128
 

@@ -9,7 +9,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from graphmem.ingest.extractors.local.vocabulary import Vocabulary
+from graphmem.providers.vocabulary import Vocabulary
 
 MAX_READ = 20_000
 """Claims are taken from this many characters of a message. The rest is stored and searchable."""

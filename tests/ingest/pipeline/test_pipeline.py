@@ -5,8 +5,8 @@ import pytest
 from graphmem import AmbiguousNameError, InputError, Memory, ModelError
 from graphmem.ingest.extractors.base import PROJECT, Alias, Name, Reading, Statement
 from graphmem.ingest.extractors.local import LocalExtractor
-from graphmem.ingest.extractors.local.language import language_of
 from graphmem.ingest.facts import exact
+from graphmem.model.languages import language_of
 
 
 @pytest.fixture

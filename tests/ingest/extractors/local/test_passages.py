@@ -8,7 +8,7 @@ from graphmem import Memory, ModelError
 from graphmem.ingest.extractors.local.language import load_language
 from graphmem.ingest.extractors.local.network import load_network
 from graphmem.ingest.extractors.local.passages import HIDDEN, PASSAGE_TOKENS, TokenWindow, passages
-from graphmem.ingest.extractors.local.vocabulary import Vocabulary
+from graphmem.providers.vocabulary import Vocabulary
 
 
 @pytest.mark.parametrize("code", ["en", "zh"])

@@ -1,0 +1,1 @@
+"""Find the statements in a message. training/recall/statements.py trains the model."""

@@ -1,0 +1,60 @@
+"""Cut a message into the clauses that the model judges, and into runs of tokens that it can read."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from graphmem.providers.encoder import Backbone
+
+MAX_READ = 8000
+"""Characters of a message. The rest is left to search."""
+RUN_TOKENS = 160
+CLAUSE_TOKENS = 60
+
+_BREAK = re.compile(
+    r"[,;.!?…]+[\"')”]?\s+|[，。！？；]+[”）]?\s*|\s*\n\s*|(?<=[\u3400-\u9fff]) +(?=[\u3400-\u9fff])"
+)
+
+
+class Clause(NamedTuple):
+    start: int
+    end: int
+    tokens: slice
+    """Within its run."""
+
+
+class Run(NamedTuple):
+    ids: list[int]
+    clauses: list[Clause]
+
+
+def runs(backbone: Backbone, role: str, text: str) -> Iterator[Run]:
+    """Each opens with the role: an assistant's report of its work settles less than a user's words."""
+    text = text[:MAX_READ]
+    ids, offsets = backbone.vocabulary.encode(text)
+    opening = [backbone.opening, *backbone.vocabulary.encode(f"{role}:")[0]]
+    starts = [start for start, _ in offsets]
+    cuts = sorted({0, len(ids), *(bisect_left(starts, found.end()) for found in _BREAK.finditer(text))})
+    cuts = [cut for low, high in pairwise(cuts) for cut in range(low, high, CLAUSE_TOKENS)] + [len(ids)]
+    run = Run(list(opening), [])
+    for low, high in pairwise(cuts):
+        if len(run.ids) + high - low > RUN_TOKENS:
+            yield Run([*run.ids, backbone.closing], run.clauses)
+            run = Run(list(opening), [])
+        tokens = slice(len(run.ids), len(run.ids) + high - low)
+        run.clauses.append(Clause(offsets[low][0], offsets[high - 1][1], tokens))
+        run.ids.extend(ids[low:high])
+    if run.clauses:
+        yield Run([*run.ids, backbone.closing], run.clauses)
+
+
+def query_ids(backbone: Backbone, text: str) -> list[int]:
+    """Of a long query, both ends: the request may come before what is pasted, or after it."""
+    ids, half = backbone.vocabulary.encode(text)[0], RUN_TOKENS // 2
+    return [
+        backbone.opening,
+        *(ids if len(ids) <= RUN_TOKENS else ids[:half] + ids[-half:]),
+        backbone.closing,
+    ]

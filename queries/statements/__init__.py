@@ -1,0 +1,4 @@
+"""What was said about one matter forms a thread, and its latest word holds.
+
+`index` keeps a scope's statements in memory, `threads` says which changes which, and `relevance` which a query needs.
+"""

@@ -1,0 +1,131 @@
+"""Find the statements that a task or a question needs, and what has changed them since."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from graphmem.queries.search.indexes import MessageIndex
+from graphmem.queries.search.keywords import Mask, Scores, top
+from graphmem.queries.search.query import Query
+from graphmem.queries.search.ranking import Ranked, column
+from graphmem.queries.statements.index import StatementIndex
+from graphmem.queries.statements.odds import Chances, Signals, chances, logit
+from graphmem.queries.statements.threads import Pool, link_signals, neighbours, pool_of
+
+Purpose = Literal["task", "question"]
+
+SEEDS = 50
+FOLLOWED = (12, 6)
+"""Of the best, so many have their threads followed; and then so many of those that this finds."""
+LINKED = 0.25
+"""The least chance at which one statement counts as a change to another."""
+
+
+@dataclass(frozen=True, slots=True)
+class Needs:
+    """By place in the pool."""
+
+    pool: Pool
+    alone: Chances
+    """That the query needs it, going by its own words."""
+    needed: Chances
+    """The same, given its thread."""
+    links: Chances
+    """[new, old]: that the one changes the other."""
+    signals: dict[str, Signals]
+    """What each chance came from."""
+
+    def changers(self, place: int) -> list[int]:
+        """The likeliest first."""
+        order = np.argsort(-self.links[:, place], kind="stable")[:2].tolist()
+        return [one for one in order if self.links[one, place] >= LINKED]
+
+
+@dataclass(frozen=True, slots=True)
+class Relevance:
+    """One query against one scope. Hold the scope's index lock while using it."""
+
+    index: StatementIndex
+    messages: MessageIndex
+    query: Query
+    vector: Scores
+    hits: Sequence[Ranked]
+    """The messages that search found."""
+    language: str
+    purpose: Purpose
+
+    def needs(self, messages: Mask | None, also: Iterable[int] = ()) -> Needs | None:
+        """Among the statements of some `messages`. Those of the messages numbered in `also` are weighed too."""
+        index = self.index
+        allowed = column(index.live).astype(np.bool_)
+        if messages is not None:
+            allowed &= messages[column(index.message)]
+        keywords = index.keywords.bm25(index.keywords.match(self.query.terms)) * allowed
+        numbers = self._seeds(allowed, keywords)
+        numbers.update(number for one in also for number in index.of_message(one))
+        if not any(allowed[number] for number in numbers):
+            return None
+        needs, followed = self._weighed(numbers, allowed, keywords), set[int]()
+        times = column(self.messages.time)[column(index.message)]
+        for count in FOLLOWED if len(numbers) < allowed.sum() else ():
+            best = needs.pool.numbers[np.argsort(-np.maximum(needs.alone, needs.needed))].tolist()
+            for number in [one for one in best if one not in followed][:count]:
+                followed.add(number)
+                later = allowed & (times >= times[number])
+                numbers |= neighbours(index, self.messages, number, allowed, later)
+            needs = self._weighed(numbers, allowed, keywords)
+        return needs
+
+    def _seeds(self, allowed: Mask, keywords: Scores) -> set[int]:
+        index = self.index
+        if allowed.sum() <= 2 * SEEDS:
+            return set(np.flatnonzero(allowed).tolist())
+        near = index.vectors.nearest(self.vector, 10 * SEEDS, allowed)
+        lasting = np.array([index.quotes[number].lasting for number in near])
+        closeness = index.vectors.similarity(self.vector, near) + lasting / 8 + 1
+        found = (self.messages.numbers[hit.id] for hit in self.hits)
+        return {
+            *near[top(closeness, SEEDS)].tolist(),
+            *top(keywords, SEEDS // 5).tolist(),
+            *(number for one in found for number in index.of_message(one)[:8]),
+        }
+
+    def _weighed(self, numbers: set[int], allowed: Mask, keywords: Scores) -> Needs:
+        pool = pool_of(self.index, self.messages, numbers, allowed)
+        model = f"{self.language} {self.purpose}"
+        linking = link_signals(self.index, self.messages, pool)
+        links = np.tril(chances(f"{self.language} link", linking), -1)
+        own = self._own_signals(pool, keywords)
+        alone = chances(model, own)
+        beside = np.asarray(linking["same_message"]) & ~np.eye(len(alone), dtype=np.bool_)
+        through = np.maximum(links, (links @ links).clip(max=1))
+        threaded = {
+            "alone": logit(alone),
+            "changed": links.max(axis=0),
+            "changes": links.max(axis=1),
+            "changes_a_needed_one": np.sqrt((through * alone).max(axis=1)),
+            "changed_by_a_needed_one": np.sqrt((through.T * alone).max(axis=1)),
+            "beside_a_needed_one": np.sqrt((beside * alone).max(axis=1)),
+        }
+        signals = {"link": linking, self.purpose: own, f"{self.purpose} thread": threaded}
+        return Needs(pool, alone, chances(f"{model} thread", threaded), links, signals)
+
+    def _own_signals(self, pool: Pool, keywords: Scores) -> Signals:
+        cosines, quotes = pool.vectors @ self.vector, pool.quotes
+        ranks = {hit.id: 2 / (2 + rank) for rank, hit in enumerate(self.hits)}
+        answered = np.array([reply is not None for reply in pool.replies])
+        return {
+            "meaning": cosines,
+            "behind_best": cosines - cosines.max(),
+            "words": keywords[pool.numbers],
+            "search": [ranks.get(quote.message.id, 0) for quote in quotes],
+            "lasts": logit([quote.lasting for quote in quotes]),
+            "length": np.log([len(quote.text.encode()) / 60 for quote in quotes]).clip(max=0.5),
+            "assistant": [quote.message.role != "user" for quote in quotes],
+            "constraint": pool.flags("rule", "lesson"),
+            "health": pool.flags("health"),
+            "event": pool.flags("event"),
+            "unsettled": pool.flags("proposal", "reply") & ~answered,
+        }

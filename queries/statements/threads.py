@@ -1,0 +1,128 @@
+"""Say which statements change which. It is arithmetic on what was stored with each, so it calls no model,
+and neither the order of arrival nor forgetting can leave a wrong link behind."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphmem.queries.search.indexes import MessageIndex
+from graphmem.queries.search.keywords import Mask, Numbers, Scores
+from graphmem.queries.statements.index import Quote, StatementIndex
+from graphmem.queries.statements.odds import Signals, logit
+
+NEAREST = 4
+RARE = 12
+"""Statements that share a word may be on one matter, if no more than so many have it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Pool:
+    """Some statements, oldest first. A reply is not among them, but goes with what it answers."""
+
+    numbers: Numbers
+    quotes: list[Quote]
+    replies: list[Quote | None]
+    vectors: Scores
+
+    def flags(self, *kinds: str) -> Mask:
+        return np.array([quote.kind in kinds for quote in self.quotes], np.bool_)
+
+
+def pool_of(index: StatementIndex, messages: MessageIndex, numbers: Iterable[int], allowed: Mask) -> Pool:
+    whole = {_answered(index, messages, number, allowed) for number in numbers if allowed[number]}
+    order = np.array(sorted(whole, key=lambda number: index.quotes[number].order), np.intp)
+    replies = [
+        next(
+            (
+                index.quotes[one]
+                for one in _next(index, messages, number)
+                if allowed[one] and one != number and _answered(index, messages, one, allowed) == number
+            ),
+            None,
+        )
+        for number in order.tolist()
+    ]
+    return Pool(order, [index.quotes[number] for number in order], replies, index.vectors.units(order))
+
+
+def _answered(index: StatementIndex, messages: MessageIndex, number: int, allowed: Mask) -> int:
+    """For a reply, the last proposal in the turn before, else its last statement. Any other is its own."""
+    if index.quotes[number].kind != "reply":
+        return number
+    before = index.of_message(messages.previous[index.message[number]])
+    others = [one for one in before if allowed[one] and index.quotes[one].kind != "reply"]
+    return max(others, key=lambda one: (index.quotes[one].kind == "proposal", one), default=number)
+
+
+def _next(index: StatementIndex, messages: MessageIndex, number: int) -> range:
+    return index.of_message(messages.following[index.message[number]])
+
+
+def neighbours(
+    index: StatementIndex, messages: MessageIndex, number: int, allowed: Mask, later: Mask
+) -> set[int]:
+    """Those that may be on its matter: near in meaning, sharing a rare word, or said next.
+
+    `later` marks those that may change it, so that earlier ones cannot crowd them out.
+    """
+    vector, found = index.vectors.units(np.array([number]))[0], set[int]()
+    for among in (allowed, later):
+        near = index.vectors.nearest(vector, 6 * NEAREST, among)
+        found.update(near[np.argsort(-index.vectors.similarity(vector, near))[:NEAREST]].tolist())
+    for term in index.quotes[number].terms:
+        if len(holders := index.keywords.holders(term)) <= RARE:
+            found.update(one for one in holders if later[one])
+    turn = index.message[number]
+    for _ in range(5):
+        found.update(index.of_message(turn))
+        if (turn := messages.following[turn]) < 0:
+            break
+    return found
+
+
+def link_signals(index: StatementIndex, messages: MessageIndex, pool: Pool) -> Signals:
+    """For each pair [new, old]. Only those below the diagonal mean anything."""
+    earlier = np.tri(len(pool.numbers), k=-1, dtype=np.bool_)
+    cosines = np.where(earlier, pool.vectors @ pool.vectors.T, 0)
+    shared = np.log1p(_shared_words(index, pool.quotes)) * earlier
+    turn = np.array([index.message[number] for number in pool.numbers], np.intp)
+    conversation = np.array([messages.conversation[one] for one in turn], np.intp)
+    together = conversation[:, None] == conversation
+    kinds = np.array([quote.kind for quote in pool.quotes])
+    change = np.array(
+        [max(one.change for one in pair if one) for pair in zip(pool.quotes, pool.replies, strict=True)]
+    )
+    lasting = logit([quote.lasting for quote in pool.quotes])
+    last_before = together & earlier & (turn[:, None] != turn)
+    last_before &= last_before[:, ::-1].cumsum(axis=1)[:, ::-1] == 1
+    return {
+        "meaning": cosines,
+        "behind_best_old": cosines - cosines.max(axis=1, keepdims=True),
+        "behind_best_new": cosines - cosines.max(axis=0, keepdims=True),
+        "words": shared,
+        "words_behind_best": shared - shared.max(axis=1, keepdims=True),
+        "new_changes": logit(change)[:, None],
+        "new_lasts": lasting[:, None],
+        "old_lasts": lasting[None],
+        "old_is_history": pool.flags("event", "lesson")[None],
+        "same_kind": kinds[:, None] == kinds,
+        "same_message": turn[:, None] == turn,
+        "same_conversation": together,
+        "takes_back_the_last": last_before * change[:, None],
+    }
+
+
+def _shared_words(index: StatementIndex, quotes: Sequence[Quote]) -> Scores:
+    """A word that only the two have counts 1, and less the more others have it."""
+    counts = Counter(term for quote in quotes for term in quote.terms)
+    columns = {
+        term: column for column, term in enumerate(sorted(t for t, count in counts.items() if count > 1))
+    }
+    held = np.zeros((len(quotes), len(columns)), np.float32)
+    for row, quote in zip(held, quotes, strict=True):
+        row[[columns[term] for term in quote.terms if term in columns]] = 1
+    rarity = np.array([1 / (len(index.keywords.holders(term)) - 1) for term in columns], np.float32)
+    shared: Scores = held * rarity @ held.T
+    return shared
