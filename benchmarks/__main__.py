@@ -21,6 +21,7 @@ NAMES = [
     "ingest",
     "growth",
     "restating",
+    "batches",
     "recall",
     "neighbours",
     "serving",

@@ -95,6 +95,7 @@ class AsyncMemory:
 
     add = _threaded(Memory.add)
     add_fact = _threaded(Memory.add_fact)
+    add_facts = _threaded(Memory.add_facts)
     add_note = _threaded(Memory.add_note)
     ask = _threaded(Memory.ask)
     backlog = _threaded(Memory.backlog)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
 from functools import partial
+from itertools import chain
 from typing import IO, TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec, Self, TypeVar
 
 from graphmem import scope_settings
@@ -24,22 +25,24 @@ from graphmem.model.metadata import Where
 from graphmem.model.names import checked_name
 from graphmem.model.notes import DEFAULT_NOTE, Note
 from graphmem.model.ontology import Ontology
+from graphmem.model.plain_values import Value
 from graphmem.model.times import Time, is_wall_clock, local_time
 from graphmem.model.values import Backlog, Explanation, Fact, Message, Report
 from graphmem.providers.embedding import get_embedder
 from graphmem.queries import facts, messages
+from graphmem.queries import scopes as across
 from graphmem.queries.ask import Answer
 from graphmem.queries.context.block import Context, build_context
 from graphmem.queries.context.digest import Digest, drafts, fit
 from graphmem.queries.context.profile import Profile, profile
 from graphmem.queries.facts import Clocks
+from graphmem.queries.filtering import filtered
 from graphmem.queries.graph import Change, Connection, Entity, Results, Subgraph
 from graphmem.queries.graph.changes import changes
 from graphmem.queries.graph.entities import Filters, entities
 from graphmem.queries.graph.subgraphs import subgraph
 from graphmem.queries.graph.walks import During, asked_span, path, related
 from graphmem.queries.notes import notes
-from graphmem.queries.scopes import MAX_SCOPE, checked_scopes
 from graphmem.queries.search import Hit, Kind
 from graphmem.scope_settings import ScopeSettings
 from graphmem.settings import Settings
@@ -73,6 +76,9 @@ class Memory:
     names assistants whose messages make claims. With `connect=False`, the store is first reached on use.
 
     `tz` is the scope's time zone. The scope keeps it and the ontology, so later processes need give neither.
+
+    A read's `scopes` are read in place of this one, and each result names its own. Its `where` keeps the
+    messages whose metadata has all of those values (of a list, any), and the facts that they support.
     """
 
     def __init__(
@@ -89,7 +95,7 @@ class Memory:
         connect: bool = True,
     ) -> None:
         url = hidden(url)
-        self._scope = checked_name(scope, "scope", MAX_SCOPE)
+        self._scope = checked_name(scope, "scope", across.MAX_SCOPE)
         self._settings = Settings.load(
             scope=self._scope,
             tz=tz,
@@ -171,8 +177,8 @@ class Memory:
     ) -> Report:
         """Store messages and extract their facts. Either all are stored, or none.
 
-        A message has `text` (or `content`), and may have `speaker`, `role`, `time`, `id` and `session`.
-        With `wait=False` it returns once they are durable; `process` or a server extracts them.
+        A message has `text` (or `content`), and may have `speaker`, `role`, `time`, `id`, `session` and
+        `metadata`. With `wait=False` it returns once they are durable; `process` or a server extracts them.
         """
         from graphmem.ingest.pipeline.intake import new_messages
 
@@ -189,6 +195,7 @@ class Memory:
         me: str | None = None,
         date_order: str | None = None,
         name: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
         dry_run: bool = False,
         estimate: bool = False,
         progress: Callable[[int], None] | None = None,
@@ -199,7 +206,7 @@ class Memory:
         their text or path. `date_order` is "dmy", "mdy" or "ymd". `me` names the anonymous "user". Giving one
         of these anew corrects the stored messages. `name` is a stream's file name. `dry_run` stores nothing;
         nor does `estimate`, which puts the LLM's cost in `usage`. `progress` is called with the number of
-        messages just dealt with.
+        messages just dealt with. Each message gets `metadata`, under any that it has of its own.
 
         Broken records are listed in the report's `problems`. If nothing can be read, this raises InputError.
         """
@@ -208,7 +215,16 @@ class Memory:
 
         if tz is None and (own := self.settings().tz) != "UTC":
             tz = own
-        run = Import(source, time=time, tz=tz, format=format, me=me, date_order=date_order, name=name)
+        run = Import(
+            source,
+            time=time,
+            tz=tz,
+            format=format,
+            me=me,
+            date_order=date_order,
+            name=name,
+            metadata=metadata,
+        )
         if estimate:
             return run.estimate(Pipeline(self._store, self._scope, self._for_reading()), progress)
         return run.preview(progress) if dry_run else run.into(self._pipeline, progress)
@@ -242,14 +258,18 @@ class Memory:
         relation: str,
         object: str | None = None,
         *,
-        value: exact.Value | None = None,
+        value: Value | None = None,
+        value_type: str | None = None,
         valid_from: Time | None = None,
         valid_to: Time | None = None,
         said_at: Time | None = None,
         alongside: bool = False,
         reason: str | None = None,
     ) -> Report:
-        """State a fact about an entity or a plain `value`. With `alongside`, it displaces nothing."""
+        """State a fact about an entity or a plain `value`. With `alongside`, it displaces nothing.
+
+        A value keeps its type. `value_type` converts it first: "19.90" to a "decimal", say.
+        """
         return self._pipeline.add_exact(
             exact.request(
                 "holds" if valid_from is None else "starts",
@@ -257,6 +277,7 @@ class Memory:
                 relation,
                 object,
                 value,
+                value_type=value_type,
                 start=self._zoned(valid_from),
                 end=self._zoned(valid_to),
                 said_at=self._zoned(said_at),
@@ -265,13 +286,20 @@ class Memory:
             )
         )
 
+    def add_facts(self, facts: Iterable[Mapping[str, Any]] | str | os.PathLike[str] | IO[bytes]) -> Report:
+        """State many facts, all or none, in one write that `undo` takes back.
+
+        Each has `add_fact`'s arguments as its keys. A path or a binary stream is read as CSV or JSON Lines.
+        """
+        return self._pipeline.add_facts(facts)
+
     def end_fact(
         self,
         subject: Fact | str | None = None,
         relation: str | None = None,
         object: str | None = None,
         *,
-        value: exact.Value | None = None,
+        value: Value | None = None,
         fact: Fact | str | None = None,
         at: Time | None = None,
         said_at: Time | None = None,
@@ -292,7 +320,7 @@ class Memory:
         relation: str | None = None,
         object: str | None = None,
         *,
-        value: exact.Value | None = None,
+        value: Value | None = None,
         fact: Fact | str | None = None,
         at: Time | None = None,
         said_at: Time | None = None,
@@ -308,7 +336,7 @@ class Memory:
         )
 
     def undo(self, report: Report | str) -> Report:
-        """Take back an `add_fact`, `end_fact` or `retract_fact`, given its report or the report's `id`.
+        """Take back an `add_fact`, `add_facts`, `end_fact` or `retract_fact`, by its report or its `id`.
 
         It is a new change, so past answers stand. `added` lists what holds again, and `ended` what is gone.
         """
@@ -326,6 +354,8 @@ class Memory:
         during: tuple[Time | None, Time | None] | None = None,
         known_at: Time | None = None,
         recorded_at: Time | None = None,
+        where: Mapping[str, Any] | None = None,
+        scopes: Iterable[str] | None = None,
     ) -> list[Fact]:
         """The facts that are true at `at`, or at any time `during` a half-open period.
 
@@ -333,7 +363,9 @@ class Memory:
         `at` defaults to `known_at`, else `recorded_at`, else now.
         """
         names, clocks = (subject, relation, object), self._clocks(at, known_at, recorded_at)
-        return self._query(facts.facts, names, clocks, self._period(during))
+        return across.merged_facts(
+            self._each(scopes, where, facts.facts, names, clocks, self._period(during))
+        )
 
     def timeline(
         self,
@@ -344,10 +376,12 @@ class Memory:
         at: Time | None = None,
         known_at: Time | None = None,
         recorded_at: Time | None = None,
+        where: Mapping[str, Any] | None = None,
+        scopes: Iterable[str] | None = None,
     ) -> list[Fact]:
         """Facts of every status, in time order. With `at`, only those that had begun by then."""
         names, clocks = (subject, relation, object), self._clocks(at, known_at, recorded_at)
-        return self._query(facts.timeline, names, clocks)
+        return across.merged_facts(self._each(scopes, where, facts.timeline, names, clocks))
 
     def why(
         self, fact: Fact | str, *, known_at: Time | None = None, recorded_at: Time | None = None
@@ -365,14 +399,14 @@ class Memory:
         until: Time | None = None,
         limit: int | None = None,
         offset: int = 0,
+        where: Mapping[str, Any] | None = None,
+        scopes: Iterable[str] | None = None,
     ) -> list[Message]:
         """Stored messages, oldest first."""
-        since, until = self._zoned(since), self._zoned(until)
-        return self._read(
-            lambda reader: messages.messages(
-                reader, session=session, speaker=speaker, since=since, until=until, limit=limit, offset=offset
-            )
-        )
+        since, until, page = self._zoned(since), self._zoned(until), messages.page(limit, offset)
+        read = partial(messages.messages, session=session, speaker=speaker, since=since, until=until)
+        found = self._each(scopes, where, lambda reader, _: read(reader, stop=page.stop))
+        return across.merged_messages(found)[page]
 
     def conversation(self, message_id: str, *, around: int = 3) -> list[Message]:
         """A message, with up to `around` others of its session on each side."""
@@ -390,13 +424,15 @@ class Memory:
         known_at: Time | None = None,
         recorded_at: Time | None = None,
         limit: int = 1000,
+        scopes: Iterable[str] | None = None,
     ) -> Results[Change]:
         """What began, ended, happened or was corrected in a period: the last `limit` changes, oldest first.
 
         `until` defaults to `known_at`, else `recorded_at`, else now.
         """
         clocks, names = self._clocks(None, known_at, recorded_at), (entity, relation)
-        return self._query(changes, (self._zoned(since), self._zoned(until)), names, clocks, limit)
+        period = self._zoned(since), self._zoned(until)
+        return across.merged_changes(self._each(scopes, None, changes, period, names, clocks, limit), limit)
 
     def related(
         self,
@@ -408,11 +444,13 @@ class Memory:
         known_at: Time | None = None,
         recorded_at: Time | None = None,
         limit: int = 100,
+        scopes: Iterable[str] | None = None,
     ) -> Results[Connection]:
         """The entities within `depth` edges, nearest first, each with a chain of facts that held together."""
         clocks = self._clocks(at, known_at, recorded_at)
         span = asked_span(clocks, self._period(during))
-        return self._query(related, entity, clocks, span, depth=depth, limit=limit)
+        found = self._each(scopes, None, related, entity, clocks, span, depth=depth, limit=limit)
+        return across.merged_connections(found, limit)
 
     def path(
         self,
@@ -424,11 +462,13 @@ class Memory:
         during: During = None,
         known_at: Time | None = None,
         recorded_at: Time | None = None,
+        scopes: Iterable[str] | None = None,
     ) -> Results[Connection]:
         """The shortest chains of facts from `a` to `b` that held together, `at` or `during` a time."""
         clocks = self._clocks(at, known_at, recorded_at)
         span = asked_span(clocks, self._period(during))
-        return self._query(path, (a, b), clocks, span, depth=depth)
+        found = self._each(scopes, None, path, (a, b), clocks, span, depth=depth)
+        return across.merged_connections(found, None)
 
     def entities(
         self,
@@ -442,6 +482,7 @@ class Memory:
         known_at: Time | None = None,
         recorded_at: Time | None = None,
         limit: int = 100,
+        scopes: Iterable[str] | None = None,
     ) -> Results[Entity]:
         """Entities, the most prominent first. `name` is the start of any word of any alias.
 
@@ -450,7 +491,7 @@ class Memory:
         since, until = self._zoned(since), self._zoned(until)
         filters = Filters(type=type, name=name, mentioned_by=mentioned_by, since=since, until=until)
         clocks = self._clocks(at, known_at, recorded_at)
-        return self._query(entities, filters, clocks, limit)
+        return across.merged_entities(self._each(scopes, None, entities, filters, clocks, limit), limit)
 
     def subgraph(
         self,
@@ -481,15 +522,19 @@ class Memory:
         at: Time | None = None,
         history: bool = False,
         now: Time | None = None,
+        where: Mapping[str, Any] | None = None,
+        scopes: Iterable[str] | None = None,
     ) -> list[Hit]:
         """The messages, facts and entities that match best, or those of one `kind`.
 
         Facts are those true `at` a time, by default now; `history` lets in all others, marked as outdated.
         Dates in the query count from `now`.
         """
-        return self._searcher().search(
-            query, limit=limit, kind=kind, at=self._zoned(at), history=history, now=now
-        )
+        searchers, at = self._searchers(scopes, where)(), self._zoned(at)
+        found = [
+            one.search(query, limit=limit, kind=kind, at=at, history=history, now=now) for one in searchers
+        ]
+        return across.merged_hits(found, limit)
 
     def ask(
         self,
@@ -570,10 +615,12 @@ class Memory:
 
     # Notes
 
-    def notes(self, *, name: str | None = None, at: Time | None = None) -> list[Note]:
+    def notes(
+        self, *, name: str | None = None, at: Time | None = None, scopes: Iterable[str] | None = None
+    ) -> list[Note]:
         """All notes, or the one with this name; as they are, or as they were `at` a time."""
         at = self._zoned(at)
-        return self._read(lambda reader: notes(reader, name, at))
+        return list(chain(*self._each(scopes, None, lambda reader, _: notes(reader, name, at))))
 
     def add_note(self, text: str, *, name: str = DEFAULT_NOTE, limit: int | None = None) -> Note:
         """Add an entry to a note. `limit` sets the note's size in characters, which is 2,200 at first."""
@@ -694,7 +741,7 @@ class Memory:
         """A view of a store that someone else opened, and will close."""
         memory = cls.__new__(cls)
         memory._store, memory._settings, memory._owns_store = store, settings, False
-        memory._scope = checked_name(scope, "scope", MAX_SCOPE)
+        memory._scope = checked_name(scope, "scope", across.MAX_SCOPE)
         return memory
 
     @property
@@ -739,11 +786,27 @@ class Memory:
 
         return self._read(read)
 
+    def _each(
+        self,
+        scopes: Iterable[str] | None,
+        where: Mapping[str, Any] | None,
+        work: Callable[Concatenate[Reader, Ontology, P], T],
+        *args: P.args,
+        **options: P.kwargs,
+    ) -> list[T]:
+        """`_query` in each of the scopes, through the filter."""
+        wanted = Where.read(where)
+
+        def read(reader: Reader, ontology: Ontology) -> T:
+            return work(filtered(reader, wanted), ontology, *args, **options)
+
+        return [view._query(read) for view in self._views(scopes)]
+
     def _write(self, work: Callable[[Writer], T]) -> T:
         return self._store.write(self._scope, clock.corrected(work, self._ontology))
 
     def _views(self, scopes: Iterable[str] | None) -> list[Self]:
-        return [self.in_scope(scope) for scope in checked_scopes(scopes, self._scope)]
+        return [self.in_scope(scope) for scope in across.checked_scopes(scopes, self._scope)]
 
     def _searchers(
         self, scopes: Iterable[str] | None, where: Mapping[str, Any] | None
@@ -779,4 +842,4 @@ class Memory:
         difference = self._write(lambda writer: work(writer, ontology, *args, **options))
         added = (entry.row for entry in difference.added)
         Indexer(self._settings.embedder).index_facts(self._store, self._scope, ontology, added)
-        return difference.report()
+        return difference.report(self._scope)

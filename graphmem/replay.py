@@ -6,7 +6,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from graphmem.model.names import digest, is_entity
-from graphmem.model.records import Claim, EntityRow, FactRow, Support, is_sure
+from graphmem.model.plain_values import parsed
+from graphmem.model.records import Claim, EntityRow, FactRow, Support, ValueType, is_sure
 from graphmem.model.values import Evidence, Fact
 from graphmem.resolver import Pattern, Period, Ties, said
 from graphmem.resolver import Seed as Seed
@@ -19,16 +20,16 @@ class Entry(NamedTuple):
     row: FactRow
     claims: list[Claim]
 
-    def fact(self) -> Fact:
-        row = self.row
-        evidence = tuple(map(Evidence._from_claim, sorted(self.claims, key=said)))
+    def fact(self, scope: str) -> Fact:
+        row, plain = self.row, not is_entity(self.row.object_id)
+        evidence = tuple(Evidence._from_claim(claim, scope) for claim in sorted(self.claims, key=said))
         return Fact(
             id=row.id,
             subject=row.subject,
             relation=row.relation,
             object=row.object,
             subject_id=row.subject_id,
-            object_id=row.object_id if is_entity(row.object_id) else None,
+            object_id=None if plain else row.object_id,
             valid_from=row.valid_from,
             valid_to=row.valid_to,
             valid_from_precision=row.valid_from_precision,
@@ -39,6 +40,9 @@ class Entry(NamedTuple):
             inferred=row.inferred,
             evidence=evidence,
             confidence=max((one.confidence for one in evidence if one.confidence is not None), default=None),
+            value=parsed(row.object, row.value_type) if plain else None,
+            value_type=row.value_type if plain else None,
+            scope=scope,
         )
 
 
@@ -104,6 +108,13 @@ def _fact_id(origin: str, number: int) -> str:
     return "f" + digest(origin, number)
 
 
+def _value_type(evidence: Iterable[Claim], target: str) -> ValueType:
+    """The type that the value was last stated in through the API. Messages have only words."""
+    typed = [claim for claim in evidence if claim.origin == "exact" and claim.object_id == target]
+    stating = [claim for claim in typed if claim.kind in ("holds", "starts")]
+    return max(stating or typed, key=said).value_type if typed else "text"
+
+
 def entries(
     periods: Iterable[Period], names: Mapping[str, str], recorded: Callable[[Period], datetime]
 ) -> list[Entry]:
@@ -133,6 +144,7 @@ def entries(
             inferred=period.inferred,
             ended_by=period.ended_by.id if period.ended_by else None,
             rule=period.rule,
+            value_type=_value_type(period.evidence, target),
         )
         found.append(Entry(row, period.evidence))
     return found

@@ -215,7 +215,7 @@ def facts(
     start, end = (clocks.moment(), None) if during is None else _period(during, clocks)
     wanted = selection(reader, *names, clocks)
     found = select(reader, ontology, wanted, clocks, lambda row: holds(row, start, end)) if wanted else []
-    return [entry.fact() for entry in found]
+    return [entry.fact(reader.scope) for entry in found]
 
 
 def timeline(
@@ -225,7 +225,11 @@ def timeline(
         return clocks.at is None or (row.valid_from or EARLIEST) <= clocks.at
 
     wanted = selection(reader, *names, clocks)
-    return [entry.fact() for entry in select(reader, ontology, wanted, clocks, begun)] if wanted else []
+    return (
+        [entry.fact(reader.scope) for entry in select(reader, ontology, wanted, clocks, begun)]
+        if wanted
+        else []
+    )
 
 
 def _period(during: tuple[Time | None, Time | None], clocks: Clocks) -> tuple[datetime, datetime]:
@@ -252,12 +256,12 @@ def why(reader: Reader, ontology: Ontology, fact: Fact | str, clocks: Clocks) ->
     )
     if not found:
         raise NotFoundError(f"there is no fact with the id {identifier!r}")
-    row, explained = found[0].row, found[0].fact()
+    row, explained = found[0].row, found[0].fact(reader.scope)
     ending = clocks.find(reader, Claim, [{"id": row.ended_by}] if row.ended_by else [])
     return Explanation(
         fact=explained,
         evidence=explained.evidence,
-        ended_by=Evidence._from_claim(ending[0]) if ending else None,
+        ended_by=Evidence._from_claim(ending[0], reader.scope) if ending else None,
         rule=row.rule,
         rule_text=RULES.get(row.rule or ""),
     )

@@ -27,7 +27,7 @@ class Filtered(Reader):
     """
 
     def __init__(self, inner: Reader, where: Where) -> None:
-        self.inner, self._where = inner, where
+        self.inner, self.scope, self._where = inner, inner.scope, where
         self._matches: dict[str, bool] = {}
 
     def head(self) -> Head:

@@ -13,6 +13,12 @@ from graphmem.stores.base import Range
 _LISTED_FAILURES = 100
 
 
+def page(limit: int | None, offset: int) -> slice:
+    if offset < 0 or (limit is not None and limit < 0):
+        raise InputError("limit and offset cannot be negative")
+    return slice(offset, None if limit is None else offset + limit)
+
+
 def messages(
     reader: Reader,
     *,
@@ -21,19 +27,17 @@ def messages(
     since: Time | None = None,
     until: Time | None = None,
     limit: int | None = None,
-    offset: int = 0,
+    stop: int | None = None,
 ) -> list[Message]:
-    if offset < 0 or (limit is not None and limit < 0):
-        raise InputError("limit and offset cannot be negative")
+    """The first `stop` messages, or all."""
     low, high = optional_time(since, "since") or EARLIEST, optional_time(until, "until") or LATEST
     who = None if speaker is None else fold(checked_name(speaker, "speaker"))
-    stop = None if limit is None else offset + limit
     if session is not None:  # a session is in the order spoken, even where its clocks disagree
         rows = reader.page(MessageRow, Range("position"), session=checked_name(session, "session"))
     else:
         rows = _by_time(reader, low, high, None if who else stop)
     kept = [row for row in rows if low <= row.time < high and who in (None, fold(row.speaker))]
-    return [Message._from_row(row) for row in kept[offset:stop]]
+    return [Message._from_row(row, reader.scope) for row in kept[:stop]]
 
 
 def _by_time(reader: Reader, low: datetime, high: datetime, at_least: int | None) -> list[MessageRow]:
@@ -54,7 +58,7 @@ def conversation(reader: Reader, message_id: str, around: int) -> list[Message]:
     before = Range("position", high=row.position, limit=around, descending=True)
     after = Range("position", low=row.position, limit=around + 1)
     earlier, later = (reader.page(MessageRow, part, session=row.session) for part in (before, after))
-    return [Message._from_row(one) for one in (*reversed(earlier), *later)]
+    return [Message._from_row(one, reader.scope) for one in (*reversed(earlier), *later)]
 
 
 def backlog(reader: Reader) -> Backlog:

@@ -12,7 +12,8 @@ def notes(reader: Reader, name: str | None = None, at: Time | None = None) -> li
     moment = optional_time(at, "at")
     named = {} if name is None else {"name": fold(checked_name(name, "a note's name"))}
     kinds = [NOTE, PAST_NOTE] if moment else [NOTE]
-    versions = map(read_note, reader.find(Item, *({"kind": kind, **named} for kind in kinds)))
+    items = reader.find(Item, *({"kind": kind, **named} for kind in kinds))
+    versions = [read_note(item, reader.scope) for item in items]
     latest = {
         note.name: note
         for note in sorted(versions, key=lambda note: (note.name, note.updated_at))

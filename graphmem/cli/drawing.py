@@ -16,6 +16,7 @@ from graphmem.model.zones import named_zone, speakers_time
 CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 _ZONE = "graphmem.zone"
+_SCOPES = "graphmem.scopes"
 _LABEL_WIDTH = 26
 _STYLES = {
     "open": ("█", "green"),
@@ -36,6 +37,21 @@ def show_days_in(tz: str) -> None:
     click.get_current_context().meta[_ZONE] = tz
 
 
+def show_scopes(scopes: Sequence[str]) -> None:
+    """For the rest of this command, which reads these."""
+    click.get_current_context().meta[_SCOPES] = scopes
+
+
+def shown_scopes() -> Sequence[str]:
+    context = click.get_current_context(silent=True)
+    return context.meta.get(_SCOPES, ()) if context else ()
+
+
+def scoped(scope: str, text: str) -> str:
+    """The text after its scope, if the command was given `--scopes`."""
+    return f"[{safe(scope)}] {text}" if shown_scopes() else text
+
+
 def zone() -> tzinfo:
     context = click.get_current_context(silent=True)
     return named_zone(context.meta.get(_ZONE, "UTC") if context else "UTC")
@@ -54,7 +70,7 @@ def period(fact: Fact) -> str:
 
 
 def fact_line(fact: Fact) -> str:
-    return safe(periods.fact_line(fact, zone()))
+    return scoped(fact.scope, safe(periods.fact_line(fact, zone())))
 
 
 def fit(text: str, width: int) -> str:
@@ -117,16 +133,18 @@ class _Axis:
 def bars(facts: Sequence[Fact]) -> Iterator[str]:
     """One block for each subject, one row for each fact, on one time axis."""
     relation_width = min(20, max(_cells(fact.relation) for fact in facts))
-    object_width = min(_LABEL_WIDTH, max(_cells(safe(fact.object)) for fact in facts))
+    heading = max(_cells(scoped(fact.scope, safe(fact.subject))) for fact in facts) - relation_width - 4
+    object_width = min(_LABEL_WIDTH, max(heading, *(_cells(safe(fact.object)) for fact in facts)))
     indent = relation_width + object_width + 5
     room = shutil.get_terminal_size((110, 24)).columns - indent - max(len(period(fact)) for fact in facts) - 2
     axis = _Axis(facts, max(12, min(60, room)))
     for _, about in groupby(
-        sorted(facts, key=lambda f: (f.subject, f.subject_id, f.relation)), lambda f: f.subject_id
+        sorted(facts, key=lambda f: (f.subject, f.scope, f.subject_id, f.relation)),
+        lambda f: (f.scope, f.subject_id),
     ):
         own = list(about)
         yield (
-            click.style(fit(own[0].subject, indent - 1), bold=True)
+            click.style(fit(scoped(own[0].scope, own[0].subject), indent - 1), bold=True)
             + " "
             + click.style(axis.labels(), dim=True)
         )

@@ -8,7 +8,7 @@ import click
 
 from graphmem import Connection, InputError, Memory, Results
 from graphmem.cli import drawing
-from graphmem.cli.drawing import day, safe
+from graphmem.cli.drawing import day, safe, scoped
 from graphmem.cli.options import (
     Command,
     clock_options,
@@ -16,6 +16,8 @@ from graphmem.cli.options import (
     known_at_option,
     llm_option,
     recorded_at_option,
+    scopes_option,
+    where_option,
     with_memory,
 )
 from graphmem.cli.output import counted, print_json, warn, warn_if_empty
@@ -47,6 +49,8 @@ def _print(results: Results[Any], lines: list[str], nothing: str, as_json: bool)
 @click.option("--now", metavar="TIME", help="When the question is asked. [default: now]")
 @click.option("--speaker", help='Who "I" is. [default: the only speaker]')
 @click.option("--use-llm", is_flag=True, help="Let the LLM answer what the rules cannot.")
+@where_option
+@scopes_option
 @llm_option
 @json_option
 @with_memory
@@ -59,7 +63,10 @@ def ask(memory: Memory, question: tuple[str, ...], as_json: bool, **options: Any
         return
     click.echo("\n".join(map(safe, answer.text.split("\n"))) + "\n")
     quoted = [one for one in answer.evidence if one.quote and one.quote not in answer.text]
-    notes = [f"{day(one.said_at)} {one.speaker}: “{one.quote}”" for one in quoted[:_EVIDENCE_SHOWN]]
+    notes = [
+        scoped(one.scope, f"{day(one.said_at)} {one.speaker}: “{one.quote}”")
+        for one in quoted[:_EVIDENCE_SHOWN]
+    ]
     if len(quoted) > len(notes):
         notes.append(f"and {len(quoted) - len(notes)} more, which --json shows")
     for note in (*notes, f"({answer.understood.text})"):
@@ -74,6 +81,7 @@ def ask(memory: Memory, question: tuple[str, ...], as_json: bool, **options: Any
 @_limit_option(200)
 @known_at_option
 @recorded_at_option
+@scopes_option
 @json_option
 @with_memory
 def changes(memory: Memory, as_json: bool, **options: Any) -> None:
@@ -97,6 +105,7 @@ def _chain(connection: Connection) -> list[str]:
 @_limit_option(100)
 @during_option
 @clock_options
+@scopes_option
 @json_option
 @with_memory
 def related(memory: Memory, entity: str, as_json: bool, **options: Any) -> None:
@@ -112,6 +121,7 @@ def related(memory: Memory, entity: str, as_json: bool, **options: Any) -> None:
 @click.option("--depth", type=int, default=4, show_default=True, help="The longest chain to look for.")
 @during_option
 @clock_options
+@scopes_option
 @json_option
 @with_memory
 def path(memory: Memory, a: str, b: str, as_json: bool, **options: Any) -> None:
@@ -129,13 +139,20 @@ def path(memory: Memory, a: str, b: str, as_json: bool, **options: Any) -> None:
 @click.option("--until", metavar="TIME", help="Only those mentioned before then.")
 @_limit_option(100)
 @clock_options
+@scopes_option
 @json_option
 @with_memory
 def entities(memory: Memory, as_json: bool, **options: Any) -> None:
     """List entities, the most prominent first. NAME is the start of a word in a name."""
     found = memory.entities(**options)
     rows = [
-        (one.name, one.type or "", counted(one.facts, "fact"), counted(one.mentions, "mention"), one.id)
+        (
+            scoped(one.scope, one.name),
+            one.type or "",
+            counted(one.facts, "fact"),
+            counted(one.mentions, "mention"),
+            one.id,
+        )
         for one in found
     ]
     _print(found, list(drawing.table(rows)), "No entities.", as_json)

@@ -8,7 +8,14 @@ import click
 
 from graphmem import FileReport, IngestReport, Memory
 from graphmem.cli.drawing import safe, show_days_in
-from graphmem.cli.options import json_option, llm_option, ontology_option, scope_option, url_option
+from graphmem.cli.options import (
+    json_option,
+    llm_option,
+    metadata_option,
+    ontology_option,
+    scope_option,
+    url_option,
+)
 from graphmem.cli.output import counted, print_report, progress, warn
 from graphmem.model.address import Address
 
@@ -30,6 +37,7 @@ _LISTED_PROBLEMS = 20
 @click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"], False), help="How to read 03/04/24.")
 @click.option("--me", metavar="NAME", help='The name of the anonymous "user" of an AI chat, or of notes.')
 @click.option("--format", metavar="NAME", help="The files' format. [default: told from their content]")
+@metadata_option
 @llm_option
 @json_option
 @url_option

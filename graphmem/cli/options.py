@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from graphmem import Memory, environment
-from graphmem.cli.drawing import show_days_in
+from graphmem.cli.drawing import show_days_in, show_scopes
 from graphmem.model.address import Address, hidden
 
 Command = Callable[..., None]
@@ -31,6 +31,47 @@ at_option = click.option("--at", metavar="TIME", help="What was true then.")
 known_at_option = click.option("--known-at", metavar="TIME", help="Count only what had been said by then.")
 recorded_at_option = click.option(
     "--recorded-at", metavar="TIME", help="Count only what had been stored by then."
+)
+
+
+def _pairs(given: tuple[str, ...]) -> dict[str, list[str]]:
+    values: dict[str, list[str]] = {}
+    for key, sign, value in (one.partition("=") for one in given):
+        if not sign:
+            raise click.BadParameter(f"{key[:40]!r} is not KEY=VALUE")
+        values.setdefault(key, []).append(value)
+    return values
+
+
+def _metadata(given: tuple[str, ...]) -> dict[str, object]:
+    return {key: values if values[1:] else values[0] for key, values in _pairs(given).items()}
+
+
+def _scopes(given: tuple[str, ...]) -> tuple[str, ...] | None:
+    show_scopes(given)
+    return given or None
+
+
+where_option = click.option(
+    "--where",
+    metavar="KEY=VALUE",
+    multiple=True,
+    callback=lambda _context, _option, given: _pairs(given),
+    help="Only from messages with this metadata. Repeat a key to match any of its values.",
+)
+metadata_option = click.option(
+    "--metadata",
+    metavar="KEY=VALUE",
+    multiple=True,
+    callback=lambda _context, _option, given: _metadata(given),
+    help="Store this with each message. Repeat a key to make a list.",
+)
+scopes_option = click.option(
+    "--scopes",
+    metavar="SCOPE",
+    multiple=True,
+    callback=lambda _context, _option, given: _scopes(given),
+    help="Read this scope in place of --scope. Repeat it to read several.",
 )
 
 

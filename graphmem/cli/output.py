@@ -8,16 +8,16 @@ import click
 import msgspec
 
 from graphmem import Memory, Report
-from graphmem.cli.drawing import CONTROLS, fact_line, safe
+from graphmem.cli.drawing import CONTROLS, fact_line, safe, shown_scopes
 
 
 def empty_scope_notice(memory: Memory) -> str | None:
     """If nothing is stored in the scope, a line that says so, and where to look."""
-    scopes = memory.scopes()
-    if memory.scope in scopes:
+    scopes, read = memory.scopes(), shown_scopes() or [memory.scope]
+    if not set(read).isdisjoint(scopes):
         return None
     advice = f"--scope picks another: {', '.join(scopes[:5])}" if scopes else "Try `graphmem ingest FILE`"
-    return safe(f"Nothing is stored in the scope {memory.scope!r} yet. {advice}.")
+    return safe(f"Nothing is stored in the scope {read[0]!r} yet. {advice}.")
 
 
 def warn_if_empty(memory: Memory) -> None:

@@ -1,12 +1,13 @@
 """Commands for the profile, the notes and digests."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import click
 
 from graphmem import Memory, Note
-from graphmem.cli.drawing import safe
-from graphmem.cli.options import json_option, llm_option, with_memory
+from graphmem.cli.drawing import safe, scoped
+from graphmem.cli.options import json_option, llm_option, scopes_option, with_memory
 from graphmem.cli.output import counted, print_json, warn, warn_if_empty
 from graphmem.model.notes import DEFAULT_NOTE
 
@@ -50,11 +51,12 @@ def unpin(memory: Memory, fact_id: str) -> None:
 @click.command()
 @click.option("--name", help="Only this note.")
 @click.option("--at", metavar="TIME", help="As they were then.")
+@scopes_option
 @json_option
 @with_memory
-def notes(memory: Memory, name: str | None, at: str | None, as_json: bool) -> None:
+def notes(memory: Memory, as_json: bool, **options: Any) -> None:
     """Show the notes that an agent keeps for itself."""
-    found = memory.notes(name=name, at=at)
+    found = memory.notes(**options)
     if as_json:
         print_json(found)
     else:
@@ -132,7 +134,7 @@ def _print_note(note: Note, as_json: bool) -> None:
 
 def _print_notes(found: Sequence[Note]) -> None:
     for note in found:
-        click.echo(f"{safe(note.name)} ({note.used:,} of {note.limit:,} characters)")
+        click.echo(f"{scoped(note.scope, safe(note.name))} ({note.used:,} of {note.limit:,} characters)")
         for entry in note.entries:
             click.echo(f"  - {safe(entry)}")
     if not found:

@@ -1,18 +1,21 @@
 """Commands that ask what was true when."""
 
+import json
 from typing import Any
 
 import click
 
 from graphmem import Evidence, Explanation, Memory, NotFoundError
 from graphmem.cli import drawing
-from graphmem.cli.drawing import clock, day, period, safe
+from graphmem.cli.drawing import clock, day, period, safe, scoped
 from graphmem.cli.options import (
     Command,
     clock_options,
     json_option,
     known_at_option,
     recorded_at_option,
+    scopes_option,
+    where_option,
     with_memory,
 )
 from graphmem.cli.output import empty_scope_notice, print_json
@@ -22,6 +25,8 @@ from graphmem.model.periods import confidence_note
 def _selecting(command: Command) -> Command:
     for decorate in (
         json_option,
+        scopes_option,
+        where_option,
         clock_options,
         click.option(
             "--relation", "relation_flag", metavar="NAME", help="The relation, if there is no SUBJECT."
@@ -62,7 +67,7 @@ def facts(
     elif found:
         rows = [
             (
-                fact.subject,
+                scoped(fact.scope, fact.subject),
                 fact.relation,
                 fact.object,
                 period(fact),
@@ -142,6 +147,8 @@ def _quoted(evidence: Evidence) -> str:
 @click.option("--since", metavar="TIME")
 @click.option("--until", metavar="TIME")
 @click.option("--limit", type=int, help="Only the first so many.")
+@where_option
+@scopes_option
 @json_option
 @with_memory
 def messages(memory: Memory, as_json: bool, **options: Any) -> None:
@@ -151,9 +158,10 @@ def messages(memory: Memory, as_json: bool, **options: Any) -> None:
         print_json(found)
         return
     for message in found:
-        label = click.style(safe(message.id), dim=True)
+        metadata = json.dumps(message.metadata, ensure_ascii=False) if message.metadata else ""
+        label = click.style(safe(f"{message.id} {metadata}".rstrip()), dim=True)
         time = f"{clock(message.time):%Y-%m-%d %H:%M}"
-        click.echo(f"{time}  {safe(message.speaker)}: {safe(message.text)}  {label}")
+        click.echo(scoped(message.scope, f"{time}  {safe(message.speaker)}: {safe(message.text)}  {label}"))
     if not found:
         _nothing(memory, None, "messages")
 

@@ -1,12 +1,12 @@
 """Search, context for a prompt, and the vectors behind both."""
 
-from typing import Literal
+from typing import Any
 
 import click
 
 from graphmem import Hit, Memory
-from graphmem.cli.drawing import safe
-from graphmem.cli.options import at_option, json_option, with_memory
+from graphmem.cli.drawing import safe, scoped
+from graphmem.cli.options import at_option, json_option, scopes_option, where_option, with_memory
 from graphmem.cli.output import counted, print_json, warn, warn_if_empty
 
 now_option = click.option("--now", metavar="TIME", help="What dates in the query count from.")
@@ -19,21 +19,14 @@ now_option = click.option("--now", metavar="TIME", help="What dates in the query
 @at_option
 @click.option("--history", is_flag=True, help="Also find facts that are over or were corrected.")
 @now_option
+@where_option
+@scopes_option
 @json_option
 @with_memory
-def search(
-    memory: Memory,
-    query: str,
-    kind: Literal["message", "fact", "entity"] | None,
-    limit: int,
-    at: str | None,
-    history: bool,
-    now: str | None,
-    as_json: bool,
-) -> None:
+def search(memory: Memory, query: str, as_json: bool, **options: Any) -> None:
     """Find messages, facts and entities by words and by meaning."""
     warn_if_empty(memory)
-    hits = memory.search(query, limit=limit, kind=kind, at=at, history=history, now=now)
+    hits = memory.search(query, **options)
     if as_json:
         print_json(hits)
     else:
@@ -45,21 +38,16 @@ def search(
 @click.option("--budget", default=1000, show_default=True, help="The most tokens to use.")
 @click.option("--deadline", type=float, metavar="SECONDS", help="Print what is ready by then.")
 @click.option("--speaker", help="The user whose standing facts it opens with. [default: who spoke last]")
+@click.option("--project", metavar="NAME", help='Which project "the project" is.')
 @now_option
+@where_option
+@scopes_option
 @json_option
 @with_memory
-def context(
-    memory: Memory,
-    query: str,
-    budget: int,
-    deadline: float | None,
-    speaker: str | None,
-    now: str | None,
-    as_json: bool,
-) -> None:
+def context(memory: Memory, query: str, as_json: bool, **options: Any) -> None:
     """Print a block of recall to put in a prompt."""
     warn_if_empty(memory)
-    block = memory.context(query, budget=budget, deadline=deadline, now=now, speaker=speaker)
+    block = memory.context(query, **options)
     if block.partial:
         warn("the deadline passed, so the block is partial")
     if as_json:
@@ -84,5 +72,5 @@ def reindex(memory: Memory, everything: bool, as_json: bool) -> None:
 def _hit_text(hit: Hit) -> str:
     said = f"{hit.time.date()} {hit.speaker}: " if hit.speaker and hit.time else ""
     text = safe(said + (hit.text if len(hit.text) <= 300 else f"{hit.text[:300]}…"))
-    line = f"{hit.score:.2f}  {hit.kind:<7}  {text}"
+    line = f"{hit.score:.2f}  {hit.kind:<7}  {scoped(hit.scope, text)}"
     return f"{line}\n{' ' * 15}[{safe(hit.outdated)}]" if hit.outdated else line

@@ -1,5 +1,6 @@
 """Commands that state facts outright, or extract stored messages."""
 
+import sys
 from functools import partial
 from typing import Any
 
@@ -8,6 +9,7 @@ import click
 from graphmem import Memory
 from graphmem.cli.options import Command, json_option, llm_option, with_memory
 from graphmem.cli.output import print_report, progress
+from graphmem.model.plain_values import VALUE_TYPES
 
 
 def _naming_a_fact(command: Command, *, or_by_id: bool = False) -> Command:
@@ -29,10 +31,24 @@ def _naming_a_fact(command: Command, *, or_by_id: bool = False) -> Command:
 @click.option("--valid-from", metavar="TIME")
 @click.option("--valid-to", metavar="TIME")
 @click.option("--alongside", is_flag=True, help="It displaces nothing: a second job.")
+@click.option("--value-type", type=click.Choice(VALUE_TYPES), help="The type of --value. [default: text]")
 @_naming_a_fact
 def add_fact(memory: Memory, as_json: bool, **fact: Any) -> None:
     """State a fact: graphmem add-fact Maya works_at Acme --valid-from 2021-03-01"""
     print_report(memory.add_fact(**fact), as_json)
+
+
+@click.command("add-facts")
+@click.argument("file")
+@json_option
+@with_memory
+def add_facts(memory: Memory, file: str, as_json: bool) -> None:
+    """State the facts in a CSV or JSON Lines file, or - for standard input: all of them, or none.
+
+    Each row has subject, relation, and object or value. It may have value_type, valid_from, valid_to,
+    said_at, alongside and reason.
+    """
+    print_report(memory.add_facts(sys.stdin.buffer if file == "-" else file), as_json)
 
 
 @click.command("end-fact")
@@ -56,7 +72,7 @@ def retract_fact(memory: Memory, as_json: bool, **fact: Any) -> None:
 @json_option
 @with_memory
 def undo(memory: Memory, report: str, as_json: bool) -> None:
-    """Take back an add-fact, end-fact or retract-fact, by the id that it printed."""
+    """Take back an add-fact, add-facts, end-fact or retract-fact, by the id that it printed."""
     print_report(memory.undo(report), as_json)
 
 

@@ -40,6 +40,15 @@ def tags(metadata: Mapping[str, Any]) -> set[Tag]:
     }
 
 
+def strings(value: object) -> Iterator[str]:
+    """All the text among metadata's values, at any depth."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for one in value.values() if isinstance(value, dict) else value:
+            yield from strings(one)
+
+
 @dataclass(frozen=True, slots=True)
 class Where:
     """A message matches if it has a tag from each group."""
@@ -88,13 +97,13 @@ def _as_json(value: object, what: str, depth: int) -> Any:
         return {key: _as_json(one, what, depth + 1) for key, one in _items(value, what)}
     if isinstance(value, list | tuple):
         return [_as_json(one, what, depth + 1) for one in value]
-    return None if value is None else checked_scalar(value, what, MAX_SIZE)
+    return None if value is None else _scalar(value, what)
 
 
-def checked_scalar(value: object, what: str, limit: int) -> str | int | float:
+def _scalar(value: object, what: str) -> str | int | float:
     """Text, a number or a boolean, as a built-in type: the stores do not take subclasses."""
     if isinstance(value, str):
-        return str.__str__(checked_text(value, what, limit))
+        return str.__str__(checked_text(value, what, MAX_SIZE))
     if isinstance(value, bool):
         return value
     if isinstance(value, int):
@@ -105,4 +114,4 @@ def checked_scalar(value: object, what: str, limit: int) -> str | int | float:
         if not math.isfinite(value):
             raise InputError(f"{what} must be a finite number, not {value}")
         return float(value)
-    raise InputError(f"{what} has a {type(value).__name__}, which JSON cannot hold; give it as text")
+    raise InputError(f"{what} is of the type {type(value).__name__}, which JSON cannot hold; give it as text")

@@ -1,6 +1,6 @@
 """Notes and pins: what is kept by hand, and how it lies in the store."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 import msgspec
@@ -25,6 +25,7 @@ class Note:
     used: int
     limit: int
     updated_at: datetime
+    scope: str = field(default="", compare=False)
 
 
 class NoteBody(msgspec.Struct, frozen=True):
@@ -33,10 +34,12 @@ class NoteBody(msgspec.Struct, frozen=True):
     at: datetime
 
 
-def read_note(item: Item) -> Note:
+def read_note(item: Item, scope: str = "") -> Note:
     body = msgspec.convert(item.body, NoteBody)
     used = sum(map(len, body.entries))
-    return Note(name=item.name, entries=body.entries, used=used, limit=body.limit, updated_at=body.at)
+    return Note(
+        name=item.name, entries=body.entries, used=used, limit=body.limit, updated_at=body.at, scope=scope
+    )
 
 
 def note_item(name: str, entries: list[str], limit: int, at: datetime) -> Item:

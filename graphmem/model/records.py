@@ -9,6 +9,7 @@ from graphmem.model.times import Precision, Window
 
 ClaimKind = Literal["holds", "starts", "ends", "never"]
 Origin = Literal["stated", "inferred", "exact"]
+ValueType = Literal["text", "boolean", "integer", "float", "decimal", "datetime", "date"]
 Status = Literal["open", "ended", "past_undated", "overruled", "retracted"]
 JobState = Literal["pending", "failed", "retry"]
 
@@ -153,6 +154,7 @@ class Claim(Row, frozen=True):
     """On an end or a retraction of one chosen period: its start, and its end if the edge held again later."""
     sources: tuple[str, ...] = ()
     """On a retraction of one chosen period: digests of the messages and calls that were its evidence."""
+    value_type: ValueType = "text"
 
 
 class FactRow(Row, frozen=True):
@@ -175,6 +177,8 @@ class FactRow(Row, frozen=True):
     ended_by: str | None = None
     """The id of the claim that ended, overruled or retracted it."""
     rule: str | None = None
+    value_type: ValueType = "text"
+    """Of a plain value: how `object` is read back."""
 
 
 class Support(Row, frozen=True):

@@ -1,10 +1,11 @@
-"""The values that reads and writes return."""
+"""The values that reads and writes return. `scope` says where one was read, and is not compared."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Self
 
-from graphmem.model.records import Claim, ClaimKind, MessageRow, Origin, Status
+from graphmem.model.plain_values import Value
+from graphmem.model.records import Claim, ClaimKind, MessageRow, Origin, Status, ValueType
 from graphmem.model.times import Precision
 
 
@@ -19,9 +20,10 @@ class Message:
     time: datetime
     session: str | None = None
     metadata: dict[str, Any] = field(default_factory=dict, hash=False)
+    scope: str = field(default="", compare=False)
 
     @classmethod
-    def _from_row(cls, row: MessageRow) -> Self:
+    def _from_row(cls, row: MessageRow, scope: str) -> Self:
         return cls(
             id=row.id,
             speaker=row.speaker,
@@ -30,6 +32,7 @@ class Message:
             time=row.time,
             session=row.session or None,
             metadata=row.metadata,
+            scope=scope,
         )
 
 
@@ -48,9 +51,10 @@ class Evidence:
     premises: tuple[str, ...] = ()
     confidence: float | None = None
     """Of the claims given 0.9, nine in ten are true. 1.0 for an exact one; None if nothing scored it."""
+    scope: str = field(default="", compare=False)
 
     @classmethod
-    def _from_claim(cls, claim: Claim) -> Self:
+    def _from_claim(cls, claim: Claim, scope: str) -> Self:
         return cls(
             claim_id=claim.id,
             kind=claim.kind,
@@ -62,6 +66,7 @@ class Evidence:
             reason=claim.reason,
             premises=claim.premises,
             confidence=1.0 if claim.origin == "exact" else claim.confidence,
+            scope=scope,
         )
 
 
@@ -90,6 +95,10 @@ class Fact:
     evidence: tuple[Evidence, ...] = ()
     confidence: float | None = None
     """The highest of its evidence. None if none of that was scored, or if the read leaves evidence out."""
+    value: Value | None = None
+    """A plain value in the type that it was given in; `object` is its text. None for an entity."""
+    value_type: ValueType | None = None
+    scope: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

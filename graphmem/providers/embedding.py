@@ -9,6 +9,7 @@ import time
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from itertools import groupby, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -57,8 +58,11 @@ class Embedder(ABC):
         self.problem: str | None = None
         """Why the last call gave no vectors."""
 
-    def embed(self, texts: Sequence[str]) -> list[Matrix] | None:
-        """For each text, unit rows: the whole, then perhaps its sentences. On failure, a warning and None."""
+    def embed(self, texts: Sequence[str], *, together: bool = False) -> list[Matrix] | None:
+        """For each text, unit rows: the whole, then perhaps its sentences. On failure, a warning and None.
+
+        `together` is quicker for many short texts, but lets each have a slight effect on the others' rows.
+        """
         if time.monotonic() < self._resting_until:
             return None
         try:
@@ -66,7 +70,9 @@ class Embedder(ABC):
                 if not self._loaded:
                     self._load()
                     self._loaded = True
-            vectors = self._embed([text[:MAX_CHARACTERS] for text in texts])
+            vectors = (self._embed_together if together else self._embed)(
+                [text[:MAX_CHARACTERS] for text in texts]
+            )
         except Exception as error:  # hubs, runtimes and providers share no base class
             cause = (str(error).strip().splitlines() or [type(error).__name__])[0][:200]
             self.problem = (
@@ -93,6 +99,9 @@ class Embedder(ABC):
 
     @abstractmethod
     def _embed(self, texts: list[str]) -> list[Matrix]: ...
+
+    def _embed_together(self, texts: list[str]) -> list[Matrix]:
+        return self._embed(texts)
 
 
 class OnnxEmbedder(Embedder):
@@ -123,16 +132,28 @@ class OnnxEmbedder(Embedder):
             encoded = [self._tokenizer.encode(text) for text in texts]
         # One at a time: a quantised model scales each batch as a whole, so neighbours would change a vector.
         # Pooling comes last because beside a busy thread each of its small steps would wait for the GIL.
-        states = [self._run(tokens.ids) for tokens in encoded]
+        states = [self._run([tokens.ids])[0] for tokens in encoded]
         return list(map(_pooled, texts, (tokens.offsets for tokens in encoded), states))
 
-    def _run(self, token_ids: list[int]) -> Matrix:
+    def _embed_together(self, texts: list[str]) -> list[Matrix]:
+        with forks.postponed:
+            ids = {text: self._tokenizer.encode(text).ids for text in texts}
+        vectors: dict[str, Matrix] = {}
+        for length, alike in groupby(
+            sorted(ids, key=lambda text: len(ids[text])), lambda text: len(ids[text])
+        ):
+            while batch := list(islice(alike, 1024 // length + 1)):  # of one length, so none is padded
+                rows = _unit_rows(list(self._run([ids[text] for text in batch]).mean(axis=1)))
+                vectors.update(zip(batch, rows[:, None], strict=True))
+        return [vectors[text] for text in texts]
+
+    def _run(self, token_ids: list[list[int]]) -> Matrix:
         import numpy as np
 
-        ids = np.array([token_ids], dtype=np.int64)
+        ids = np.array(token_ids, dtype=np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         with forks.postponed:  # a session has locks of its own
-            states: Matrix = self._session.run(None, {name: feed[name] for name in self._inputs})[0][0]
+            states: Matrix = self._session.run(None, {name: feed[name] for name in self._inputs})[0]
         return states
 
 

@@ -124,6 +124,7 @@ class _Amendments:
                 subject_id=claim.subject_id,
                 object_id=claim.object_id,
                 value=claim.value,
+                value_type=claim.value_type,
                 category=claim.category,
                 level=claim.level,
                 words=claim.words,

@@ -50,6 +50,8 @@ class Range(NamedTuple):
 class Reader(ABC):
     """One scope's records. A match names the leading columns of one of the indexes in `tables`."""
 
+    scope: str
+
     def find(self, kind: type[R], *matches: Match, history: bool = False) -> list[R]:
         """The records that fit any match, in no order. With `history`, also those that were closed."""
         table = TABLES[kind]
@@ -204,22 +206,22 @@ class Store(ABC):
 
 class _LooseReader(Reader):
     def __init__(self, store: Store, scope: str) -> None:
-        self._store, self._scope = store, scope
+        self._store, self.scope = store, scope
 
     def head(self) -> Head:
-        return self._store.read(self._scope, lambda reader: reader.head())
+        return self._store.read(self.scope, lambda reader: reader.head())
 
     def page(self, kind: type[R], within: Range, /, **match: str) -> list[R]:
-        return self._store.read(self._scope, lambda reader: reader.page(kind, within, **match))
+        return self._store.read(self.scope, lambda reader: reader.page(kind, within, **match))
 
     def changes(self, kind: type[R], cursor: int, limit: int) -> tuple[list[R], int]:
-        return self._store.read(self._scope, lambda reader: reader.changes(kind, cursor, limit))
+        return self._store.read(self.scope, lambda reader: reader.changes(kind, cursor, limit))
 
     def cursor(self, kind: type[R]) -> int:
-        return self._store.read(self._scope, lambda reader: reader.cursor(kind))
+        return self._store.read(self.scope, lambda reader: reader.cursor(kind))
 
     def count(self, kind: type[R], /, **match: str) -> int:
-        return self._store.read(self._scope, lambda reader: reader.count(kind, **match))
+        return self._store.read(self.scope, lambda reader: reader.count(kind, **match))
 
     def _seek(self, table: Table[R], on: Index, values: list[tuple[Any, ...]], current: bool) -> list[R]:
-        return self._store.read(self._scope, lambda reader: reader._seek(table, on, values, current))
+        return self._store.read(self.scope, lambda reader: reader._seek(table, on, values, current))

@@ -83,7 +83,7 @@ class Draft(Writer):
 
     def __init__(self, reader: Reader, head: Head) -> None:
         super().__init__(head)
-        self._reader = reader
+        self._reader, self.scope = reader, reader.scope
         self._edits = {kind: _Edits(table) for kind, table in TABLES.items()}
         self._steps: list[tuple[Callable[[Writer, list[Record]], None], list[Record]]] = []
 

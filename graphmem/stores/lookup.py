@@ -1,5 +1,6 @@
 """Which entity a caller means by a name or an id."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
 from graphmem.errors import AmbiguousNameError
@@ -14,9 +15,7 @@ def find_entity(
     """The id of the entity with this id or alias. Unless `whole`, a first name is tried too."""
     ids = _ids_named(reader, checked_name(name, "a name"), recorded_at, whole=whole)
     if len(ids) > 1:
-        entities = sorted(reader.find(EntityRow, *({"id": one} for one in ids)), key=lambda entity: entity.id)
-        listed = "; ".join(f"{e.name} ({e.qualifier or e.type or 'untyped'}, id {e.id})" for e in entities)
-        raise AmbiguousNameError(f"{name!r} could be {listed}. Use the id", tuple(ids))
+        raise ambiguity(name, reader.find(EntityRow, *({"id": one} for one in ids)))
     if ids:
         return ids[0]
     entity = reader.get(EntityRow, id=name)
@@ -26,9 +25,20 @@ def find_entity(
 def _ids_named(reader: Reader, name: str, recorded_at: datetime | None, *, whole: bool) -> list[str]:
     aliases = reader.find(AliasRow, {"folded": fold(name)}, history=bool(recorded_at))
     aliases = [alias for alias in aliases if not recorded_at or recorded_by(alias, recorded_at)]
+    return bearers(aliases, whole=whole)
+
+
+def bearers(aliases: list[AliasRow], *, whole: bool) -> list[str]:
+    """The entities that have a name whole; if none does, and unless `whole`, those that have it in part."""
     return sorted(
         {a.entity_id for a in aliases if not a.partial} or {a.entity_id for a in aliases if not whole}
     )
+
+
+def ambiguity(name: str, candidates: Iterable[EntityRow]) -> AmbiguousNameError:
+    entities = sorted(candidates, key=lambda entity: entity.id)
+    listed = "; ".join(f"{e.name} ({e.qualifier or e.type or 'untyped'}, id {e.id})" for e in entities)
+    return AmbiguousNameError(f"{name!r} could be {listed}. Use the id", tuple(e.id for e in entities))
 
 
 def survivor(reader: Reader, entity: EntityRow) -> EntityRow:

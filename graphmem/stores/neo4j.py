@@ -186,10 +186,10 @@ def _head(record: str | None) -> Head:
 
 class _Reader(Reader):
     def __init__(self, tx: ManagedTransaction, scope: str) -> None:
-        self._tx, self._scope = tx, scope
+        self._tx, self.scope = tx, scope
 
     def rows(self, query: str, **parameters: Any) -> list[list[Any]]:
-        return self._tx.run(query, parameters, scope=self._scope).values()
+        return self._tx.run(query, parameters, scope=self.scope).values()
 
     def head(self) -> Head:
         found = self.rows("MATCH (h:Scope {scope: $scope}) RETURN h.record")

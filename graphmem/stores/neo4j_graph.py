@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from decimal import Decimal
 from functools import cache
 from typing import Any, get_args, get_type_hints
 
+from graphmem.model.metadata import tags
 from graphmem.model.names import is_entity
-from graphmem.model.records import Claim, FactRow, Mention, Record
+from graphmem.model.plain_values import parsed
+from graphmem.model.records import Claim, FactRow, Mention, MessageRow, Record
 from graphmem.stores.tables import TABLES, Index, Table, encode
 
 _EDGE_TIMES = ("valid_from", "valid_to", "recorded_from", "recorded_to")
@@ -26,7 +29,7 @@ _LINK: dict[type, str] = {
         FOREACH (name IN row.values | MERGE (v:Value {{scope: $scope, id: n.object_id}}) SET v.name = name)
         WITH n, row {_FACT_ENDS}
         CREATE (s)-[r:$(row.type)]->(o)
-        SET r = n {{{", ".join(f".{name}" for name in _EDGE_TEXTS + _EDGE_TIMES)}, .inferred}}""",
+        SET r = n {{{", ".join(f".{name}" for name in _EDGE_TEXTS + _EDGE_TIMES)}, .inferred, .value}}""",
     Mention: f"""
         WITH n WHERE n.recorded_to IS NULL {_MENTION_ENDS}
         CREATE (m)-[:MENTIONS {{recorded_from: n.recorded_from}}]->(e)""",
@@ -120,13 +123,26 @@ def parameters(row: Record, seq: int) -> dict[str, Any]:
         if isinstance(value := getattr(row, name), str | int | float | datetime) and value is not False
     }
     node["record"] = encode(row)
+    if isinstance(row, MessageRow) and row.metadata:
+        # One list, since a database keeps the name of every property for good, even after `forget`.
+        node["metadata"] = sorted(map("=".join, tags(row.metadata)))
     if not isinstance(row, FactRow):
         return {"node": node, "seq": seq}
     if row.status not in ("open", "ended"):
         # An empty period, so that no query about time can take it for a fact that held.
         node["valid_from"] = node["valid_to"] = cell(row.valid_from or row.valid_to or row.recorded_from)
+    if row.value_type != "text":
+        node["value"] = _native(row)
     values = [] if is_entity(row.object_id) else [row.object]
     return {"node": node, "seq": seq, "type": row.relation.upper(), "values": values}
+
+
+def _native(row: FactRow) -> object:
+    """Neo4j has no decimals and no whole numbers past 64 bits. `object` has their exact text."""
+    value = parsed(row.object, row.value_type)
+    if isinstance(value, Decimal) or (isinstance(value, int) and value.bit_length() > 63):
+        return float(value)
+    return value.astimezone(UTC) if isinstance(value, datetime) and value.tzinfo else value
 
 
 @cache

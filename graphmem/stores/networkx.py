@@ -13,7 +13,7 @@ from typing import Any
 import networkx as nx
 
 from graphmem import forks
-from graphmem.model.records import Item, Job, Record
+from graphmem.model.records import Item, MessageRow, Job, Record
 from graphmem.stores.base import Head, Range, Reader, Store, T, Writer
 from graphmem.stores.tables import TABLES, Index, R, Table
 
@@ -57,8 +57,8 @@ def _prefixes(table: Table[Any], row: Record) -> Iterator[Hashable]:
 
 
 def _own(row: Any) -> Any:
-    """An item's body is the one part of a record that a caller could change under us."""
-    return deepcopy(row) if isinstance(row, Item) else row
+    """An item's body and a message's metadata are what a caller could change under us."""
+    return deepcopy(row) if isinstance(row, Item) or (isinstance(row, MessageRow) and row.metadata) else row
 
 
 class NetworkXStore(Store):
@@ -73,11 +73,11 @@ class NetworkXStore(Store):
 
     def read(self, scope: str, work: Callable[[Reader], T]) -> T:
         with self._lock:
-            return work(_Reader(self._scopes.get(scope) or _Scope()))
+            return work(_Reader(self._scopes.get(scope) or _Scope(), scope))
 
     def write(self, scope: str, work: Callable[[Writer], T]) -> T:
         with self._lock:
-            writer = _Writer(self._scopes[scope])
+            writer = _Writer(self._scopes[scope], scope)
             try:
                 return writer.run(work)
             except BaseException:
@@ -89,7 +89,7 @@ class NetworkXStore(Store):
             return sorted(
                 name
                 for name, scope in self._scopes.items()
-                if (_Reader(scope).count(Job, state="pending") if pending else scope.head.revision)
+                if (_Reader(scope, name).count(Job, state="pending") if pending else scope.head.revision)
             )
 
     def drop(self, scope: str) -> None:
@@ -104,8 +104,8 @@ class NetworkXStore(Store):
 
 
 class _Reader(Reader):
-    def __init__(self, scope: _Scope) -> None:
-        self._scope = scope
+    def __init__(self, scope: _Scope, name: str) -> None:
+        self._scope, self.scope = scope, name
 
     def head(self) -> Head:
         return copy(self._scope.head)
@@ -139,8 +139,8 @@ class _Reader(Reader):
 
 
 class _Writer(Writer, _Reader):
-    def __init__(self, scope: _Scope) -> None:
-        _Reader.__init__(self, scope)
+    def __init__(self, scope: _Scope, name: str) -> None:
+        _Reader.__init__(self, scope, name)
         Writer.__init__(self, copy(scope.head))
         self._undo: list[tuple[Table[Any], Record, dict[str, Any] | None]] = []
 

@@ -215,10 +215,10 @@ def _source(table: Table[Any], index: Index, equal: Index) -> str:
 
 class _Reader(Reader):
     def __init__(self, db: sqlite3.Connection, scope: str) -> None:
-        self._db, self._scope = db, scope
+        self._db, self.scope = db, scope
 
     def head(self) -> Head:
-        row = self._db.execute("SELECT record FROM Head WHERE scope = ?", (self._scope,)).fetchone()
+        row = self._db.execute("SELECT record FROM Head WHERE scope = ?", (self.scope,)).fetchone()
         return msgspec.json.decode(row[0], type=Head) if row else Head()
 
     def page(self, kind: type[R], within: Range, /, **match: str) -> list[R]:
@@ -232,28 +232,28 @@ class _Reader(Reader):
             f" ORDER BY {column} {'DESC' if within.descending else 'ASC'} LIMIT ?"
         )
         limit = -1 if within.limit is None else within.limit
-        rows = self._db.execute(query, (self._scope, *match.values(), *bounds.values(), limit))
+        rows = self._db.execute(query, (self.scope, *match.values(), *bounds.values(), limit))
         return table.decode([record for (record,) in rows])
 
     def changes(self, kind: type[R], cursor: int, limit: int) -> tuple[list[R], int]:
         table = TABLES[kind]
         query = f"SELECT seq, record {_source(table, (), ())} AND seq > ? ORDER BY seq LIMIT ?"
-        rows = self._db.execute(query, (self._scope, cursor, limit)).fetchall()
+        rows = self._db.execute(query, (self.scope, cursor, limit)).fetchall()
         return table.decode([record for _, record in rows]), rows[-1][0] if rows else cursor
 
     def cursor(self, kind: type[R]) -> int:
         query = f"SELECT max(seq) {_source(TABLES[kind], (), ())}"
-        return self._db.execute(query, (self._scope,)).fetchone()[0] or 0
+        return self._db.execute(query, (self.scope,)).fetchone()[0] or 0
 
     def count(self, kind: type[R], /, **match: str) -> int:
         table = TABLES[kind]
         query = f"SELECT count(*) {_source(table, table.index_for(match), tuple(match))}"
-        return int(self._db.execute(query, (self._scope, *match.values())).fetchone()[0])
+        return int(self._db.execute(query, (self.scope, *match.values())).fetchone()[0])
 
     def _seek(self, table: Table[R], on: Index, values: list[tuple[Any, ...]], current: bool) -> list[R]:
         source = _source(table, table.index_for(on), on)
         query = f"SELECT group_concat(record) {source}{' AND current' if current else ''}"
-        found = (self._db.execute(query, (self._scope, *map(_cell, one))).fetchone()[0] for one in values)
+        found = (self._db.execute(query, (self.scope, *map(_cell, one))).fetchone()[0] for one in values)
         return table.decode(filter(None, found))
 
 
@@ -281,7 +281,7 @@ class _Writer(Writer, _Reader):
 
     def _save(self, head: Head) -> None:
         record = msgspec.json.encode(head).decode()
-        self._db.execute("INSERT OR REPLACE INTO Head VALUES (?, ?)", (self._scope, record))
+        self._db.execute("INSERT OR REPLACE INTO Head VALUES (?, ?)", (self.scope, record))
 
     def _cells(self, row: Record, columns: Index) -> tuple[object, ...]:
-        return self._scope, *(_cell(getattr(row, column)) for column in columns)
+        return self.scope, *(_cell(getattr(row, column)) for column in columns)

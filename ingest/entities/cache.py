@@ -6,7 +6,7 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from graphmem.ingest.facts.storing import retire
-from graphmem.model.names import fold, is_entity
+from graphmem.model.names import entity_id, fold, is_entity
 from graphmem.model.records import AliasRow, Claim, EntityRow, Mention
 from graphmem.model.times import EARLIEST
 from graphmem.stores import Reader, Writer
@@ -43,6 +43,7 @@ class EntityCache:
         self._reader = reader
         self._entities: dict[str, EntityRow] = {}
         self._stored: dict[str, EntityRow] = {}
+        self._absent: set[str] = set()
         self._aliases: dict[str, list[AliasRow]] = {}
         self._stored_names = _StoredNames(reader)
         self._new_aliases: list[AliasRow] = []
@@ -51,7 +52,8 @@ class EntityCache:
         self._last_mention: dict[str, datetime] = {}
 
     def get(self, identifier: str) -> EntityRow | None:
-        if identifier not in self._entities and (entity := self._reader.get(EntityRow, id=identifier)):
+        unknown = identifier not in self._entities and identifier not in self._absent
+        if unknown and (entity := self._reader.get(EntityRow, id=identifier)):
             entity = survivor(self._reader, entity)
             self._stored.setdefault(entity.id, entity)
             return self._entities.setdefault(entity.id, entity)
@@ -72,6 +74,12 @@ class EntityCache:
         for alias in found:
             self._aliases[alias.folded].append(alias)
         self.preload(alias.entity_id for alias in found)
+
+    def preload_exact(self, names: Set[str]) -> None:
+        """For names or ids given through the API. Hold the lock, as it also notes which ids are free."""
+        self.preload_names(names)
+        ids = {*names, *map(entity_id, names)} - self._entities.keys()
+        self._absent |= ids - {row.id for row in self._reader.find(EntityRow, *({"id": one} for one in ids))}
 
     def is_new(self, identifier: str) -> bool:
         return identifier in self._entities and identifier not in self._stored

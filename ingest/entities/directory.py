@@ -9,6 +9,7 @@ from graphmem.ingest.extractors.base import PROJECT, Name
 from graphmem.model.names import entity_id, fold
 from graphmem.model.records import AliasRow, EntityRow
 from graphmem.model.times import EARLIEST
+from graphmem.stores.lookup import ambiguity, bearers
 
 _PLACEHOLDERS = {fold(PROJECT.text), "user", "human"}
 _PROPER_TYPES = {"person", "organization", "place", "project", "tool", "animal"}
@@ -57,6 +58,14 @@ class Directory(EntityCache):
         if name.id or any(alias.entity_id == entity.id for alias in self._named(fold(name.text))):
             return self._update(entity, name=name.text) if _is_better_cased(name.text, entity) else entity
         return self.add_alias(entity, name.text, message_id, preferred=True)
+
+    def meant_by(self, name: str, *, whole: bool) -> str | None:
+        """`find_entity`, among the entities that this write is about to make too."""
+        ids = bearers(self._named(fold(name)), whole=whole)
+        if len(ids) > 1:
+            raise ambiguity(name, filter(None, map(self.get, ids)))
+        entity = self.get(ids[0] if ids else name)
+        return entity.id if entity else None
 
     def exact(self, name: Name) -> EntityRow:
         """Resolve a name given through the API, which is never taken for a form of another."""

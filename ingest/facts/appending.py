@@ -26,7 +26,7 @@ class Frontier(NamedTuple):
     def restated(self, ties: Ties, news: Sequence[Claim], now: datetime) -> list[Support]:
         """The links that the news add, if all of them say again what already holds."""
         edges = [ties.edge(claim) for claim in news]
-        if not self.rows.keys() >= set(edges):
+        if not all(map(restates, news, map(self.rows.get, edges))):
             return []
         return [Support(self.rows[e].id, claim.id, *e, now) for e, claim in zip(edges, news, strict=True)]
 
@@ -75,6 +75,11 @@ def _come_last(news: Sequence[Claim], earlier: Sequence[Claim]) -> bool:
 def _end_together(ties: Ties, claims: Sequence[Claim]) -> bool:
     relations = {claim.relation for claim in claims}
     return any(map(relations.issuperset, ties.ends_with.items()))
+
+
+def restates(claim: Claim, row: FactRow | None) -> bool:
+    """Whether a plain claim leaves its edge's open fact as it is."""
+    return row is not None and (claim.origin != "exact" or claim.value_type == row.value_type)
 
 
 def is_plain(claim: Claim) -> bool:

@@ -86,7 +86,7 @@ class Amendment:
         return InputError(f"{self._line(self._row)} cannot be {verb}: {cause}")
 
     def _line(self, row: FactRow) -> str:
-        return fact_line(Entry(row, []).fact(), self._zone)
+        return fact_line(Entry(row, []).fact(self._reader.scope), self._zone)
 
 
 def _lost(row: FactRow, now: dict[str, FactRow]) -> bool:

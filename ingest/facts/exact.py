@@ -1,5 +1,7 @@
 """The claims of `add_fact`, `end_fact` and `retract_fact`, which have no message and no extractor."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 
@@ -11,14 +13,14 @@ from graphmem.ingest.extractors.base import Name
 from graphmem.ingest.facts import by_id, storing, undoing
 from graphmem.model.names import MAX_VALUE, checked_name, digest, is_entity, relation_name, value_id
 from graphmem.model.ontology import Ontology
-from graphmem.model.records import Claim, ClaimKind, FactRow
+from graphmem.model.plain_values import Value, spelled
+from graphmem.model.records import Claim, ClaimKind, FactRow, ValueType
 from graphmem.model.times import LATEST, Time, Window, exact_window, optional_time
 from graphmem.model.values import Fact, Report
 from graphmem.resolver import Pattern, Ties
 from graphmem.stores import Writer
-from graphmem.stores.lookup import find_entity
 
-Value = str | int | float | bool
+Outcome = tuple[Report, storing.Difference]
 
 # Of claims with one `said_at`, an end or a retraction counts as said after what it is about.
 _RANK: dict[ClaimKind, int] = {"holds": 0, "starts": 0, "ends": 1, "never": 2}
@@ -48,6 +50,19 @@ class Request:
     reason: str | None = None
     fact_id: str | None = None
     """In place of the names, which are then empty."""
+    value_type: ValueType = "text"
+    place: str = ""
+    """Where it is in a batch: "row 3"."""
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Have an error say which of a batch's facts it is about."""
+    try:
+        yield
+    except InputError as error:
+        error.args = (f"{place}: {error}",) if place else error.args
+        raise
 
 
 def amendment(
@@ -83,6 +98,7 @@ def request(
     object: str | None,
     value: Value | None,
     *,
+    value_type: str | None = None,
     start: Time | None = None,
     end: Time | None = None,
     said_at: Time | None = None,
@@ -92,13 +108,17 @@ def request(
     """Check the arguments of `add_fact`, `end_fact` or `retract_fact`."""
     if (object is not None and value is not None) or (object is None and value is None and kind != "ends"):
         raise InputError("give either an object (an entity) or a value, and not both")
+    if value is None and value_type is not None:
+        raise InputError("value_type goes with a value, and an object is an entity")
+    text, own_type = (None, None) if value is None else spelled(value, value_type)
     first, last = _windows(start, end, stating=kind in ("holds", "starts"))
     return Request(
         kind=kind,
         subject=checked_name(subject, "subject").strip(),
         relation=relation_name(relation),
         object=None if object is None else checked_name(object, "object").strip(),
-        value=None if value is None else checked_name(_spelled(value), "value", MAX_VALUE),
+        value=text,
+        value_type=own_type or "text",
         start=first,
         end=last,
         said_at=optional_time(said_at, "said_at"),
@@ -117,46 +137,44 @@ def _windows(start: Time | None, end: Time | None, *, stating: bool) -> tuple[Wi
     return first, last
 
 
-def _spelled(value: Value) -> str:
-    return str(value) if isinstance(value, int | float) else value
-
-
-def state(writer: Writer, ontology: Ontology, zone: tzinfo, *requests: Request) -> Report:
+def state(writer: Writer, ontology: Ontology, zone: tzinfo, *requests: Request) -> Outcome:
     """Store exact claims: any number that state facts, or one end or retraction. One id undoes them all."""
     first = requests[0]
     if first.fact_id:
         return _amend_by_id(writer, ontology, zone, first, by_id.required_fact(writer, first.fact_id))
     if first.kind in ("ends", "never"):
         return _amend_by_name(writer, ontology, first)
-    directory = Directory(writer)
-    claims = [_claim(writer, directory, ontology, given) for given in requests]
-    report, _ = _record(writer, ontology, directory, claims)
-    return report
+    directory, claims = Directory(writer), []
+    directory.preload_exact({name for given in requests for name in (given.subject, given.object) if name})
+    for number, given in enumerate(requests):
+        with located(given.place):
+            claim = _claim(writer, directory, ontology, given)
+        # Those without `said_at` are all said at this instant, in their order.
+        claims.append(claim if given.said_at else structs.replace(claim, position=number))
+    return _record(writer, ontology, directory, claims)
 
 
-def _record(
-    writer: Writer, ontology: Ontology, directory: Directory, claims: list[Claim]
-) -> tuple[Report, storing.Difference]:
+def _record(writer: Writer, ontology: Ontology, directory: Directory, claims: list[Claim]) -> Outcome:
     renamed = directory.save(writer)
     stored = {claim.id for claim in writer.find(Claim, *({"id": claim.id} for claim in claims))}
     new = {claim.id: claim for claim in claims if claim.id not in stored}
     difference = storing.record(writer, ontology, list(new.values()), renamed=renamed)
-    return replace(difference.report(), id=undoing.log(writer, new)), difference
+    return replace(difference.report(writer.scope), id=undoing.log(writer, new)), difference
 
 
-def _amend_by_id(writer: Writer, ontology: Ontology, zone: tzinfo, given: Request, row: FactRow) -> Report:
+def _amend_by_id(writer: Writer, ontology: Ontology, zone: tzinfo, given: Request, row: FactRow) -> Outcome:
     target, value = (row.object_id, None) if is_entity(row.object_id) else (None, row.object)
     named = replace(given, subject=row.subject_id, relation=row.relation, object=target, value=value)
     claim = by_id.identified(_claim(writer, Directory(writer), ontology, named), row)
     if row.ended_by == claim.id:  # the same call again, with its `said_at`
-        return Report()
+        return Report(), storing.Difference()
     change = by_id.Amendment(writer, claim, row, zone)
-    report, _ = _record(writer, ontology, Directory(writer), [change.claim])
+    outcome = _record(writer, ontology, Directory(writer), [change.claim])
     change.confirm()
-    return report
+    return outcome
 
 
-def _amend_by_name(writer: Writer, ontology: Ontology, given: Request) -> Report:
+def _amend_by_name(writer: Writer, ontology: Ontology, given: Request) -> Outcome:
     """A claim with its own `said_at` may arrive before the one that it is about, so it is taken as it is."""
     directory = Directory(writer)
     claim = _claim(writer, directory, ontology, given)
@@ -164,12 +182,12 @@ def _amend_by_name(writer: Writer, ontology: Ontology, given: Request) -> Report
         claim = _checked_against_facts(writer, ontology, claim)
     report, difference = _record(writer, ontology, directory, [claim])
     if report.ended:
-        return report
+        return report, difference
     why = _SEVERAL if any(doubt.claim.id == claim.id for doubt in difference.doubts) else _NO_SUCH
     if given.said_at is None and not report.added:
         raise NoEffectError(why)
     kept = "it is kept as a past one" if report.added else "the claim is kept, as it has `said_at`"
-    return replace(report, warnings=(f"nothing was ended: {why}; {kept}",))
+    return replace(report, warnings=(f"nothing was ended: {why}; {kept}",)), difference
 
 
 def _checked_against_facts(writer: Writer, ontology: Ontology, claim: Claim) -> Claim:
@@ -198,7 +216,7 @@ def _other_values(writer: Writer, ontology: Ontology, ending: Claim) -> list[str
 
 def _claim(writer: Writer, directory: Directory, ontology: Ontology, given: Request) -> Claim:
     def identify(name: str, kind: str | None, *, whole: bool) -> str:
-        known = find_entity(writer, name, whole=whole)
+        known = directory.meant_by(name, whole=whole)
         return directory.exact(Name(name, kind, id=known)).id
 
     relation, value = ontology.relation(given.relation), given.value
@@ -225,6 +243,7 @@ def _claim(writer: Writer, directory: Directory, ontology: Ontology, given: Requ
         said_at=said_at,
         recorded_from=writer.now,
         value=value,
+        value_type=given.value_type,
         words=given.object if value is None else None,
         start=given.start,
         end=given.end,

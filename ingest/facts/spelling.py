@@ -1,5 +1,6 @@
 """Notice a new relation that looks like a slip for a known one."""
 
+from collections.abc import Iterable
 from difflib import get_close_matches
 from string import ascii_lowercase
 
@@ -9,7 +10,16 @@ from graphmem.stores import Reader
 from graphmem.stores.base import Range
 
 _LETTERS = ascii_lowercase + "_"
+_MOST_CHECKED = 100  # each costs some hundreds of look-ups
 _SHORTEST = 4  # most short words are one letter from another
+
+
+def slips(reader: Reader, ontology: Ontology, uses: Iterable[tuple[str, bool]]) -> tuple[str, ...]:
+    """Warnings for one write. `uses` are its relations, each with whether its object is an entity."""
+    checked = list(dict.fromkeys(uses))[:_MOST_CHECKED]
+    return tuple(
+        one for name, entity in checked for one in misspelt(reader, ontology, name, of_entity=entity)
+    )
 
 
 def misspelt(reader: Reader, ontology: Ontology, relation: str, *, of_entity: bool) -> tuple[str, ...]:

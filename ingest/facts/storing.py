@@ -34,12 +34,12 @@ class Difference:
     doubts: list[Doubt] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
-    def report(self) -> Report:
+    def report(self, scope: str) -> Report:
         return Report(
             facts_added=len(self.added),
             facts_ended=len(self.ended),
-            added=tuple(entry.fact() for entry in self.added[:LISTED_FACTS]),
-            ended=tuple(entry.fact() for entry in self.ended[:LISTED_FACTS]),
+            added=tuple(entry.fact(scope) for entry in self.added[:LISTED_FACTS]),
+            ended=tuple(entry.fact(scope) for entry in self.ended[:LISTED_FACTS]),
             warnings=tuple(self.warnings),
         )
 

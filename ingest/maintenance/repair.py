@@ -40,7 +40,7 @@ def rebuild(store: Store, scope: str, ontology: Ontology, indexer: Indexer) -> R
     for seeds in _seeds(store.reader(scope)):
         difference = store.write(scope, partial(_reconcile, ontology=ontology, seeds=seeds))
         indexer.index_facts(store, scope, ontology, (entry.row for entry in difference.added))
-        report = storing.combine(report, difference.report())
+        report = storing.combine(report, difference.report(scope))
     return report
 
 

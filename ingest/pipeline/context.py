@@ -44,7 +44,7 @@ class Background:
 
     def message(self, row: MessageRow) -> Message:
         """As an extractor is handed it: on the speaker's clock, so that it need know nothing of zones."""
-        return replace(Message._from_row(row), time=speakers_time(row.time, self._zone))
+        return replace(Message._from_row(row, self._reader.scope), time=speakers_time(row.time, self._zone))
 
     def take_in(self, row: MessageRow, mentions: Sequence[Mention], claims: Sequence[Claim]) -> None:
         self._mentions[row.id] = [mention.entity_id for mention in mentions]

@@ -2,11 +2,11 @@
 
 import os
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
-from dataclasses import fields
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import fields, replace
 from datetime import UTC
 from pathlib import Path, PurePath
-from typing import IO, TYPE_CHECKING, cast, get_args
+from typing import IO, TYPE_CHECKING, Any, cast, get_args
 
 from graphmem.errors import InputError
 from graphmem.ingest.pipeline.intake import NewMessage
@@ -24,6 +24,7 @@ from graphmem.ingest.readers.report import FileReport, IngestReport, Problem
 from graphmem.ingest.readers.sources import READ_ERRORS, Source, Unreadable, Walk
 from graphmem.ingest.readers.stamps import DateOrder
 from graphmem.ingest.readers.transcript import Transcript
+from graphmem.model.metadata import checked_metadata
 from graphmem.model.times import Time, local_time
 from graphmem.model.values import Report
 from graphmem.model.zones import parse_zone
@@ -52,12 +53,15 @@ class Import:
         me: str | None = None,
         date_order: str | None = None,
         name: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
     ) -> None:
         self._inputs = [
             _checked_input(one) for one in (source if isinstance(source, list | tuple) else [source])
         ]
         self._name = name
-        self._options = _checked_options(time, tz, format, me, date_order)
+        self._options = replace(
+            _checked_options(time, tz, format, me, date_order), metadata=checked_metadata(metadata)
+        )
         readers = all_readers()
         self._suffixes = {suffix for reader in readers for suffix in reader.suffixes}
         self._companions = {name for reader in readers for name in reader.companions}

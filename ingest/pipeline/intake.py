@@ -26,6 +26,7 @@ _REUSED = (
     "some ids already belong to other messages, or to these before an edit; these are stored as new ones"
 )
 _AT_ODDS = "some known messages came with another speaker, conversation or day; they stay as first stored"
+_OTHER_METADATA = "some known messages came with other metadata; they keep what they had"
 _MISNAMED_TIMES = ("timestamp", "date", "datetime")
 _CLOCK_SKEW = timedelta(minutes=5)
 _WIDEST_OFFSET = timedelta(hours=26)  # between any two zones
@@ -153,7 +154,7 @@ def accept(
     itself takes a `lease`, which keeps servers' workers off them meanwhile.
     """
     seen, head = _Seen(writer, messages), writer.head()
-    rows, corrected, known, warnings = [], {}, [], set()
+    rows, corrected, tagged, known, warnings = [], {}, set(), [], set()
     for message in messages:
         read, source = _row(writer, message, claims_from), message.provenance
         identifier = seen.id_for(message, read) if edits else _checked_id(message, seen.rows.get(read.id))
@@ -163,6 +164,11 @@ def accept(
                 warnings.add(_AT_ODDS)
             if source and (better := repeats.corrected(stored, read, source)):
                 seen.rows[identifier] = corrected[identifier] = better
+            if read.metadata and not stored.metadata:
+                seen.rows[identifier] = structs.replace(seen.rows[identifier], metadata=read.metadata)
+                tagged.add(identifier)
+            elif read.metadata and read.metadata != stored.metadata:
+                warnings.add(_OTHER_METADATA)
         elif seen.was_forgotten(identifier):
             known.append(identifier)
             warnings.add(_FORGOTTEN)
@@ -177,13 +183,13 @@ def accept(
     jobs = [
         Job(row.id, row.position, leased_until=leased_until, again=row.id in corrected) for row in changed
     ]
-    writer.put([*changed, *jobs])
-    if corrected:
-        writer.invalidate()  # search has the old speakers and times, and a worker may be reading them
+    writer.put([*changed, *(seen.rows[one] for one in tagged), *jobs])
+    if corrected or tagged:
+        writer.invalidate()  # search has the old rows, and a worker may be reading them
     report = Report(
         messages_added=len(rows),
         messages_known=len(known),
-        messages_corrected=len(corrected),
+        messages_corrected=len(corrected.keys() | tagged),
         warnings=tuple(sorted(warnings)),
     )
     return Accepted(rows, list(corrected.values()), known, report)

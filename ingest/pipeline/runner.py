@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING, TypeVar
 from graphmem.errors import InputError, ModelError, StoreError
 from graphmem.ingest.extractors.base import Extractor
 from graphmem.ingest.extractors.local import LocalExtractor
-from graphmem.ingest.facts import exact, spelling
+from graphmem.ingest.facts import batches, exact, spelling
 from graphmem.ingest.facts.storing import Difference, combine
+from graphmem.ingest.facts.vectors import BatchIndexer
 from graphmem.ingest.maintenance import clock
 from graphmem.ingest.pipeline import intake, queue, turns
 from graphmem.ingest.pipeline.batch import Batch
@@ -72,15 +73,22 @@ class Pipeline:
         """Store all of the messages or none. Without `wait`, their extraction is left in the queue."""
         return self._store_and_extract(list(intake.identified(messages)), edits=False, wait=wait)
 
+    def add_facts(self, facts: batches.Facts) -> Report:
+        requests = batches.requests(facts, self.zone, self._store.records_a_write or batches.MAX_FACTS)
+        return self.add_exact(*requests) if requests else Report()
+
     def add_exact(self, *requests: exact.Request) -> Report:
         """Record exact claims, all in one write."""
-        ontology, first = self._settings.ontology, requests[0]
-        slips = spelling.misspelt(self._reader, ontology, first.relation, of_entity=first.object is not None)
+        ontology = self._settings.ontology
+        slips = spelling.slips(self._reader, ontology, [(r.relation, r.object is not None) for r in requests])
         try:
-            report = self._write(lambda writer: exact.state(writer, ontology, self.zone, *requests))
+            report, difference = self._write(
+                lambda writer: exact.state(writer, ontology, self.zone, *requests)
+            )
         except exact.NoEffectError as rolled_back:
-            report = rolled_back.report
-        self._indexer.index_facts(self._store, self._scope, ontology, report.added)
+            report, difference = rolled_back.report, Difference()
+        added = (entry.row for entry in difference.added)
+        BatchIndexer(self._settings.embedder).index_facts(self._store, self._scope, ontology, added)
         return self._with_embedder_warning(replace(report, warnings=report.warnings + slips))
 
     def process_batch(self, *, limit: int, lease: float) -> Report | None:
@@ -208,7 +216,7 @@ class Pipeline:
         if not self._indexer.is_local:
             rows_added = (entry.row for entry in difference.added)
             self._indexer.index_facts(self._store, self._scope, self._settings.ontology, rows_added)
-        return combine(difference.report(), self._relink(batch))
+        return combine(difference.report(self._scope), self._relink(batch))
 
     def _relink(self, batch: Batch) -> Report:
         """Read again what was said later about the names that the batch bears on. Not at an LLM's cost."""

@@ -17,7 +17,8 @@ def api_message(item: dict[str, Any], line: int, chat: str = "") -> Event:
         return Skip(TOOL)
     if not item.get("content") and (item.get("tool_calls") or item.get("function_call")):
         return Skip(TOOL)
-    return message_from(pick_fields(item), line, chat)
+    event = message_from(pick_fields(item), line, chat)
+    return replace(event, metadata=item.get("metadata")) if isinstance(event, Turn) else event
 
 
 class Conversations:

@@ -1,6 +1,6 @@
 """What a reader yields."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, timedelta
 
 from graphmem.ingest.readers.stamps import Stamp
@@ -45,6 +45,8 @@ class Turn:
     speaker_id: str | None = None
     """What identifies a speaker whose name may change."""
     line: int | None = None
+    metadata: object = field(default=None, hash=False)
+    """A JSON object, to be stored with the message."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
 from itertools import chain, pairwise
+from typing import Any
 
-from graphmem.errors import InputError
+from graphmem.errors import InputError, LimitError
 from graphmem.ingest.pipeline.intake import NewMessage, new_message
 from graphmem.ingest.pipeline.repeats import Provenance
 from graphmem.ingest.readers.clock import Clock
@@ -22,6 +23,7 @@ from graphmem.ingest.readers.speakers import ANONYMOUS, ASSISTANTS, clean_name
 from graphmem.ingest.readers.stamps import DateOrder, Stamp, stamp_of
 from graphmem.ingest.readers.transcript import COLOUR_CODE, Transcript
 from graphmem.ingest.readers.unread_times import unread_time
+from graphmem.model.metadata import checked_metadata
 from graphmem.model.names import normalized
 from graphmem.model.values import Message
 
@@ -39,6 +41,7 @@ class Options:
     zone: tzinfo | None = None
     order: DateOrder | None = None
     me: str | None = None
+    metadata: dict[str, Any] = field(default_factory=dict)
 
 
 class FileReading:
@@ -171,11 +174,23 @@ class FileReading:
             role=role,
             text=turn.text,
             time=moment,
+            metadata=self._metadata(turn),
         )
         provenance = self._provenance(turn, stamp, former, dated=previous is not None)
         message = replace(new_message(said), provenance=provenance)
         self._count(said)
         return message
+
+    def _metadata(self, turn: Turn) -> dict[str, Any]:
+        """Other programs' files have a `metadata` of their own, which must not cost the message."""
+        added = self._options.metadata
+        try:
+            return checked_metadata(added | checked_metadata(turn.metadata))
+        except InputError as error:
+            cause = "past the limits" if isinstance(error, LimitError) else "not a plain JSON object"
+            text = f"some messages are stored without their own metadata, which is {cause}"
+            self.assumptions[Assumption(text, doubtful=True)] = None
+            return added
 
     def _provenance(
         self, turn: Turn, stamp: Stamp | None, former: tuple[tuple[str, str], ...], *, dated: bool

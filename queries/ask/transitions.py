@@ -180,7 +180,8 @@ def _answer(case: Case, changes: list[_Transition]) -> Answer:
     ]
     text = say.joined(*(part.text for part in parts))
     values = [value for part in parts for value in part.values if value]
-    answer = answered(text, facts, values, *map(Evidence._from_claim, change.claims))
+    causes = (Evidence._from_claim(claim, case.reader.scope) for claim in change.claims)
+    answer = answered(text, facts, values, *causes)
     row, window = change.entry.row, change.window
     if not window or question.kind != "when":
         return answer if answer.values else not_known(say.joined(say("unknown"), answer.text), facts)

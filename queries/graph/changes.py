@@ -85,7 +85,7 @@ def changes_in(
     items = []
     for kind, time, entry in kept:
         cause = causes.get(entry.row.id) if kind in ("ended", "corrected") else None
-        evidence = Evidence._from_claim(cause) if cause else None
+        evidence = Evidence._from_claim(cause, reader.scope) if cause else None
         items.append(Change(kind=kind, time=time, fact=facts[entry.row.id], cause=evidence))
     return Results(items=tuple(items), truncated=len(turns) > limit)
 

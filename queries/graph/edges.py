@@ -101,10 +101,10 @@ def with_evidence(reader: Reader, found: Iterable[Entry], clocks: Clocks) -> dic
     """Entries that were selected without their claims, as whole facts, by id."""
     entries = {entry.row.id: entry for entry in found}
     if clocks.known_at:  # a replay always brings the claims
-        return {one: entry.fact() for one, entry in entries.items()}
+        return {one: entry.fact(reader.scope) for one, entry in entries.items()}
     stored = clocks.find(reader, FactRow, [{"id": one} for one in entries])  # an entry may be turned round
     support = supporting_claims(reader, stored, clocks)
-    return {one: Entry(entry.row, support[one]).fact() for one, entry in entries.items()}
+    return {one: Entry(entry.row, support[one]).fact(reader.scope) for one, entry in entries.items()}
 
 
 def nodes(reader: Reader, depths: dict[str, int], rows: Iterable[FactRow]) -> dict[str, Node]:

@@ -46,7 +46,7 @@ def entities(
         rows = {one: row for one, row in rows.items() if mentions[one]}
     facts = _fact_counts(reader, ontology, rows, clocks)
     found = [
-        _entity(row, aliases[one], mentions[one], facts[one])
+        _entity(row, aliases[one], mentions[one], facts[one], reader.scope)
         for one, row in rows.items()
         if facts[one] or (not clocks.at and (mentions[one] or (not clocks.known_at and _heard(aliases[one]))))
     ]
@@ -121,7 +121,9 @@ def _fact_counts(reader: Reader, ontology: Ontology, ids: Collection[str], clock
     return Counter(one for row in rows.values() for one in (row.subject_id, row.object_id))
 
 
-def _entity(row: EntityRow, aliases: list[AliasRow], mentions: list[datetime], facts: int) -> Entity:
+def _entity(
+    row: EntityRow, aliases: list[AliasRow], mentions: list[datetime], facts: int, scope: str
+) -> Entity:
     return Entity(
         id=row.id,
         name=row.name,
@@ -132,4 +134,5 @@ def _entity(row: EntityRow, aliases: list[AliasRow], mentions: list[datetime], f
         facts=facts,
         first_mentioned=min(mentions, default=None),
         last_mentioned=max(mentions, default=None),
+        scope=scope,
     )

@@ -86,6 +86,6 @@ def _assemble(
     kept = ranked[-limit * FACTS_A_NODE :]
     return Subgraph(
         nodes=tuple(nodes(reader, depths, kept).values()),
-        facts=tuple(entry.fact() for entry in in_time_order(Entry(row, []) for row in kept)),
+        facts=tuple(entry.fact(reader.scope) for entry in in_time_order(Entry(row, []) for row in kept)),
         truncated=truncated or len(kept) < len(ranked),
     )

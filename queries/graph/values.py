@@ -1,7 +1,7 @@
 """What the graph queries return."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING, Generic, Literal, TypeVar
 
@@ -75,6 +75,7 @@ class Entity:
     facts: int
     first_mentioned: datetime | None
     last_mentioned: datetime | None
+    scope: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -116,3 +116,33 @@ sys.exit(", ".join(heavy) or 0)
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_facts_are_imported_with_their_types_and_read_across_scopes(cli, no_embedder):
+    table = "subject,relation,value\nNorthwind,seats,40\nNorthwind,price,19.90\n"
+    refused = cli("add-facts", "-", "--scope", "team", typed=table + "Contoso,seats,\n")
+    assert (refused.exit_code, refused.stderr[:18]) == (1, "graphmem: line 4: ")
+    assert "No such file" in cli("add-facts", "missing.csv").stderr
+    assert "2 facts added" in cli("add-facts", "-", "--scope", "team", typed=table).stdout
+    cli("add-fact", "Northwind", "paid", "--value", "true", "--value-type", "boolean", "--scope", "a\x1b[2J")
+    both = ("--scopes", "team", "--scopes", "a\x1b[2J")
+    found = json.loads(cli("facts", *both, "--json").stdout)
+    assert [(one["value"], one["value_type"]) for one in found] == [
+        ("19.90", "decimal"),
+        (40, "integer"),
+        (True, "boolean"),
+    ]
+    for command in (["facts"], ["timeline"], ["changes"], ["entities"], ["search", "Northwind"]):
+        shown = cli(*command, *both)
+        assert ("[team] Northwind" in shown.stdout, "[a\ufffd[2J]" in shown.stdout) == (True, True), command
+        assert shown.stderr == ""
+
+
+def test_metadata_is_given_to_an_import_and_filters_reads(cli, no_embedder):
+    for repo in "abc":
+        cli("ingest", "-", "--metadata", f"repo={repo}", typed=json.dumps({"text": f"RQ suits {repo}."}))
+    shown = cli("messages", "--where", "repo=a", "--where", "repo=c").stdout.splitlines()
+    assert [line[-13:] for line in shown] == ['{"repo": "a"}', '{"repo": "c"}']
+    block = cli("context", "RQ", "--where", "repo=b", "--project", "b").stdout
+    assert [repo for repo in "abc" if f"suits {repo}" in block] == ["b"]
+    assert "is not KEY=VALUE" in cli("search", "RQ", "--where", "repo").stderr

@@ -44,7 +44,7 @@ def test_every_command_method_and_relation_is_documented():
     assert [name for name in RULES if f"`{name}`" not in read("docs/model.md")] == []
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/library.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/library.md", "docs/applications.md"])
 def test_the_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (example,) = blocks(page, "python")

@@ -187,3 +187,32 @@ def test_an_option_in_the_query_that_belongs_in_the_body_erases_nothing(http):
     refused = http.post("/v1/scopes/maya/forget?dry_run=true", json={"message": "a"})
     assert refused.status_code == 422 and "dry_run" in refused.text
     assert len(http.get("/v1/scopes/maya/messages").json()["items"]) == 1
+
+
+def test_a_read_over_several_scopes_needs_a_key_for_each(locked):
+    for scope in ("maya", "team%2Fa", "team%2Fb"):
+        locked.post(f"/v1/scopes/{scope}/facts", json=FACT, headers=ADMIN)
+    needed = {
+        "query": "Maya",
+        "question": "Where does Maya live?",
+        "entity": "Maya",
+        "a": "Maya",
+        "b": "Lisbon",
+    }
+    schema, tried = locked.get("/openapi.json").json(), 0
+    for path, operations in schema["paths"].items():
+        names = {one["name"] for one in operations.get("get", {}).get("parameters", ())}
+        for method in operations if "scopes" in names else ():
+            if method == "post" and not operations[method]["operationId"].startswith("post_"):
+                continue
+            for scopes, status in ((["team/a", "team/b"], 200), (["team/a", "maya"], 403)):
+                given = {name: needed[name] for name in names & needed.keys()} | {"scopes": scopes}
+                arguments = {"params" if method == "get" else "json": given}
+                answer = locked.request(
+                    method, path.replace("{scope}", "team%2Fa"), headers=TEAM, **arguments
+                )
+                assert answer.status_code == status, (method, path, answer.text)
+            tried += 1
+    assert tried == 14
+    found = locked.get("/v1/scopes/team%2Fa/facts?scopes=team/a&scopes=team/b", headers=TEAM).json()
+    assert [fact["scope"] for fact in found["items"]] == ["team/a", "team/b"]

@@ -15,8 +15,8 @@ from mcp import Client, StdioServerParameters
 from graphmem import AsyncMemory, InputError, Memory
 
 
-def over_mcp(tmp_path, conversation):
-    arguments = ["-m", "graphmem", "mcp", "--url", str(tmp_path / "store.db"), "--me", "Maya"]
+def over_mcp(tmp_path, conversation, *options):
+    arguments = ["-m", "graphmem", "mcp", "--url", str(tmp_path / "store.db"), "--me", "Maya", *options]
     server = StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
 
     async def run():
@@ -63,6 +63,59 @@ def test_an_agent_states_facts_sees_what_they_displace_and_cannot_revive_one_by_
         assert "Added: Maya lives_in Paris (2018" in await call("undo", report=report)
 
     over_mcp(tmp_path, conversation)
+
+
+def test_an_agent_states_a_batch_and_merges_splits_and_pins(tmp_path):
+    facts = [
+        {"subject": "Bob", "relation": "works_at", "object": "Acme"},
+        {"subject": "Robert", "relation": "age", "value": 40},
+        {"subject": "me", "relation": "rent", "value": "900.50", "value_type": "decimal"},
+    ]
+
+    async def conversation(_client, call):
+        assert "row 4: " in await call("state_facts", refused=True, facts=[*facts, facts[2] | {"value": "x"}])
+        assert "Added: Maya rent 900.50" in await call("state_facts", facts=facts)
+        await call("state_fact", subject="Robert", relation="age", value=41)
+        assert "row 2: That no longer holds" in await call("state_facts", refused=True, facts=facts)
+        assert "Merged." in await call("merge", entity="Bob", into="Robert")
+        assert "Robert works_at Acme" in await call("timeline", subject="Bob")
+        await call("split", entity="Robert", name="Bob")
+        job = re.search(r"Bob works_at Acme.*\[(f\w+)\]", await call("timeline", subject="Bob"))[1]
+        await call("pin", fact=job)
+        with Memory(tmp_path / "store.db") as memory:
+            assert job in memory.profile().fact_ids
+            await call("pin", fact=job, pinned=False)
+            assert job not in memory.profile().fact_ids
+            assert [fact.value for fact in memory.timeline("Robert", "age")] == [40, 41]
+        await call("merge", refused=True, entity="Nobody", into="Robert")
+
+    over_mcp(tmp_path, conversation)
+
+
+def test_an_agent_filters_by_metadata_and_reads_only_the_scopes_that_it_was_given(tmp_path):
+    with Memory(tmp_path / "store.db") as memory:
+        for scope, tool in (("team", "Postgres"), ("private", "Oracle")):
+            memory.in_scope(scope).add_fact("Maya", "uses", tool)
+
+    async def conversation(_client, call):
+        for repo in "ab":
+            await call("remember", text=f"The queue is slow in {repo}.", metadata={"repo": repo})
+        found = await call("search", query="queue", where={"repo": "b"}, kind="message")
+        assert ('{"repo": "b"}] The queue' in found, "slow in a" in found) == (True, False)
+        assert "slow in a" not in await call("recall", query="queue", where={"repo": "b"}, project="b")
+        lines = await call("timeline", subject="Maya")
+        assert ("[team] Maya uses Postgres" in lines, "Oracle" in lines) == (True, False)
+        assert "Postgres" not in await call("timeline", subject="Maya", scopes=["default"])
+        for tool, name in {
+            "recall": "query",
+            "search": "query",
+            "ask": "question",
+            "timeline": "subject",
+        }.items():
+            refusal = await call(tool, refused=True, scopes=["team", "private"], **{name: "Maya"})
+            assert "only these scopes" in refusal
+
+    over_mcp(tmp_path, conversation, "--also-read", "team")
 
 
 def test_an_agent_remembers_recalls_and_forgets_without_relearning_its_recall(tmp_path):

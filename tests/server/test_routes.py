@@ -184,7 +184,8 @@ def test_an_export_restores_and_leaves_no_file_behind(told, tmp_path, monkeypatc
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     archive = {"file": told.get(f"{MAYA}/export").content}
     assert told.post("/v1/scopes/copy/restore", files=archive).json()["messages"] == 3
-    assert told.get("/v1/scopes/copy/timeline").json() == get(told, "timeline")
+    copied = told.get("/v1/scopes/copy/timeline").text
+    assert copied.replace('"scope":"copy"', '"scope":"maya"') == told.get(f"{MAYA}/timeline").text
     assert "Lisbon" in told.get(f"{MAYA}/export?format=markdown").text
     refused = told.post("/v1/scopes/other/restore", files={"file": b"no archive"})
     assert (refused.status_code, str(tmp_path) in refused.text) == (422, False)
@@ -253,3 +254,38 @@ def test_a_scopes_time_zone_is_set_and_used(http):
     assert "since 2024-06-17" in get(http, "profile")["text"]
     for refused in ({"tz": "Mars/Olympus"}, {"tz": "UTC", "ontology": "ontology.toml"}):
         assert http.post(f"{MAYA}/settings", json=refused).is_client_error
+
+
+def test_metadata_is_stored_and_filters_by_query_and_by_body(http):
+    said = [{"id": repo, "text": "We went with RQ.", "metadata": {"repo": repo}} for repo in ("a", "b")]
+    http.post("/v1/scopes/maya/messages", json={"messages": said})
+    upload = {"file": ("c.jsonl", '{"id": "c", "text": "RQ it is."}')}
+    http.post("/v1/scopes/maya/ingest", params={"metadata": '{"repo": "c"}'}, files=upload)
+    found = http.get("/v1/scopes/maya/messages", params={"where": '{"repo": ["b", "c"]}'}).json()["items"]
+    assert {one["id"]: one["metadata"] for one in found} == {"b": {"repo": "b"}, "c": {"repo": "c"}}
+    asked = {"query": "RQ", "where": {"repo": "a"}}
+    hits = http.post("/v1/scopes/maya/search", json={**asked, "kind": "message"}).json()["items"]
+    assert [hit["id"] for hit in hits] == ["a"]
+    assert http.post("/v1/scopes/maya/context", json={**asked, "project": "a"}).json()["message_ids"] == ["a"]
+    refused = http.get("/v1/scopes/maya/facts?where=repo")
+    assert (refused.status_code, "a JSON object" in refused.text) == (422, True)
+
+
+def test_a_batch_of_typed_facts_is_stored_whole_or_not_at_all(http):
+    values = [
+        (40, "integer"),
+        (True, "boolean"),
+        ("19.90", "decimal"),
+        ("2025-03-01", "date"),
+        ("40", "text"),
+    ]
+    facts = [
+        {"subject": "Acme", "relation": f"r{n}", "value": v, "value_type": t}
+        for n, (v, t) in enumerate(values)
+    ]
+    refused = http.post("/v1/scopes/maya/facts/batch", json={"facts": [*facts, facts[0] | {"value": "x"}]})
+    assert refused.json()["error"]["message"] == "row 6: the value 'x' is not of the type integer"
+    report = http.post("/v1/scopes/maya/facts/batch", json={"facts": facts}).json()
+    found = http.get("/v1/scopes/maya/facts").json()["items"]
+    assert [(fact["value"], fact["value_type"]) for fact in found] == values
+    assert http.post("/v1/scopes/maya/undo", json={"report": report["id"]}).json()["facts_ended"] == 5

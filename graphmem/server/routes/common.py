@@ -1,5 +1,6 @@
 """Arguments, pages and responses that routes share."""
 
+import json
 import shutil
 import tempfile
 from collections.abc import AsyncIterator, Sequence
@@ -10,9 +11,10 @@ from typing import Annotated, Any, Generic, TypeVar
 import msgspec
 from fastapi import APIRouter, Depends, HTTPException, Request, Response, Security, UploadFile
 from fastapi.security import HTTPBearer
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from graphmem.server.errors import DOCUMENTED
+from graphmem.server.guard import require_access
 
 T = TypeVar("T")
 
@@ -21,6 +23,17 @@ LARGEST_PAGE = 10_000
 Time = Annotated[str, Field(description="An ISO 8601 date or time.", examples=["2024-07-01"])]
 Count = Annotated[int, Field(ge=0, le=LARGEST_PAGE)]
 Size = Annotated[int, Field(ge=0, le=10**6)]
+
+
+def _from_json(given: object) -> object:
+    try:
+        return json.loads(given) if isinstance(given, str) else given
+    except (ValueError, RecursionError):
+        raise ValueError('it must be a JSON object, as {"repo": "billing"}') from None
+
+
+JsonObject = Annotated[dict[str, Any] | None, BeforeValidator(_from_json)]
+"""In a URL it is written as JSON."""
 
 
 async def _known_parameters(request: Request) -> None:
@@ -60,6 +73,23 @@ class Arguments(BaseModel):
     def given(self, *but: str) -> dict[str, Any]:
         """What is left out keeps the library's default."""
         return self.model_dump(exclude_none=True, exclude=set(but))
+
+
+class Across(Arguments):
+    """`given` leaves `scopes` out, so that a route cannot pass them on unchecked."""
+
+    scopes: list[str] | None = Field(
+        None, exclude=True, description="Read these in place of the path's scope. The key must reach each."
+    )
+
+    def permitted(self, request: Request) -> list[str] | None:
+        for scope in self.scopes or ():
+            require_access(request.state.grant, scope, writing=False)
+        return self.scopes
+
+
+class Filtering(Across):
+    where: JsonObject = Field(None, description="Metadata that a message must have. A list means any of it.")
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,20 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from fastapi import Query, Response
+from fastapi import Query, Request, Response
 
 from graphmem import Change, Connection, Entity, Results, Subgraph
-from graphmem.server.routes.common import Clocks, Count, Json, Knowledge, Page, Paging, Period, api_router
+from graphmem.server.routes.common import (
+    Across,
+    Clocks,
+    Count,
+    Json,
+    Knowledge,
+    Page,
+    Paging,
+    Period,
+    api_router,
+)
 from graphmem.server.service import Reads
 
 router = api_router("exploring")
@@ -14,25 +24,25 @@ router = api_router("exploring")
 _GRAPHML = "application/graphml+xml"
 
 
-class ChangesQuery(Knowledge, Period):
+class ChangesQuery(Knowledge, Period, Across):
     entity: str | None = None
     relation: str | None = None
     limit: Count | None = None
 
 
-class RelatedQuery(Clocks, Period):
+class RelatedQuery(Clocks, Period, Across):
     entity: str
     depth: Count | None = None
     limit: Count | None = None
 
 
-class PathQuery(Clocks, Period):
+class PathQuery(Clocks, Period, Across):
     a: str
     b: str
     depth: Count | None = None
 
 
-class EntitiesQuery(Paging, Clocks, Period):
+class EntitiesQuery(Paging, Clocks, Period, Across):
     type: str | None = None
     name: str | None = None
     mentioned_by: str | None = None
@@ -51,28 +61,28 @@ class Entities(Page[Entity]):
 
 
 @router.get("/changes", response_model=Results[Change])
-def changes(memory: Reads, query: Annotated[ChangesQuery, Query()]) -> Json:
+def changes(request: Request, memory: Reads, query: Annotated[ChangesQuery, Query()]) -> Json:
     """What began, ended, happened or was corrected in a period: the last `limit` changes, oldest first."""
-    return Json(memory.changes(**query.given()))
+    return Json(memory.changes(**query.given(), scopes=query.permitted(request)))
 
 
 @router.get("/related", response_model=Results[Connection])
-def related(memory: Reads, query: Annotated[RelatedQuery, Query()]) -> Json:
+def related(request: Request, memory: Reads, query: Annotated[RelatedQuery, Query()]) -> Json:
     """The entities within `depth` edges, nearest first, each with a chain of facts that held together."""
-    return Json(memory.related(**query.given_during()))
+    return Json(memory.related(**query.given_during(), scopes=query.permitted(request)))
 
 
 @router.get("/path", response_model=Results[Connection])
-def path(memory: Reads, query: Annotated[PathQuery, Query()]) -> Json:
+def path(request: Request, memory: Reads, query: Annotated[PathQuery, Query()]) -> Json:
     """The shortest chains of facts from `a` to `b` that held together."""
-    return Json(memory.path(**query.given_during()))
+    return Json(memory.path(**query.given_during(), scopes=query.permitted(request)))
 
 
 @router.get("/entities", response_model=Entities)
-def entities(memory: Reads, query: Annotated[EntitiesQuery, Query()]) -> Json:
+def entities(request: Request, memory: Reads, query: Annotated[EntitiesQuery, Query()]) -> Json:
     """Entities, the most prominent first. `name` is the start of any word of any alias."""
     end = query.offset + query.limit
-    found = memory.entities(**query.given(), limit=end)
+    found = memory.entities(**query.given(), limit=end, scopes=query.permitted(request))
     more = found.truncated and len(found) == end
     return Json(Entities(list(found.items[query.offset :]), end if more else None, found.truncated))
 

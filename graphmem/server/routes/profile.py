@@ -3,11 +3,11 @@
 from operator import methodcaller
 from typing import Annotated
 
-from fastapi import Query
+from fastapi import Query, Request
 from pydantic import Field
 
 from graphmem import Note, Profile
-from graphmem.server.routes.common import Arguments, Json, Page, Paging, Size, Time, api_router
+from graphmem.server.routes.common import Across, Arguments, Json, Page, Paging, Size, Time, api_router
 from graphmem.server.service import Reads, Writes
 
 router = api_router("standing")
@@ -22,7 +22,7 @@ class Pin(Arguments):
     fact: str = Field(description="A fact's id.")
 
 
-class NotesQuery(Paging):
+class NotesQuery(Paging, Across):
     name: str | None = None
     at: Time | None = None
 
@@ -61,9 +61,9 @@ async def unpin(tasks: Writes, body: Pin) -> None:
 
 
 @router.get("/notes", response_model=Page[Note])
-def notes(memory: Reads, query: Annotated[NotesQuery, Query()]) -> Json:
+def notes(request: Request, memory: Reads, query: Annotated[NotesQuery, Query()]) -> Json:
     """All notes, or the one with this `name`; as they are, or as they were `at` a time."""
-    return query.page(memory.notes(**query.given()))
+    return query.page(memory.notes(**query.given(), scopes=query.permitted(request)))
 
 
 @router.post("/notes", response_model=Note)

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import Query
+from fastapi import Query, Request
 from pydantic import Field
 
 from graphmem import Backlog, Explanation, Fact, Message
@@ -10,6 +10,7 @@ from graphmem.server.routes.common import (
     Arguments,
     Clocks,
     Count,
+    Filtering,
     Json,
     Knowledge,
     Page,
@@ -23,7 +24,7 @@ from graphmem.server.service import Reads
 router = api_router("reading")
 
 
-class TimelineQuery(Paging, Clocks):
+class TimelineQuery(Paging, Clocks, Filtering):
     subject: str | None = None
     relation: str | None = None
     object: str | None = None
@@ -37,7 +38,7 @@ class WhyQuery(Knowledge):
     fact: str = Field(description="A fact's id.")
 
 
-class MessagesQuery(Paging, Period):
+class MessagesQuery(Paging, Period, Filtering):
     session: str | None = None
     speaker: str | None = None
 
@@ -48,15 +49,15 @@ class ConversationQuery(Arguments):
 
 
 @router.get("/facts", response_model=Page[Fact])
-def facts(memory: Reads, query: Annotated[FactsQuery, Query()]) -> Json:
+def facts(request: Request, memory: Reads, query: Annotated[FactsQuery, Query()]) -> Json:
     """The facts that are true `at` a time, by default now, or at any time from `since` to `until`."""
-    return query.page(memory.facts(**query.given_during()))
+    return query.page(memory.facts(**query.given_during(), scopes=query.permitted(request)))
 
 
 @router.get("/timeline", response_model=Page[Fact])
-def timeline(memory: Reads, query: Annotated[TimelineQuery, Query()]) -> Json:
+def timeline(request: Request, memory: Reads, query: Annotated[TimelineQuery, Query()]) -> Json:
     """Facts of every status, in time order."""
-    return query.page(memory.timeline(**query.given()))
+    return query.page(memory.timeline(**query.given(), scopes=query.permitted(request)))
 
 
 @router.get("/why", response_model=Explanation)
@@ -66,9 +67,11 @@ def why(memory: Reads, query: Annotated[WhyQuery, Query()]) -> Json:
 
 
 @router.get("/messages", response_model=Page[Message])
-def messages(memory: Reads, query: Annotated[MessagesQuery, Query()]) -> Json:
+def messages(request: Request, memory: Reads, query: Annotated[MessagesQuery, Query()]) -> Json:
     """Stored messages, oldest first."""
-    return query.page_from(memory.messages(**query.given(), offset=query.offset, limit=query.limit + 1))
+    scopes = query.permitted(request)
+    found = memory.messages(**query.given(), offset=query.offset, limit=query.limit + 1, scopes=scopes)
+    return query.page_from(found)
 
 
 @router.get("/conversation", response_model=Page[Message])

@@ -5,17 +5,28 @@ from operator import methodcaller
 from typing import Annotated, Literal
 
 from anyio import to_thread
-from fastapi import Query
+from fastapi import Query, Request
 from pydantic import Field
 
 from graphmem import Answer, Context, Digest, Hit
-from graphmem.server.routes.common import Arguments, Count, Json, Page, Period, Size, Time, api_router, whole
+from graphmem.server.routes.common import (
+    Arguments,
+    Count,
+    Filtering,
+    Json,
+    Page,
+    Period,
+    Size,
+    Time,
+    api_router,
+    whole,
+)
 from graphmem.server.service import Reads, ReadsLong, Writes
 
 router = api_router("recall")
 
 
-class Search(Arguments):
+class Search(Filtering):
     query: str
     limit: Count = 10
     kind: Literal["message", "fact", "entity"] | None = None
@@ -24,15 +35,16 @@ class Search(Arguments):
     now: Time | None = None
 
 
-class Recall(Arguments):
+class Recall(Filtering):
     query: str = ""
     budget: Size = Field(1000, description="Tokens.")
     deadline: float | None = Field(None, ge=0, le=3600, description="Seconds.")
     now: Time | None = None
     speaker: str | None = Field(None, description="The user whose standing facts it opens with.")
+    project: str | None = Field(None, description='Which project "the project" is.')
 
 
-class Question(Arguments):
+class Question(Filtering):
     question: str
     now: Time | None = None
     speaker: str | None = Field(None, description='Who "I" is.')
@@ -54,40 +66,40 @@ class Reindexed:
 
 
 @router.get("/search", response_model=Page[Hit])
-def search(memory: Reads, query: Annotated[Search, Query()]) -> Json:
+def search(request: Request, memory: Reads, query: Annotated[Search, Query()]) -> Json:
     """The messages, facts and entities that match best, or those of one `kind`."""
-    return whole(memory.search(**query.given()))
+    return whole(memory.search(**query.given(), scopes=query.permitted(request)))
 
 
 @router.post("/search", response_model=Page[Hit])
-def post_search(memory: Reads, body: Search) -> Json:
+def post_search(request: Request, memory: Reads, body: Search) -> Json:
     """The same, with the query kept out of the URL."""
-    return search(memory, body)
+    return search(request, memory, body)
 
 
 @router.get("/context", response_model=Context)
-def context(memory: Reads, query: Annotated[Recall, Query()]) -> Json:
+def context(request: Request, memory: Reads, query: Annotated[Recall, Query()]) -> Json:
     """A fenced block for a prompt: standing facts, then what bears on the query."""
-    return Json(memory.context(**query.given()))
+    return Json(memory.context(**query.given(), scopes=query.permitted(request)))
 
 
 @router.post("/context", response_model=Context)
-def post_context(memory: Reads, body: Recall) -> Json:
+def post_context(request: Request, memory: Reads, body: Recall) -> Json:
     """The same, with the query kept out of the URL."""
-    return context(memory, body)
+    return context(request, memory, body)
 
 
 @router.get("/ask", response_model=Answer)
-async def ask(tasks: ReadsLong, query: Annotated[Question, Query()]) -> Json:
+async def ask(request: Request, tasks: ReadsLong, query: Annotated[Question, Query()]) -> Json:
     """Answer in English or Chinese, with evidence, or say that the answer is not known."""
-    task = methodcaller("ask", **query.given())
+    task = methodcaller("ask", **query.given(), scopes=query.permitted(request))
     return Json(await (tasks.run(task) if query.use_llm else to_thread.run_sync(task, tasks.memory)))
 
 
 @router.post("/ask", response_model=Answer)
-async def post_ask(tasks: ReadsLong, body: Question) -> Json:
+async def post_ask(request: Request, tasks: ReadsLong, body: Question) -> Json:
     """The same, with the question kept out of the URL."""
-    return await ask(tasks, body)
+    return await ask(request, tasks, body)
 
 
 @router.get("/digest", response_model=Digest)

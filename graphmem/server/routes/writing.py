@@ -9,7 +9,8 @@ from fastapi import Query, UploadFile
 from pydantic import BaseModel, Field, StrictBool, StrictInt, model_validator
 
 from graphmem import IngestReport, Memory, Report
-from graphmem.server.routes.common import Arguments, Json, Scratch, Time, api_router, save
+from graphmem.model.records import ValueType
+from graphmem.server.routes.common import Arguments, Json, JsonObject, Scratch, Time, api_router, save
 from graphmem.server.service import Writes
 
 router = api_router("writing")
@@ -26,6 +27,7 @@ class NewMessage(BaseModel):
     time: Time | None = None
     id: str | StrictInt | None = None
     session: str | StrictInt | None = None
+    metadata: dict[str, Any] | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -48,6 +50,7 @@ class IngestQuery(Arguments):
     format: str | None = None
     me: str | None = None
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    metadata: JsonObject = Field(None, description="Stored with each message.")
     dry_run: bool = False
     estimate: bool = False
 
@@ -62,9 +65,14 @@ class Statement(Arguments):
 class NewFact(Statement):
     subject: str
     relation: str
+    value_type: ValueType | None = Field(None, description="Converts `value`: a date, say, comes as text.")
     valid_from: Time | None = None
     valid_to: Time | None = None
     alongside: bool = False
+
+
+class NewFacts(Arguments):
+    facts: list[NewFact] = Field(max_length=10_000, fail_fast=True)
 
 
 class Correction(Statement):
@@ -120,6 +128,12 @@ def _ingest(memory: Memory, path: Path, **options: Any) -> IngestReport:
 async def add_fact(tasks: Writes, body: NewFact) -> Json:
     """State a fact about an `object`, which is an entity, or a plain `value`."""
     return Json(await tasks.write(methodcaller("add_fact", **body.given())))
+
+
+@router.post("/facts/batch", response_model=Report)
+async def add_facts(tasks: Writes, body: NewFacts) -> Json:
+    """State many facts, all or none, in one write that `undo` takes back."""
+    return Json(await tasks.run(methodcaller("add_facts", [fact.given() for fact in body.facts])))
 
 
 @router.post("/facts/end", response_model=Report)

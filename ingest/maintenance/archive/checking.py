@@ -13,8 +13,10 @@ from graphmem.ingest.maintenance.archive import Restored
 from graphmem.ingest.maintenance.archive.layout import Archive, is_carried
 from graphmem.ingest.maintenance.consolidation import journal
 from graphmem.model import times
-from graphmem.model.names import MAX_NAME, MAX_TEXT, checked_text, is_entity, relation_name
+from graphmem.model.metadata import checked_metadata
+from graphmem.model.names import MAX_NAME, MAX_TEXT, checked_text, is_entity, relation_name, value_id
 from graphmem.model.notes import NOTE, PAST_NOTE, PIN, pinned_edge, read_note
+from graphmem.model.plain_values import spelled
 from graphmem.model.records import (
     SCOPE_SETTING,
     Claim,
@@ -74,6 +76,8 @@ class Checker:
         match row:
             case MessageRow() if row.position > self._archive.header.messages:
                 raise InputError("a message is past the header's count")
+            case MessageRow():
+                checked_metadata(row.metadata)
             case EntityRow():
                 self._merged_into[row.id] = row.merged_into
             case Claim() | FactRow() | Support() if row.relation != relation_name(row.relation):
@@ -82,6 +86,8 @@ class Checker:
                 raise InputError("a claim of a value has none")
             case Claim() if row.confidence is not None and not 0 <= row.confidence <= 1:
                 raise InputError("a claim's confidence is not between 0 and 1")
+            case Claim() | FactRow() if row.value_type != "text":
+                _check_value(row)
             case Vector():
                 self._check_vector(row)
             case Item():
@@ -133,6 +139,13 @@ def _needs_entity(row: Record, name: str, value: str) -> bool:
     if name == "object_id":
         return is_entity(value)
     return bool(value) or not isinstance(row, Claim) or is_sure(row.confidence)
+
+
+def _check_value(row: Claim | FactRow) -> None:
+    text = row.value if isinstance(row, Claim) else row.object
+    if text is None or row.object_id != value_id(text):
+        raise InputError("what has a value's type is not that value")
+    spelled(text, row.value_type)
 
 
 def _is_past(moment: datetime | None) -> bool:

@@ -53,7 +53,8 @@ def conflicts(reader: Reader, ontology: Ontology, among: Iterable[Claim]) -> Ite
         rows = sorted((r for r in reader.find(FactRow, *edges) if r.status == "open"), key=lambda r: r.object)
         if len(rows) >= len(doubt.candidates):
             yield Conflict(
-                claim=Evidence._from_claim(doubt.claim), facts=tuple(Entry(row, []).fact() for row in rows)
+                claim=Evidence._from_claim(doubt.claim, reader.scope),
+                facts=tuple(Entry(row, []).fact(reader.scope) for row in rows),
             )
 
 
@@ -80,7 +81,7 @@ def _unsettled(
                     subject=names.get(claim.subject_id, claim.subject or ""),
                     relation=claim.relation,
                     object=names.get(claim.object_id, claim.value),
-                    claim=Evidence._from_claim(claim),
+                    claim=Evidence._from_claim(claim, reader.scope),
                 )
 
 

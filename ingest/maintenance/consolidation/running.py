@@ -86,7 +86,7 @@ class Consolidator:
             if any(writer.get(EntityRow, id=one.id) != one for one in (pair.entity, pair.into)):
                 return None  # someone else got there first
             journal.log(writer, self._run, merged=[pair.entity.id])
-            return merging.merge(writer, self._ontology, pair.entity, pair.into).report()
+            return merging.merge(writer, self._ontology, pair.entity, pair.into).report(writer.scope)
 
         report = self._store.write(self._scope, join)
         return report is not None and bool(self._indexed(report))
@@ -117,7 +117,7 @@ class Consolidator:
         journal.save_progress(writer, structs.replace(reached, waiting=waiting))
         difference = observations.store(writer, self._ontology, claims)
         journal.log(writer, self._run, inferred=[c.id for entry in difference.added for c in entry.claims])
-        return difference.report()
+        return difference.report(self._scope)
 
     def _indexed(self, report: Report) -> Report:
         Indexer(self._settings.embedder).index_facts(self._store, self._scope, self._ontology, report.added)
@@ -144,9 +144,9 @@ def _undo(writer: Writer, ontology: Ontology) -> Report:
     if run is None:
         raise NotFoundError("there is no consolidation to undo")
     inferred = writer.find(Claim, *({"id": one} for one in run.inferred))
-    report = storing.record(writer, ontology, withdrawn=inferred).report()
+    report = storing.record(writer, ontology, withdrawn=inferred).report(writer.scope)
     for identifier in reversed(run.merged):
         entity = writer.get(EntityRow, id=identifier)
         if entity and entity.merged_into:
-            report = storing.combine(report, merging.unmerge(writer, ontology, entity).report())
+            report = storing.combine(report, merging.unmerge(writer, ontology, entity).report(writer.scope))
     return report

@@ -88,8 +88,8 @@ class Eraser:
             entities=len(entities),
             note_entries=entries,
             warnings=tuple(leftovers(writer, target.sought)),
-            sample_messages=tuple(map(Message._from_row, messages[:SAMPLE])),
-            sample_facts=tuple(Entry(row, []).fact() for row in facts[:SAMPLE]),
+            sample_messages=tuple(Message._from_row(row, writer.scope) for row in messages[:SAMPLE]),
+            sample_facts=tuple(Entry(row, []).fact(writer.scope) for row in facts[:SAMPLE]),
             sample_entities=tuple(sorted(entity.name for entity in entities)[:SAMPLE]),
         )
         return Outcome(erasure, unindexed, unread)

@@ -67,7 +67,7 @@ def forget(store: Store, scope: str, settings: Settings, request: Request, *, dr
     try:
         Indexer(settings.embedder).index_facts(store, scope, settings.ontology, outcome.unindexed)
         if outcome.unread:  # adding a message that is stored and queued extracts it
-            again = [new_message(Message._from_row(row)) for row in outcome.unread]
+            again = [new_message(Message._from_row(row, scope)) for row in outcome.unread]
             warnings += Pipeline(store, scope, settings).add(again, wait=True).warnings
     except (ModelError, StoreError) as error:
         warnings += (f"it is erased, but run `graphmem process` and `graphmem reindex`: {error}",)

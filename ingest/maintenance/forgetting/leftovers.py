@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from graphmem.ingest.maintenance.forgetting.wording import Spellings
+from graphmem.model.metadata import strings
 from graphmem.model.notes import NOTE, PAST_NOTE
 from graphmem.model.records import AliasRow, Claim, EntityRow, FactRow, Item, Mention, MessageRow
 from graphmem.stores import Reader
@@ -22,7 +23,7 @@ def leftovers(reader: Reader, names: set[str], *, parts_too: bool = True) -> Ite
     theirs = {m.message_id for m in reader.find(Mention, *({"entity_id": one} for one in entities))}
     messages, partly = [], []
     for row in reader.scan(MessageRow):
-        text = "\n".join((row.text, row.speaker, row.session, row.id))
+        text = "\n".join((row.text, row.speaker, row.session, row.id, *row.metadata, *strings(row.metadata)))
         if row.id not in theirs and whole.may_be_in(text):
             messages.append(row.id)
         elif row.id not in theirs and parts.may_be_in(text):

@@ -11,7 +11,7 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from graphmem.ingest.facts.appending import is_plain, last_asserted
+from graphmem.ingest.facts.appending import is_plain, last_asserted, restates
 from graphmem.ingest.facts.storing import Difference, compare
 from graphmem.model.names import fold, is_entity
 from graphmem.model.ontology import Ontology
@@ -158,7 +158,7 @@ class Replay:
         if self._inferring or not all(map(self._can_append, news)):
             return False
         edges = list(map(self._ties.edge, news))
-        if all(edge in rows.open for edge in edges):
+        if all(map(restates, news, map(rows.open.get, edges))):
             links = (Support(rows.open[e].id, c.id, *e, moment) for e, c in zip(edges, news, strict=True))
             difference = Difference(new=list(links))
         elif self._end_together:

@@ -28,7 +28,7 @@ def survey(reader: Reader) -> Erasure:
         facts=len({row.id for row in reader.scan(FactRow, history=True)}),
         entities=reader.count(EntityRow),
         note_entries=sum(len(note.body["entries"]) for note in reader.find(Item, {"kind": NOTE})),
-        sample_messages=tuple(map(Message._from_row, first)),
+        sample_messages=tuple(Message._from_row(row, reader.scope) for row in first),
         sample_entities=tuple(entity.name for entity in islice(reader.scan(EntityRow), SAMPLE)),
     )
 

@@ -13,6 +13,7 @@ from graphmem.ingest.maintenance.forgetting.wording import (
     unaccented,
 )
 from graphmem.ingest.pipeline.intake import TOMBSTONE, tombstone
+from graphmem.model.metadata import strings
 from graphmem.model.names import checked_name, fold
 from graphmem.model.notes import NOTE
 from graphmem.model.records import AliasRow, Claim, EntityRow, Item, Mention, MessageRow
@@ -135,5 +136,5 @@ def _messages_about(reader: Reader, ids: set[str], names: Spellings, namesakes: 
         for row in reader.scan(MessageRow)
         if row.id in linked
         or (directory.speaker(row.speaker, row.id).id in ids and (row.id, fold(row.speaker)) not in split_off)
-        or (row.id not in about_others and names.named_in(row.text))
+        or (row.id not in about_others and names.named_in("\n".join([row.text, *strings(row.metadata)])))
     ]
