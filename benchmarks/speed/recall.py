@@ -8,6 +8,7 @@ from datetime import timedelta
 from functools import cache
 
 import numpy as np
+from msgspec.structs import replace
 
 from benchmarks.speed import versus
 from benchmarks.speed.bench import Bench, DataSet
@@ -22,6 +23,7 @@ from graphmem.stores import Writer
 
 WORDS = " ".join(SMALL_TALK["en"]).split()
 MESSAGES_A_FACT = 10
+REPOS = 10
 STANDING_FACTS = 300
 
 
@@ -46,7 +48,8 @@ def data_sets(bench: Bench) -> list[DataSet]:
         for n in numbers:
             picks, said = chance.sample(range(len(texts)), 3), START + timedelta(minutes=10 * n)
             text = " ".join(texts[pick] for pick in picks)
-            rows.append(MessageRow(f"m{n}", text, name(n % 2), "user", said, f"s{n // SESSION}", n + 1, said))
+            row = MessageRow(f"m{n}", text, name(n % 2), "user", said, f"s{n // SESSION}", n + 1, said)
+            rows.append(replace(row, metadata={"repo": n // SESSION % REPOS, "request": f"r{n}"}))
             vectors.append(Vector("message", f"m{n}", pack(np.vstack([matrix[picks].sum(0), matrix[picks]]))))
 
         def write(writer: Writer) -> None:
@@ -57,7 +60,8 @@ def data_sets(bench: Bench) -> list[DataSet]:
         memory._write(write)
 
     return [
-        DataSet("messages", store, bench.scaled(100_000), fill, page_cache="2g") for store in bench.stores
+        DataSet("tagged-messages", store, bench.scaled(100_000), fill, page_cache="2g")
+        for store in bench.stores
     ]
 
 
@@ -77,6 +81,12 @@ def _measure(bench: Bench, store: str, url: str, memory: Memory) -> Iterator[Fig
     def context(query: str) -> None:
         required(memory.context(query).text, query)
 
+    def search_where(query: str) -> None:
+        required(memory.search(query, where={"repo": 0}), query)
+
+    def context_where(query: str) -> None:
+        required(memory.context(query, where={"repo": 0}).text, query)
+
     memory.add([_liking(number) | {"id": f"liking{number}"} for number in range(STANDING_FACTS)])
     command = [sys.executable, "-m", "graphmem", "search", QUERIES[0], "--url", url]
     took = milliseconds(subprocess.check_output, command)
@@ -85,7 +95,7 @@ def _measure(bench: Bench, store: str, url: str, memory: Memory) -> Iterator[Fig
     yield Figure("the scope's index in memory", store, memory._searcher().index().bytes / 2**20, "MB")
     queries = QUERIES[: bench.scaled(len(QUERIES))]
     _times(context, queries[:10], write)
-    for call in (search, context):
+    for call in (search, context, search_where, context_where):
         _times(call, queries)
         for when, before in (("", None), (" straight after a write", write)):
             times = _times(call, queries * 2, before)
@@ -93,9 +103,9 @@ def _measure(bench: Bench, store: str, url: str, memory: Memory) -> Iterator[Fig
             yield Figure(f"{call.__name__}{when}, p95", store, times.p95, "ms", at_most=50)
 
 
-def _liking(number: int) -> dict[str, str]:
+def _liking(number: int) -> dict[str, object]:
     """A fact about the user, which `context` has to weigh on every call."""
-    return {"speaker": name(0), "text": f"I really like {name(5000 + number)}."}
+    return {"speaker": name(0), "text": f"I really like {name(5000 + number)}.", "metadata": {"repo": 0}}
 
 
 def _times(

@@ -79,7 +79,7 @@ def _as_text(value: str | float) -> str:
     """A command line or a URL cannot tell 42 from "42", so no filter does."""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return value if isinstance(value, str) else json.dumps(value)
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def _items(given: object, what: str) -> Iterator[tuple[str, object]]:
