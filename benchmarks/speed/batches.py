@@ -12,7 +12,7 @@ from benchmarks.speed.chat import name
 from benchmarks.speed.figures import Figure, milliseconds
 from graphmem import Memory
 
-SINGLE, BATCH, ROUNDS = 200, 2000, 3
+SINGLE, BATCH, ROUNDS = 100, 2000, 3
 Row = dict[str, Any]
 
 
@@ -34,7 +34,16 @@ def employee(number: int) -> Row:
     return {"subject": name(number), "relation": "works_at", "object": f"Company {number % 50}"}
 
 
-SHAPES: dict[str, Callable[[int], Row]] = {"five facts a subject": account, "one fact a subject": employee}
+def contact(number: int) -> Row:
+    """Nothing repeats, so the embedder reads it all."""
+    return {"subject": name(number), "relation": "email", "value": f"{name(number).lower()}@example.com"}
+
+
+SHAPES: dict[str, Callable[[int], Row]] = {
+    "five facts a subject": account,
+    "one fact a subject": employee,
+    "one text a subject": contact,
+}
 
 
 def measure(bench: Bench) -> Iterator[Figure]:
