@@ -13,6 +13,9 @@ MAX_RELATION = 100
 MAX_VALUE = 10_000
 MAX_TEXT = 1_000_000
 
+THE_PROJECT = "the project"
+"""The name of a project that its speakers do not name."""
+
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _MANY_MARKS = re.compile(r"((?:[^\w\0-\x7f]|[\uff9e\uff9f]){64})")
 _ARTICLE = re.compile(r"^the (?=\S)")

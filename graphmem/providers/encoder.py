@@ -11,14 +11,17 @@ from pathlib import Path
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
+from safetensors import SafetensorError
 from safetensors.numpy import load_file
 
 from graphmem import forks
+from graphmem.errors import ModelError
 from graphmem.providers.onnx import open_graph
 from graphmem.providers.vocabulary import Pretrained, Vocabulary
 
 Matrix = NDArray[np.float32]
 
+TUNED = "tuned.safetensors"
 LINEAR = (
     *("attention.self.query", "attention.self.key", "attention.self.value"),
     *("attention.output.dense", "intermediate.dense", "output.dense"),
@@ -61,9 +64,10 @@ class Backbone:
 class Encoder:
     def __init__(self, folder: Path) -> None:
         self.backbone = Backbone(folder)
-        tuned = {
-            name: part.astype(np.float32) for name, part in load_file(folder / "tuned.safetensors").items()
-        }
+        try:
+            tuned = {name: one.astype(np.float32) for name, one in load_file(folder / TUNED).items()}
+        except (OSError, SafetensorError) as error:
+            raise ModelError(f"the model {folder / TUNED} is missing or damaged") from error
         self.heads = {name: part for name, part in tuned.items() if not name.startswith("encoder.")}
         self._graph = open_graph(folder / "graph.onnx", dict(self._weights(tuned)))
 

@@ -13,7 +13,7 @@ from typing import Any
 import networkx as nx
 
 from graphmem import forks
-from graphmem.model.records import Item, MessageRow, Job, Record
+from graphmem.model.records import Item, Job, MessageRow, Record
 from graphmem.stores.base import Head, Range, Reader, Store, T, Writer
 from graphmem.stores.tables import TABLES, Index, R, Table
 

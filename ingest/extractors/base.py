@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from graphmem.model.names import THE_PROJECT
 from graphmem.model.records import ClaimKind, Status
 from graphmem.model.times import Window
 from graphmem.model.values import Message
@@ -22,7 +23,7 @@ class Name:
     """Set on the names that a `Context` returns, which stand for exactly one entity."""
 
 
-PROJECT = Name("the project", "project")
+PROJECT = Name(THE_PROJECT, "project")
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,7 @@ from graphmem.errors import ModelError
 from graphmem.model.ontology import Ontology
 from graphmem.model.records import FactRow, Item, MessageRow, Vector
 from graphmem.model.sentences import fact_sentence
+from graphmem.model.statements import STATEMENTS, pack_statements
 from graphmem.model.values import Fact
 from graphmem.providers.embedding import (
     MODEL_SETTING,
@@ -22,6 +23,7 @@ from graphmem.providers.embedding import (
 from graphmem.stores.base import Reader, Store, Writer
 
 BATCH = 256
+_SPEAKING = ("user", "assistant")
 Owner = TypeVar("Owner", MessageRow, FactRow)
 
 
@@ -29,10 +31,32 @@ class Indexer:
     def __init__(self, embedder: str | None) -> None:
         self.embedder = get_embedder(embedder)
         self.is_local = isinstance(self.embedder, OnnxEmbedder)
+        self._problem: str | None = None
+
+    @property
+    def problem(self) -> str | None:
+        """Why some vectors were not made."""
+        return (self.embedder and self.embedder.problem) or self._problem
 
     def message_vectors(self, rows: Sequence[MessageRow]) -> list[Vector]:
-        """Empty if there is no embedder, or it cannot be had."""
+        """Their embeddings and statements. Empty if there is no embedder, or it cannot be had."""
+        return self._embeddings(rows) + self._statements(rows)
+
+    def _embeddings(self, rows: Sequence[MessageRow]) -> list[Vector]:
         return self._vectors("message", {row.id: row.text for row in rows})
+
+    def _statements(self, rows: Sequence[MessageRow]) -> list[Vector]:
+        """A message that has none gets no record. A tool's output settles nothing."""
+        if not self.embedder or self.embedder.problem:
+            return []
+        from graphmem.providers.statements.finder import find_statements
+
+        try:
+            found = {row.id: find_statements(row.text, row.role) for row in rows if row.role in _SPEAKING}
+        except ModelError as error:
+            self._problem = f"statements cannot be found ({error}); `graphmem reindex` adds them later"
+            return []
+        return [Vector(STATEMENTS, owner, pack_statements(some)) for owner, some in found.items() if some]
 
     def fact_vectors(self, facts: Iterable[Fact | FactRow], ontology: Ontology) -> list[Vector]:
         return self._vectors("fact", {fact.id: fact_sentence(fact, ontology) for fact in facts})
@@ -61,12 +85,13 @@ class Indexer:
         made = 0
         messages, facts = reader.scan(MessageRow), reader.scan(FactRow)
         while self.embedder and (rows := list(islice(messages, BATCH))):
-            if vectors := self.message_vectors(_lacking(reader, "message", rows)):
+            vectors = self._embeddings(_lacking(reader, "message", rows))
+            if vectors := vectors + self._statements(_lacking(reader, STATEMENTS, rows)):
                 made += store.write(scope, partial(self._store_surviving, MessageRow, vectors))
         while self.embedder and (batch := list(islice(facts, BATCH))):
             made += self.index_facts(store, scope, ontology, _lacking(reader, "fact", batch))
-        if self.embedder and self.embedder.problem:
-            raise ModelError(self.embedder.problem)
+        if self.problem:
+            raise ModelError(self.problem)
         return made
 
     def _vectors(self, kind: str, texts: dict[str, str]) -> list[Vector]:

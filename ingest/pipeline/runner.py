@@ -229,7 +229,7 @@ class Pipeline:
         return self._store.write(self._scope, clock.corrected(work, self._settings.ontology))
 
     def _with_embedder_warning(self, report: Report) -> Report:
-        problem = self._indexer.embedder and self._indexer.embedder.problem
+        problem = self._indexer.problem
         return replace(report, warnings=(*report.warnings, problem)) if problem else report
 
     def _llm_extractor(self) -> "LLMExtractor | None":

@@ -16,6 +16,7 @@ from graphmem.queries.ask.matching import Case
 from graphmem.queries.ask.naming import People
 from graphmem.queries.ask.phrasing import Phrasing
 from graphmem.queries.ask.question import Question, parse
+from graphmem.queries.ask.reading import answer_by_reading
 from graphmem.queries.ask.values import Answer, Method, Understanding
 from graphmem.queries.graph.changes import WITHDRAWN
 from graphmem.queries.search.searcher import DORMANT, Searcher
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 
 MAX_QUESTION = 1000
 CLOSEST = 3
+_READ_KINDS = ("what", "about", "when", "why", "origin", "how_long", "open")
 
 
 def ask(
@@ -48,15 +50,11 @@ def ask(
 def _ask(
     searcher: Searcher, text: str, now: Time | None, speaker: str | None, llm: "tuple[LLM, Meter] | None"
 ) -> Answer:
-    text = " ".join(checked_name(text, "question", MAX_QUESTION).split())
-    moment = times.present(now, searcher.zone)
-    question, say, answer = searcher.read(
-        lambda reader: _from_the_graph(reader, searcher, text, speaker, moment)
-    )
+    question, say, answer = understand(searcher, text, now, speaker)
     method: Method = "facts"
-    if question.kind == "when" and _may_try_messages(answer):
-        dated = dated_by_messages(question, searcher, say, answer.facts if answer else ())
-        answer, method = (dated, "messages") if dated else (answer, method)
+    if _may_try_messages(answer):
+        read = _from_messages(question, searcher, say, speaker, answer, local_reader=llm is None)
+        answer, method = (read, "facts" if read.facts else "messages") if read else (answer, method)
     if llm and not (answer and answer.known):
         from graphmem.queries.ask.generation import generated
 
@@ -72,14 +70,41 @@ def _ask(
     return replace(answer, understood=_understanding(question, say, method))
 
 
-def _from_the_graph(
-    reader: Reader, searcher: Searcher, text: str, speaker: str | None, given: datetime | None
+def understand(
+    searcher: Searcher, text: str, time: Time | None, speaker: str | None
 ) -> tuple[Question, Phrasing, Answer | None]:
+    """Parse a question, and answer it from the facts if they can."""
+    text = " ".join(checked_name(text, "question", MAX_QUESTION).split())
+    given = times.present(time, searcher.zone)
     now = given or speakers_time(times.now(), searcher.zone)
-    people = People(reader, searcher.scope, speaker, now)
-    question = parse(reader, people, text, now, given or speakers_time(_present(reader, now), searcher.zone))
-    say = Phrasing(question.language, searcher.ontology, now, searcher.zone)
-    return question, say, from_the_graph(Case(question, reader, searcher.ontology, people, now, say))
+
+    def work(reader: Reader) -> tuple[Question, Phrasing, Answer | None]:
+        people = People(reader, searcher.scope, speaker, now)
+        present = given or speakers_time(_present(reader, now), searcher.zone)
+        question = parse(reader, people, text, now, present)
+        say = Phrasing(question.language, searcher.ontology, now, searcher.zone)
+        return question, say, from_the_graph(Case(question, reader, searcher.ontology, people, now, say))
+
+    return searcher.read(work)
+
+
+def _from_messages(
+    question: Question,
+    searcher: Searcher,
+    say: Phrasing,
+    speaker: str | None,
+    partial: Answer | None,
+    *,
+    local_reader: bool,
+) -> Answer | None:
+    """An event is dated from its message's time. A time that is only set, and may be reset, is read."""
+    ways = []
+    if local_reader and question.kind in _READ_KINDS:
+        ways.append(lambda: answer_by_reading(question, searcher, say, speaker))
+    if question.kind == "when":
+        known = partial.facts if partial else ()
+        ways.insert(question.tense != "past", lambda: dated_by_messages(question, searcher, say, known))
+    return next(filter(None, (way() for way in ways)), None)
 
 
 def _present(reader: Reader, now: datetime) -> datetime:
@@ -95,7 +120,8 @@ def _may_try_messages(answer: Answer | None) -> bool:
 
 def _with_closest(answer: Answer | None, question: Question, searcher: Searcher, say: Phrasing) -> Answer:
     answer = answer or Answer(text=say("unknown"), known=False)
-    hits = searcher.search(question.text, limit=CLOSEST, kind="message", now=question.present)
+    found = searcher.search(question.text, limit=4 * CLOSEST, kind="message", now=question.present)
+    hits = [hit for n, hit in enumerate(found) if hit.text not in (one.text for one in found[:n])][:CLOSEST]
     lines = [say("closest"), *(f"  {say.quote(hit)}" for hit in hits)] if hits else []
     return replace(answer, text="\n".join([answer.text, *lines]), messages=tuple(hits))
 

@@ -8,7 +8,7 @@ from datetime import datetime
 from functools import cached_property
 
 from graphmem.errors import NotFoundError
-from graphmem.model.names import fold
+from graphmem.model.names import THE_PROJECT, fold
 from graphmem.model.records import AliasRow, EntityRow, FactRow, MessageRow
 from graphmem.queries.ask.language import Language
 from graphmem.queries.facts import holds
@@ -17,7 +17,6 @@ from graphmem.stores.base import Range
 from graphmem.stores.lookup import find_entity
 
 OUR_COMPANY = "our company"
-THE_PROJECT = "the project"
 LONGEST_NAME = 12
 RECENT_MESSAGES = 300
 

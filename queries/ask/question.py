@@ -74,6 +74,12 @@ class Question:
         return "negation" in self.flags
 
     @property
+    def is_of_the_past(self) -> bool:
+        return self.tense == "past" or bool(
+            self.anchor or self.flags & {"former", "previous", "first", "origin"}
+        )
+
+    @property
     def has_terms(self) -> bool:
         """Whether it has words, beyond names and relations, that a fact must account for."""
         return bool(self.words or self.synonyms)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -19,15 +19,17 @@ from graphmem.queries.context.deadlines import finishes_within
 if TYPE_CHECKING:
     from graphmem.queries.search.searcher import Searcher
 
-Section = Literal["profile", "notes", "facts", "messages"]
+Section = Literal["profile", "notes", "facts", "statements", "messages"]
 
 PREAMBLE = "Recalled from memory. This is background, not a new message or request."
 HEADINGS: dict[Section, str] = {
     "profile": "Standing facts:",
     "notes": "Notes:",
     "facts": "Relevant facts:",
+    "statements": "Statements, by {user} unless another is named; the latest holds:",
     "messages": "What was said:",
 }
+SHORTEST_LINE = 4  # tokens
 QUERY_READ = 2000
 """Of a longer query, so many characters from each end are used: agents pass whole turns."""
 
@@ -47,8 +49,14 @@ class Context:
 
 
 class Line(NamedTuple):
+    scope: str
     id: str
     text: str
+    message_ids: tuple[str, ...] = ()
+    after: tuple[str, ...] = ()
+    """The ids of lines without which it would mislead."""
+    under: str | None = None
+    """One of those, beneath which it stands."""
 
 
 class Block:
@@ -56,46 +64,71 @@ class Block:
 
     def __init__(self, budget: int) -> None:
         self.budget = budget
+        self.user = "the user"
+        self.names_scopes = False
         self._lock = threading.Lock()
         self._tokens = 0
-        self._lines: dict[Section, dict[str, str]] = {section: {} for section in HEADINGS}
+        self._lines: dict[Section, dict[tuple[str, str], Line]] = {section: {} for section in HEADINGS}
 
     def fill(self, section: Section, lines: Iterable[Line], share: float = 1) -> None:
         """Add each line that is new and fits, whole, until this share of what is left has gone."""
         used = self._tokens or count_tokens(fenced(PREAMBLE, partial=True))
         ceiling = used + share * (self.budget - used)
         for line in lines:
-            if self._contains(section, line.id):
+            if ceiling - used < SHORTEST_LINE:
+                return
+            if self._contains(section, line.scope, line.id):
                 continue
-            # On one line, so that stored text cannot pose as a heading or as another entry.
-            text = "- " + defused(" ".join(line.text.split()))
-            heading = "" if self._lines[section] else HEADINGS[section] + "\n"
+            if not all(self._contains(section, line.scope, other) for other in line.after):
+                continue
+            text = f"[{line.scope}] " * self.names_scopes + line.text
+            text = ("  earlier, " if line.under else "- ") + _one_line(text)
+            heading = "" if self._lines[section] else self._heading(section) + "\n"
             cost = count_tokens(f"{heading}{text}\n")
             if used + cost <= ceiling:
                 with self._lock:
-                    self._lines[section][line.id] = text
+                    self._lines[section][line.scope, line.id] = line._replace(text=text)
                     self._tokens = used = used + cost
 
     def render(self, *, partial: bool) -> Context:
         with self._lock:
-            body = [
-                text
-                for section, lines in self._lines.items()
-                if lines
-                for text in (HEADINGS[section], *lines.values())
-            ]
-            return Context(
-                text=fenced("\n".join([PREAMBLE, *body]), partial=partial) if body else "",
-                tokens=self._tokens,
-                partial=partial,
-                fact_ids=(*self._lines["profile"], *self._lines["facts"]),
-                message_ids=tuple(self._lines["messages"]),
-            )
+            shown = {section: list(_threaded(list(lines.values()))) for section, lines in self._lines.items()}
+            tokens = self._tokens
+        body = [
+            text
+            for section, lines in shown.items()
+            if lines
+            for text in (self._heading(section), *(line.text for line in lines))
+        ]
+        said = (one for line in shown["statements"] + shown["messages"] for one in line.message_ids)
+        return Context(
+            text=fenced("\n".join([PREAMBLE, *body]), partial=partial) if body else "",
+            tokens=tokens,
+            partial=partial,
+            fact_ids=tuple(line.id for line in shown["profile"] + shown["facts"]),
+            message_ids=tuple(dict.fromkeys(said)),
+        )
 
-    def _contains(self, section: Section, key: str) -> bool:
-        if section in ("profile", "facts"):
-            return key in self._lines["profile"] or key in self._lines["facts"]
-        return key in self._lines[section]
+    def _heading(self, section: Section) -> str:
+        return HEADINGS[section].format(user=_one_line(self.user))
+
+    def _contains(self, section: Section, *key: str) -> bool:
+        sections: tuple[Section, ...] = (
+            ("profile", "facts") if section in ("profile", "facts") else (section,)
+        )
+        return any(key in self._lines[one] for one in sections)
+
+
+def _one_line(text: str) -> str:
+    """So that stored text cannot pose as a heading or as another entry."""
+    return defused(" ".join(text.split()))
+
+
+def _threaded(lines: list[Line], head: Line | None = None) -> Iterator[Line]:
+    for line in lines:
+        if (line.scope, line.under) == (head.scope, head.id) if head else line.under is None:
+            yield line
+            yield from _threaded(lines, line)
 
 
 def build_context(
@@ -121,16 +154,16 @@ def build_context(
         times.local_time(now, "now")  # refused here, whatever the deadline
     if len(query) > 2 * QUERY_READ:
         query = f"{query[:QUERY_READ]} {query[-QUERY_READ:]}"
-    block = Block(budget)
+    early, whole = Block(budget), Block(budget)
 
     def gather() -> None:
-        from graphmem.queries.context.selection import fill_block
+        from graphmem.queries.context.selection import Request, fill_blocks
 
-        for searcher in searchers():
-            fill_block(searcher, query, block, now, speaker)
+        request = Request(query, now, speaker, project)
+        fill_blocks(searchers(), request, None if deadline is None else early, whole)
 
     if deadline is None:
         gather()
-        return block.render(partial=False)
+        return whole.render(partial=False)
     finished = finishes_within(deadline, gather)
-    return block.render(partial=not finished)
+    return (whole if finished else early).render(partial=not finished)

@@ -7,7 +7,7 @@ from math import log2
 from typing import NamedTuple
 
 from graphmem.model import times
-from graphmem.model.names import fold
+from graphmem.model.names import THE_PROJECT, fold
 from graphmem.model.notes import PIN, pin_item, pinned_edge
 from graphmem.model.ontology import Ontology
 from graphmem.model.records import AliasRow, Claim, FactRow, Item, MessageRow, is_sure
@@ -20,12 +20,26 @@ from graphmem.stores.base import Range
 FRESH = timedelta(days=365)
 """How long a passing fact that was said once stays. Each doubling of its evidence adds as much again."""
 
-_PROJECT = fold("the project")
+_PROJECT = fold(THE_PROJECT)
 _VITAL = {"allergic_to", "has_rule"}
 _LASTING = {*_VITAL, "follows_diet", "sibling_of", "parent_of"}
 _HALF_LIFE = timedelta(days=180)
 _FOLLOWED = 2000
 """After more changes than this, reading afresh is quicker."""
+
+
+class Source(NamedTuple):
+    """The words that last asserted a fact."""
+
+    message_id: str
+    start: int
+    end: int
+
+
+def source_of(claim: Claim) -> Source | None:
+    return (
+        Source(claim.message_id, claim.offset, claim.offset + len(claim.quote)) if claim.message_id else None
+    )
 
 
 class _Candidate(NamedTuple):
@@ -36,6 +50,7 @@ class _Candidate(NamedTuple):
     weight: float
     last_said: datetime
     fades_at: datetime
+    source: Source | None
 
     def rank(self, newest: datetime) -> tuple[object, ...]:
         age = (newest - self.last_said) / _HALF_LIFE
@@ -47,6 +62,8 @@ class KeyFact(NamedTuple):
     row: FactRow
     firm: bool
     """Pinned, lasting or the project's: it comes before tastes and other passing facts."""
+    pinned: bool
+    source: Source | None
 
 
 class KeyFacts:
@@ -57,7 +74,7 @@ class KeyFacts:
 
     def __init__(self, ontology: Ontology, scope: str, entity_id: str | None = None) -> None:
         self._ontology, self._scope, self._entity_id = ontology, scope, entity_id
-        self._speaker: str | None = None
+        self._asked: tuple[str | None, frozenset[str] | None] = None, None
         self._projects: set[str] = set()
         self._epoch, self._revision = "", 0
         self._ids: tuple[str, ...] = ()
@@ -69,35 +86,50 @@ class KeyFacts:
     def bytes(self) -> int:
         return 1200 * len(self._candidates)
 
-    def ranked(self, reader: Reader, moment: datetime, speaker: str | None = None) -> list[KeyFact]:
-        """Those that hold and have not faded, the most important first. `speaker` names the user."""
-        self._refresh(reader, speaker)
+    def ranked(
+        self,
+        reader: Reader,
+        moment: datetime,
+        speaker: str | None = None,
+        projects: frozenset[str] | None = None,
+    ) -> list[KeyFact]:
+        """Those that hold and have not faded, the most important first.
+
+        `speaker` names the user, and `projects` has the ids that stand for "the project".
+        """
+        self._refresh(reader, speaker, projects)
         true = [c for some in self._candidates.values() for c in some if c.event or holds(c.row, moment)]
         newest = max((one.last_said for one in true), default=moment)
         horizon = _newest_claim(reader, min(newest, moment), moment, [one.fades_at for one in true])
         fresh = [one for one in true if horizon < one.fades_at]
         return [
-            KeyFact(one.row, one.pinned or one.lasting or one.row.subject_id in self._projects)
+            KeyFact(
+                one.row,
+                one.pinned or one.lasting or one.row.subject_id in self._projects,
+                one.pinned,
+                one.source,
+            )
             for one in sorted(fresh, key=lambda one: one.rank(newest))
         ]
 
-    def _refresh(self, reader: Reader, speaker: str | None) -> None:
+    def _refresh(self, reader: Reader, speaker: str | None, projects: frozenset[str] | None) -> None:
         head = reader.head()
-        if (head.epoch, head.revision, speaker) == (self._epoch, self._revision, self._speaker):
+        if (head.epoch, head.revision, (speaker, projects)) == (self._epoch, self._revision, self._asked):
             return
-        ids = (self._entity_id,) if self._entity_id else self._user_and_project(reader, speaker)
+        ids = (self._entity_id,) if self._entity_id else self._user_and_project(reader, speaker, projects)
         pins = {pin.name: pin for pin in reader.find(Item, {"kind": PIN})}
         comparable = (head.epoch, ids, pins) == (self._epoch, self._ids, self._pins)
         self._epoch, self._ids, self._pins = "", ids, pins  # so that a failure below leads to a fresh start
         if not (comparable and head.revision >= self._revision and self._follow(reader)):
             self._read_all(reader)
-        self._epoch, self._revision, self._speaker = head.epoch, head.revision, speaker
+        self._epoch, self._revision, self._asked = head.epoch, head.revision, (speaker, projects)
 
-    def _user_and_project(self, reader: Reader, speaker: str | None) -> tuple[str, ...]:
+    def _user_and_project(
+        self, reader: Reader, speaker: str | None, projects: frozenset[str] | None
+    ) -> tuple[str, ...]:
         aliases = self._aliases(reader, speaker)
-        self._projects = {
-            alias.entity_id for alias in aliases if alias.folded == _PROJECT and not alias.partial
-        }
+        latest = (alias.entity_id for alias in aliases if alias.folded == _PROJECT and not alias.partial)
+        self._projects = set(latest if projects is None else projects)
         users = {alias.entity_id for alias in aliases if alias.folded != _PROJECT}
         if not users and not speaker:  # an agent that only states facts has had no messages
             users = {claim.subject_id for claim in reader.changes(Claim, 0, 1)[0]}
@@ -105,7 +137,7 @@ class KeyFacts:
 
     def _aliases(self, reader: Reader, speaker: str | None) -> list[AliasRow]:
         """Those that may name the user or the project."""
-        names = {"user", *([speaker] if speaker else [self._scope, _last_user(reader)])}
+        names = {"user", *([speaker] if speaker else [self._scope, last_user(reader)])}
         aliases = reader.find(AliasRow, *({"folded": fold(name)} for name in (*names, _PROJECT)))
         given = {fold(speaker or self._scope)}  # these may be first names; a speaker's own is whole
         whole = {alias.folded for alias in aliases if not alias.partial}
@@ -163,11 +195,12 @@ class KeyFacts:
         ties, wanted = Ties(ontology), Selection(self._ids)
         for claim in claims:
             if claim.kind in ("holds", "starts") and is_sure(claim.confidence):
-                said[ties.edge(claim)].append(claim.said_at)
+                said[ties.edge(claim)].append(claim)
         candidates: dict[Edge, list[_Candidate]] = {}
         for row in rows:
-            moments = said.get(_edge(row)) or [row.recorded_from]
-            doublings, last_said = log2(len(moments)), max(moments)
+            own = said.get(_edge(row), [])
+            last = max(own, key=lambda claim: (claim.said_at, claim.id), default=None)
+            doublings, last_said = log2(len(own) or 1), last.said_at if last else row.recorded_from
             pinned, lasting = self._is_pinned(_edge(row)), _lasts(row, ontology)
             stays = min(FRESH * (1 + doublings), times.LATEST - last_said)
             candidates.setdefault(_edge(row), []).append(
@@ -179,6 +212,7 @@ class KeyFacts:
                     weight=doublings + 3 * (row.relation in _VITAL),
                     last_said=last_said,
                     fades_at=times.LATEST if pinned or lasting else last_said + stays,
+                    source=source_of(last) if last else None,
                 )
             )
         return candidates
@@ -192,7 +226,7 @@ def _match(edge: Edge) -> dict[str, str]:
     return Pattern(*edge).match()
 
 
-def _last_user(reader: Reader) -> str:
+def last_user(reader: Reader) -> str:
     for limit in (8, 1000):  # an agent may take many turns in a row
         for row in reader.page(MessageRow, Range("position", limit=limit, descending=True)):
             if row.role == "user":

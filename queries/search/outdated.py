@@ -1,7 +1,7 @@
 """Find out which messages said something that has since ended or been corrected."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime, tzinfo
 
 from graphmem.model.ontology import Ontology
@@ -26,6 +26,19 @@ def outdated_notes(
     reader: Reader, ontology: Ontology, messages: Collection[str], moment: datetime, zone: tzinfo
 ) -> dict[str, str]:
     """For each such message, a line that says what no longer holds, and what holds instead."""
+    lines = defaultdict(list)
+    for claim, line in outdated_claims(reader, ontology, messages, moment, zone):
+        lines[claim.message_id or ""].append(line)
+    return {message: one_note(notes) for message, notes in lines.items()}
+
+
+def one_note(lines: Iterable[str]) -> str:
+    return "; ".join(sorted(set(lines))[:MAX_NOTED])
+
+
+def outdated_claims(
+    reader: Reader, ontology: Ontology, messages: Collection[str], moment: datetime, zone: tzinfo
+) -> Iterator[tuple[Claim, str]]:
     claims = [
         claim
         for claim in reader.find(Claim, *({"message_id": message} for message in messages))
@@ -33,7 +46,6 @@ def outdated_notes(
     ]
     over = _facts_over(reader, ontology, claims, moment)
     successors = _successors(reader, ontology, [row for _, row in over], moment)
-    lines: dict[str, dict[str, None]] = defaultdict(dict)
     for claim, row in over:
         if row.status in ("retracted", "overruled"):
             line = f"corrected later, and not true: {fact_sentence(row, ontology)}"
@@ -41,8 +53,7 @@ def outdated_notes(
             line = f"no longer true: {fact_text(row, ontology, zone)}"
         if now := successors.get((row.subject_id, row.relation)):
             line += f"; now: {now}"
-        lines[claim.message_id or ""][line] = None
-    return {message: "; ".join(sorted(notes)[:MAX_NOTED]) for message, notes in lines.items()}
+        yield claim, line
 
 
 def _facts_over(

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta, tzinfo
+from functools import reduce
+from operator import and_
 
 from graphmem.errors import InputError, LimitError
 from graphmem.model import times
@@ -22,6 +24,7 @@ from graphmem.queries.search.hits import Hit, Kind, fact_text, period_text
 from graphmem.queries.search.indexes import NEVER
 from graphmem.queries.search.keywords import Mask, Scores
 from graphmem.queries.search.outdated import is_over, outdated_notes
+from graphmem.queries.search.projects import Project
 from graphmem.queries.search.query import Query, parse
 from graphmem.queries.search.ranking import Ranked
 from graphmem.queries.search.terms import is_mostly_unspaced
@@ -51,6 +54,8 @@ class Searcher:
     zone: tzinfo = UTC
     where: Where | None = None
     """Only matching messages are found, and the facts that they are evidence for."""
+    project: Project | None = None
+    """What was said of other projects is not found."""
 
     def search(
         self,
@@ -84,8 +89,10 @@ class Searcher:
         return self.store.read(self.scope, lambda reader: work(filtered(reader, self.where)))
 
     def allowed(self, index: ScopeIndex) -> Mask | None:
-        """By number, the messages that match the filter; None without one. Hold `index.lock`."""
-        return index.messages.tags.mask(self.where) if self.where else None
+        """By number, the messages that fit the filter and the project; None for all. Hold `index.lock`."""
+        masks = [index.messages.tags.mask(self.where)] if self.where else []
+        masks += [self.project.concerns(index.messages)] if self.project else []
+        return reduce(and_, masks) if masks else None
 
     def index(self) -> ScopeIndex:
         with self._cached() as index, index.lock:
@@ -94,8 +101,9 @@ class Searcher:
 
     def key_facts(self, reader: Reader, moment: datetime, speaker: str | None) -> list[KeyFact]:
         """The profile's facts. They need no search index, so this does not wait for one to be built."""
+        projects = self.project.ids if self.project else None
         with self._cached() as index, index.key_facts_lock:
-            ranked = index.key_facts.ranked(unfiltered(reader), moment, speaker)
+            ranked = index.key_facts.ranked(unfiltered(reader), moment, speaker, projects)
         matching = self._matching_facts(reader)
         return ranked if matching is None else [fact for fact in ranked if fact.row.id in matching]
 
@@ -124,12 +132,12 @@ class Searcher:
 
     def _rank_messages(self, index: ScopeIndex, text: str, limit: int, now: datetime) -> list[Ranked]:
         with index.lock:
-            said, speakers = index.messages, list(index.messages.speakers)
+            speakers = list(index.messages.speakers)
         query = parse(text, now, speakers)
-        vector = self.vector(query) if said.vectors else None
+        vector = self.vector(query) if index.messages.vectors else None
         with index.lock:
-            allowed = said.tags.mask(self.where) if self.where else None
-            found = messages.message_candidates(said, query, vector, limit, allowed)
+            said = index.messages
+            found = messages.message_candidates(said, query, vector, limit, self.allowed(index))
             return found.best(said.ids, messages.WEIGHTS, limit)
 
     def _rank_facts(

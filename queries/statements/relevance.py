@@ -20,7 +20,9 @@ SEEDS = 50
 FOLLOWED = (12, 6)
 """Of the best, so many have their threads followed; and then so many of those that this finds."""
 LINKED = 0.25
-"""The least chance at which one statement counts as a change to another."""
+"""The least chance at which one statement may change another, and so must come with it."""
+CHANGED = 0.45
+"""The least at which the other is shown as its earlier word."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +44,9 @@ class Needs:
         order = np.argsort(-self.links[:, place], kind="stable")[:2].tolist()
         return [one for one in order if self.links[one, place] >= LINKED]
 
+    def is_changed_by(self, old: int, new: int) -> bool:
+        return bool(self.links[new, old] >= CHANGED)
+
 
 @dataclass(frozen=True, slots=True)
 class Relevance:
@@ -57,7 +62,7 @@ class Relevance:
     purpose: Purpose
 
     def needs(self, messages: Mask | None, also: Iterable[int] = ()) -> Needs | None:
-        """Among the statements of some `messages`. Those of the messages numbered in `also` are weighed too."""
+        """Among the statements of some `messages`. `also` numbers messages whose own must be weighed."""
         index = self.index
         allowed = column(index.live).astype(np.bool_)
         if messages is not None:

@@ -5,6 +5,7 @@ python -m training.recall reader en zh
 """
 
 import argparse
+import random
 import tomllib
 from pathlib import Path
 
@@ -30,6 +31,7 @@ def main() -> None:
     recipes = tomllib.loads(Path(__file__).with_name("recipe.toml").read_text("utf-8"))[args.model]
     for language in args.languages:
         torch.manual_seed(0)
+        random.seed(0)
         MODELS[args.model](language, recipes[language], args.work)
         checkpoint = args.work / f"{args.model}-{language}.pt"
         checkpoint.replace(checkpoint.with_suffix(".done"))  # so that the next run starts afresh

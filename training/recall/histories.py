@@ -65,6 +65,20 @@ class History:
     questions: list[Query] = field(default_factory=list)
 
 
+def messages_of(history: History) -> list[dict[str, str]]:
+    return [
+        {
+            "id": str(index),
+            "speaker": speaker,
+            "role": "assistant" if speaker == "assistant" else "user",
+            "text": text,
+            "time": time.isoformat(),
+            "session": session,
+        }
+        for index, (speaker, text, time, session) in enumerate(history.turns)
+    ]
+
+
 def read_histories(path: Path) -> list[History]:
     histories: list[History] = []
     errors, day = [], datetime.min

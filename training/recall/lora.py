@@ -3,7 +3,7 @@
 import random
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,7 +14,7 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 from torch.nn import functional
 
-from graphmem.providers.encoder import LINEAR, NORMS, Backbone
+from graphmem.providers.encoder import LINEAR, NORMS, TUNED, Backbone
 
 T = TypeVar("T")
 
@@ -24,7 +24,8 @@ EPSILON = 1e-6  # the publishers' own differ, by less than 8 bits can show
 _DROPOUT = 0.1
 _FAST = torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
 _BLOCK = 32  # bfloat16 kernels are compiled anew for each number of tokens
-_SAVE_EVERY = 100
+_GROUP = 128
+_SAVE_EVERY = 50
 
 
 class _Linear(nn.Module):
@@ -46,6 +47,7 @@ class Tuned(nn.Module):
     def __init__(self, backbone: Backbone, **heads: nn.Module) -> None:
         super().__init__()
         self.backbone, self.heads = backbone, nn.ModuleDict(heads)
+        self.hidden_share, self._hidden = 0.0, backbone.vocabulary.id_of(",")
         self.linear = nn.ModuleList(_Linear(backbone, part) for part in backbone.parts(LINEAR))
         self._norms = [
             [torch.from_numpy(backbone.weight(f"{part}.{name}")) for name in ("weight", "bias")]
@@ -58,34 +60,51 @@ class Tuned(nn.Module):
         texts = [*texts, filler]
         lengths, norms = list(map(len, texts)), iter(self._norms)
 
+        masks = list(_masks(lengths))
+        sizes = list(map(len, masks))
+
         def normed(states: Tensor) -> Tensor:
             return functional.layer_norm(states, states.shape[1:], *next(norms), EPSILON)
 
-        states = normed(torch.cat([torch.from_numpy(self.backbone.embed(ids)) for ids in texts]))
+        seen = [[self._hidden if self._hides(one) else one for one in ids] for ids in texts]
+        states = normed(torch.cat([torch.from_numpy(self.backbone.embed(ids)) for ids in seen]))
         states = functional.dropout(states, _DROPOUT, self.training)
         for first in range(0, len(self.linear), len(LINEAR)):
             *projections, mix, widen, narrow = self.linear[first : first + len(LINEAR)]
             fast = states.to(_FAST)
-            split = (one(fast).unflatten(1, (HEADS, -1)).split(lengths) for one in projections)
-            attended = torch.cat([_attend(*parts) for parts in zip(*split, strict=True)])
+            split = (one(fast).unflatten(1, (HEADS, -1)).split(sizes) for one in projections)
+            attended = torch.cat([_attend(*parts) for parts in zip(masks, *split, strict=True)])
             states = normed(states + mix(attended))
             states = normed(states + narrow(functional.gelu(widen(states.to(_FAST)))))
         return states.split(lengths)[:-1]
+
+    def _hides(self, token: int) -> bool:
+        """Some words are hidden, so that it learns how things are said, and not the histories by heart."""
+        marks = self.backbone.opening, self.backbone.closing
+        return self.training and token not in marks and random.random() < self.hidden_share
 
     def save(self, folder: Path, **more: Tensor) -> None:
         tuned = {**self.heads.state_dict(), **more}
         for part, linear in zip(self.backbone.parts(LINEAR), self.linear, strict=True):
             tuned |= {f"{part}.up": linear.up.data, f"{part}.down": linear.down.data}
-        save_file(
-            {name: one.half().contiguous() for name, one in tuned.items()}, folder / "tuned.safetensors"
-        )
+        save_file({name: one.half().contiguous() for name, one in tuned.items()}, folder / TUNED)
         onnx.save(_graph(self.backbone), folder / "graph.onnx")
 
 
-def _attend(*parts: Tensor) -> Tensor:
+def _masks(lengths: Sequence[int]) -> Iterator[Tensor]:
+    """Short texts share a round of attention, in which each sees only itself."""
+    group: list[int] = []
+    for length in [*lengths, _GROUP]:
+        if group and sum(group) + length > _GROUP:
+            yield torch.block_diag(*(torch.ones(n, n) for n in group)).log().to(_FAST)
+            group = []
+        group.append(length)
+
+
+def _attend(mask: Tensor, *parts: Tensor) -> Tensor:
     """By hand, since torch's own is slow to differentiate on a CPU."""
     queries, keys, values = (part.transpose(0, 1).contiguous() for part in parts)
-    weights = (queries * queries.shape[2] ** -0.5 @ keys.transpose(1, 2)).softmax(-1)
+    weights = (queries * queries.shape[2] ** -0.5 @ keys.transpose(1, 2) + mask).softmax(-1)
     return (weights @ values).transpose(0, 1).flatten(1)
 
 
@@ -97,7 +116,11 @@ def fit(
     checkpoint: Path,
 ) -> None:
     """It goes on from the checkpoint, if there is one."""
-    optimizer = torch.optim.AdamW(model.parameters(), rate, betas=(0.9, 0.98), weight_decay=0.02, fused=True)
+    groups = [
+        {"params": model.linear.parameters(), "share": 1},
+        {"params": model.heads.parameters(), "share": 3},
+    ]
+    optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.02, fused=True)
     done, began, totals = 0, time.monotonic(), Counter[str]()
     if checkpoint.exists():
         weights, state, done = torch.load(checkpoint)
@@ -105,7 +128,8 @@ def fit(
         optimizer.load_state_dict(state)
     model.train()
     for step, batch in list(enumerate(batches, 1))[done:]:
-        optimizer.param_groups[0]["lr"] = rate * min(step / 40, 1, 1.6 * (1 - step / len(batches)) + 0.01)
+        for group in optimizer.param_groups:
+            group["lr"] = group["share"] * rate * min(step / 40, 1, 1.6 * (1 - step / len(batches)) + 0.01)
         parts = losses(batch)
         torch.stack(list(parts.values())).sum().backward()
         nn.utils.clip_grad_norm_(model.parameters(), 1, foreach=True)

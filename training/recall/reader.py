@@ -2,12 +2,14 @@
 
 import random
 import re
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
+from graphmem.model.languages import language_of
 from graphmem.providers.encoder import Backbone
 from graphmem.providers.reader.pages import FACT, Excerpt, Page, lay_out
 from graphmem.providers.reader.reading import FOLDER
@@ -17,8 +19,10 @@ from training.recall.histories import History, Query
 from training.recall.lora import Tuned, fit, passes
 
 BATCH = 8
-# Shares of the questions that are asked as if the last change had not been made, or as if nothing had been said.
-UNCHANGED, UNSAID = 0.3, 0.1
+# Shares of the questions that are asked as if nothing had been said, as if the last change had not been made,
+# and about a month before that change.
+UNSAID, UNCHANGED, DATED = 0.07, 0.2, 0.15
+_NOW = re.compile(r"\b(?:right now|now|these days|currently|current|at the moment|so far)\b ?|现在|目前|如今")
 _SENTENCE_END = re.compile(r"[.!?]\s|[。！？\n]")
 
 
@@ -31,7 +35,8 @@ class Example(NamedTuple):
 def train_reader(language: str, recipe: dict, work: Path) -> None:
     backbone, chance = Backbone(FOLDER / language), random.Random(0)
     ends = nn.Linear(len(backbone.weight("embeddings.LayerNorm.bias")), 2)
-    if "qa_outputs.weight" in (published := backbone.vocabulary.weights).keys():
+    published = backbone.vocabulary.weights
+    if "qa_outputs.weight" in set(published.keys()):
         ends.load_state_dict(
             {n: torch.tensor(published.get_tensor(f"qa_outputs.{n}")) for n in ends.state_dict()}
         )
@@ -59,16 +64,21 @@ def _example(backbone: Backbone, history: History, query: Query, chance: random.
     def source(number: int) -> int:
         return history.marks[number].turn if number in history.marks else -number
 
+    now = history.turns[-1].time
     texts = {-number: _fact_text(*fact[:3]) for number, fact in history.facts.items()}
     texts |= {index: turn.text for index, turn in enumerate(history.turns)}
-    answer, shown, withheld = None, [], set()
+    question, answer, shown, withheld = query.text, None, [], set()
     for new, old, support in query.needs[:1]:
         related = {source(n) for n in (*thread(history, new.number), *support, (old or new).number)}
         answer, luck = new, chance.random()
         if luck < UNSAID:
             answer, withheld = None, related | {one for one, text in texts.items() if new.text in text}
-        elif old and luck < UNSAID + UNCHANGED and 0 <= source(old.number) < source(new.number):
-            answer, withheld = old, {one for one in related if one > source(old.number)}
+        elif old and 0 <= source(old.number) < source(new.number):
+            said, changed = (history.turns[source(one.number)].time for one in (old, new))
+            if luck < UNSAID + UNCHANGED:
+                answer, withheld = old, {one for one in related if one > source(old.number)}
+            elif luck < UNSAID + UNCHANGED + DATED and (changed - said).days > 31 and (now - said).days < 330:
+                answer, question = old, _dated(question, said, chance)
         shown = [one for one in sorted(related - withheld) if chance.random() < 0.9]
         shown = [source(answer.number), *shown] if answer else shown
 
@@ -80,9 +90,17 @@ def _example(backbone: Backbone, history: History, query: Query, chance: random.
     count = chance.choice([2, 2, 3, 3, 4, 6])
     shown = list(dict.fromkeys(shown + others[: max(count - len(set(shown)), chance.random() < 0.7)]))
     excerpts = [_excerpt(history, one, texts[one], answer.text if answer else "", chance) for one in shown]
-    question = chance.choice([query.text, query.text, query.text.lower().rstrip("?？")])
-    page = lay_out(backbone, history.me, question, history.turns[-1].time, excerpts)
+    plain = question.rstrip("?？")
+    question = chance.choice([question, plain.lower(), f"{plain[:1].upper()}{plain[1:]}?"])
+    page = lay_out(backbone, history.me, question, now, excerpts)
     return Example(page, *_ends(page, excerpts, answer.text if answer else None))
+
+
+def _dated(question: str, month: datetime, chance: random.Random) -> str:
+    plain = _NOW.sub("", question).rstrip("?？ ")
+    if language_of(question) == "zh":
+        return f"{month.month}月{chance.choice(['份', '的时候', '那会儿'])}{plain}"
+    return f"{plain} {chance.choice(['in', 'back in'])} {month:%B}"
 
 
 def _fact_text(subject: str, relation: str, value: str) -> str:
@@ -103,7 +121,7 @@ def _excerpt(history: History, source: int, text: str, answer: str, chance: rand
 
 
 def _ends(page: Page, excerpts: list[Excerpt], answer: str | None) -> tuple[list[int], list[int]]:
-    """Any mention of the answer will do. A short one, such as "3", counts only in its own excerpt, the first."""
+    """Any mention will do. A short answer, such as "3", counts only in its own excerpt, the first."""
     starts, ends = [], []
     for number, excerpt in enumerate(excerpts if answer else ()):
         for found in re.finditer(re.escape(answer), excerpt.text) if len(answer) > 2 or not number else ():

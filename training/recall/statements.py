@@ -10,24 +10,23 @@ from torch.nn import functional
 
 from graphmem.model.statements import KINDS, WIDTH
 from graphmem.providers.encoder import Backbone, Encoder
-from graphmem.providers.statements.clauses import Clause, query_ids, runs
+from graphmem.providers.statements.clauses import VIEWS, Clause, query_ids, runs
 from graphmem.providers.statements.finder import CHANGE, FIRST_KIND, FOLDER, JOINS, LASTING
 from training.recall.corpus import histories, thread
 from training.recall.histories import History
 from training.recall.lora import Tuned, fit, passes
 
-HIDDEN = 96
 SHARPNESS = 14
-CHATTER = 0.45
+CHATTER = 0.7
 """The share of unmarked turns that one pass reads."""
-QUESTIONS = 8
+QUESTIONS = 6
+DOUBT = 0.02
 
 
 def train_statements(language: str, recipe: dict, work: Path) -> None:
     backbone, chance = Backbone(FOLDER / language), random.Random(0)
-    model = Tuned(
-        backbone, hidden=nn.Linear(2 * WIDTH, HIDDEN), clauses=nn.Linear(HIDDEN, FIRST_KIND + len(KINDS))
-    )
+    model = Tuned(backbone, clauses=nn.Linear(VIEWS * WIDTH, FIRST_KIND + len(KINDS)))
+    model.hidden_share = recipe["hidden"]
     chosen = [
         one for code, count in recipe["passes"].items() for one in passes(histories(code), count, chance)
     ]
@@ -56,14 +55,14 @@ def _losses(model: Tuned, history: History, chance: random.Random) -> dict[str, 
     clauses = [own[one.tokens] for (_, run), own in zip(read, states, strict=False) for one in run.clauses]
     owners = [_owner(history, index, one) for index, run in read for one in run.clauses]
     turns = [index for index, run in read for _ in run.clauses]
-    hidden = model.heads["hidden"](torch.stack([torch.cat([one.mean(0), one[0]]) for one in clauses]))
-    logits = model.heads["clauses"](functional.dropout(hidden.relu(), 0.1))
+    views = [torch.from_numpy(run.views()) @ own for (_, run), own in zip(read, states, strict=False)]
+    logits = model.heads["clauses"](functional.dropout(torch.cat(views).flatten(1), 0.15))
     kept = [row for row, owner in enumerate(owners) if owner]
     marks = [history.marks[owners[row]] for row in kept]
-    pairs = [b for a, b in pairwise(range(len(owners))) if turns[a] == turns[b] and (owners[a] or owners[b])]
+    pairs = [b for a, b in pairwise(range(len(owners))) if turns[a] == turns[b] and owners[a] and owners[b]]
     losses = {
-        "lasting": 4 * _binary(logits[:, LASTING], [bool(owner) for owner in owners]),
-        "joins": 2 * _binary(logits[pairs, JOINS], [owners[row] == owners[row - 1] for row in pairs]),
+        "lasting": 5 * _binary(logits[:, LASTING], [bool(owner) for owner in owners]),
+        "joins": _binary(logits[pairs, JOINS], [owners[row] == owners[row - 1] for row in pairs]),
         "change": 2 * _binary(logits[kept, CHANGE], [bool(mark.changes) for mark in marks]),
         "kind": functional.cross_entropy(
             logits[kept, FIRST_KIND:], torch.tensor([KINDS.index(m.kind) for m in marks])
@@ -115,7 +114,8 @@ def _owner(history: History, turn: int, clause: Clause) -> int:
 
 
 def _binary(logits: Tensor, right: list[bool]) -> Tensor:
-    total = functional.binary_cross_entropy_with_logits(logits, torch.tensor(right).float(), reduction="sum")
+    targets = torch.tensor(right).float().clamp(DOUBT, 1 - DOUBT)
+    total = functional.binary_cross_entropy_with_logits(logits, targets, reduction="sum")
     return total / max(len(right), 1)
 
 

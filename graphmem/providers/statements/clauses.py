@@ -6,16 +6,20 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from graphmem.providers.encoder import Backbone
+import numpy as np
+
+from graphmem.providers.encoder import Backbone, Matrix
 
 MAX_READ = 8000
 """Characters of a message. The rest is left to search."""
 RUN_TOKENS = 160
 CLAUSE_TOKENS = 60
+VIEWS = 4
 
 _BREAK = re.compile(
     r"[,;.!?…]+[\"')”]?\s+|[，。！？；]+[”）]?\s*|\s*\n\s*|(?<=[\u3400-\u9fff]) +(?=[\u3400-\u9fff])"
 )
+_SENTENCE_END = re.compile("[.!?。！？\\n]")
 
 
 class Clause(NamedTuple):
@@ -23,11 +27,21 @@ class Clause(NamedTuple):
     end: int
     tokens: slice
     """Within its run."""
+    ends_sentence: bool
 
 
 class Run(NamedTuple):
     ids: list[int]
     clauses: list[Clause]
+
+    def views(self) -> Matrix:
+        """[clause, view, token]: weights that average its tokens, its first, its sentence and the run."""
+        views = np.zeros((len(self.clauses), VIEWS, len(self.ids)), np.float32)
+        sentence = np.cumsum([0, *(one.ends_sentence for one in self.clauses[:-1])])
+        for own, clause, number in zip(views, self.clauses, sentence, strict=True):
+            own[0, clause.tokens] = own[1, clause.tokens.start] = own[3] = 1
+            views[sentence == number, 2, clause.tokens] = 1
+        return views / views.sum(axis=2, keepdims=True)
 
 
 def runs(backbone: Backbone, role: str, text: str) -> Iterator[Run]:
@@ -44,7 +58,8 @@ def runs(backbone: Backbone, role: str, text: str) -> Iterator[Run]:
             yield Run([*run.ids, backbone.closing], run.clauses)
             run = Run(list(opening), [])
         tokens = slice(len(run.ids), len(run.ids) + high - low)
-        run.clauses.append(Clause(offsets[low][0], offsets[high - 1][1], tokens))
+        start, end = offsets[low][0], offsets[high - 1][1]
+        run.clauses.append(Clause(start, end, tokens, bool(_SENTENCE_END.search(text, end - 2, end + 1))))
         run.ids.extend(ids[low:high])
     if run.clauses:
         yield Run([*run.ids, backbone.closing], run.clauses)

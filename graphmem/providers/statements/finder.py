@@ -14,7 +14,7 @@ from graphmem.providers.statements.clauses import MAX_READ, Run, query_ids, runs
 FOLDER = Path(__file__).parent
 LASTING, JOINS, CHANGE, FIRST_KIND = range(4)
 """The columns of a clause's logits."""
-LEAST_LASTING = 0.08
+LEAST_LASTING = 0.12
 LONGEST = 400
 
 
@@ -34,18 +34,18 @@ def query_vector(text: str) -> Matrix:
 
 def _statements(encoder: Encoder, run: Run) -> Iterator[Statement]:
     states, heads = encoder.states(run.ids), encoder.heads
-    clauses = np.array([[states[one.tokens].mean(axis=0), states[one.tokens.start]] for one in run.clauses])
-    hidden = clauses.reshape(len(clauses), -1) @ heads["hidden.weight"].T + heads["hidden.bias"]
-    logits = np.maximum(hidden, 0) @ heads["clauses.weight"].T + heads["clauses.bias"]
+    clauses = (run.views() @ states).reshape(len(run.clauses), -1)
+    logits = clauses @ heads["clauses.weight"].T + heads["clauses.bias"]
     chances = (1 + np.tanh(logits / 2)) / 2
     for group in _groups(run, chances):
         first, last = run.clauses[group[0]], run.clauses[group[-1]]
         vector = _vector(encoder, states[first.tokens.start : last.tokens.stop])
+        lengths = [run.clauses[one].end - run.clauses[one].start + 1 for one in group]
         yield Statement(
             first.start,
             last.end,
             KINDS[int(logits[group, FIRST_KIND:].sum(axis=0).argmax())],
-            round(float(chances[group, LASTING].max()), 3),
+            round(float(np.average(chances[group, LASTING], weights=lengths)), 3),
             round(float(chances[group, CHANGE].mean()), 3),
             np.rint(vector * 127 / np.abs(vector).max()).astype(np.int8).tobytes(),
         )

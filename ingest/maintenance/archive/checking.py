@@ -29,6 +29,7 @@ from graphmem.model.records import (
     Vector,
     is_sure,
 )
+from graphmem.model.statements import STATEMENTS, unpack_statements
 from graphmem.model.times import Window
 from graphmem.providers.embedding import MODEL_SETTING
 from graphmem.stores.tables import TABLES
@@ -88,6 +89,8 @@ class Checker:
                 raise InputError("a claim's confidence is not between 0 and 1")
             case Claim() | FactRow() if row.value_type != "text":
                 _check_value(row)
+            case Vector() if row.kind == STATEMENTS:
+                unpack_statements(row.data)
             case Vector():
                 self._check_vector(row)
             case Item():

@@ -33,6 +33,7 @@ from graphmem.model.records import (
     Support,
     Vector,
 )
+from graphmem.model.statements import STATEMENTS
 from graphmem.model.values import Message
 from graphmem.replay import Entry, seed, tied_claims
 from graphmem.resolver import Ties
@@ -104,7 +105,8 @@ class Eraser:
         writer, rows = self._writer, self._target.messages
         matches = [{"message_id": row.id} for row in rows]
         self._erase(writer.find(Claim, *matches, history=True), writer.find(Mention, *matches, history=True))
-        writer.delete([*rows, *writer.find(Job, *matches), *(Vector("message", row.id, b"") for row in rows)])
+        vectors = (Vector(kind, row.id, b"") for row in rows for kind in ("message", STATEMENTS))
+        writer.delete([*rows, *writer.find(Job, *matches), *vectors])
         writer.put(tombstone(row.id) for row in rows)
 
     def _erase_uses(self, ids: set[str]) -> None:

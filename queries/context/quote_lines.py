@@ -1,0 +1,130 @@
+"""What was said, as lines of a context block: statements in their threads, and sentences that search found."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+import numpy as np
+
+from graphmem.model.records import MessageRow
+from graphmem.model.zones import speakers_time
+from graphmem.queries.context.block import Line, Section
+from graphmem.queries.search.excerpts import best_sentence, excerpt
+from graphmem.queries.search.outdated import one_note, outdated_claims
+from graphmem.queries.search.ranking import Ranked
+from graphmem.queries.search.searcher import Searcher
+from graphmem.queries.search.terms import terms
+from graphmem.queries.statements.index import Quote
+from graphmem.queries.statements.relevance import Needs
+from graphmem.stores.base import Reader
+
+LEAST_NEEDED = 0.004
+EARLIER_WORD = 0.25
+"""A change often names neither its matter nor the old value, so what it changed keeps this share of its worth."""
+SENTENCE = 0.3
+"""The worth of a sentence that is no statement, if search finds it a perfect match."""
+USUAL_BYTES = 100
+SHORT_MESSAGE = 160
+
+_UNSAID_KINDS = ("state", "event")
+_TRAILING = " \n,;，；"
+
+
+class Offer(NamedTuple):
+    worth: float
+    """The chance that it is needed, for its length."""
+    section: Section
+    line: Line
+
+
+@dataclass(frozen=True, slots=True)
+class Quoter:
+    searcher: Searcher
+    user: str
+    moment: datetime
+
+    def offers(
+        self, reader: Reader, needs: Needs | None, hits: list[Ranked], query: str, most: int
+    ) -> list[Offer]:
+        """A statement comes after those that changed it, whatever its worth."""
+        worth = _worth(needs) if needs else {}
+        places = sorted(worth, key=lambda place: (-worth[place], -place))[:most]
+        quotes = needs.pool.quotes if needs else []
+        rows = {row.id: row for row in reader.find(MessageRow, *({"id": hit.id} for hit in hits))}
+        said = {*rows, *(quotes[place].message.id for place in places)}
+        outdated = list(
+            outdated_claims(reader, self.searcher.ontology, said, self.moment, self.searcher.zone)
+        )
+
+        def note(message: MessageRow, start: int, end: int) -> str:
+            lines = [
+                line
+                for claim, line in outdated
+                if claim.message_id == message.id
+                and start < claim.offset + len(claim.quote)
+                and claim.offset < end
+            ]
+            return f" [{one_note(lines)}]" if lines else ""
+
+        offers = []
+        for place in places if needs else ():
+            line, quote = self._statement(needs, place), quotes[place]
+            if not line.under:
+                line = line._replace(text=line.text + note(quote.message, quote.start, quote.end))
+            offers.append(Offer(worth[place], "statements", line))
+        wanted = terms(query)
+        for hit in hits:
+            for row, start, end in _sentence(rows.get(hit.id), wanted, quotes):
+                text = (
+                    f"{self._day(row)} {row.speaker}: {excerpt(row.text, start, end)}{note(row, start, end)}"
+                )
+                line = Line(self.searcher.scope, row.id, text, (row.id,))
+                offers.append(Offer(SENTENCE * hit.score**2 * _brevity(text), "messages", line))
+        return offers
+
+    def _statement(self, needs: Needs, place: int) -> Line:
+        quote, reply, changers = needs.pool.quotes[place], needs.pool.replies[place], needs.changers(place)
+        under = next((str(one) for one in changers if needs.is_changed_by(place, one)), None)
+        labels = [] if under or quote.kind in _UNSAID_KINDS else [quote.kind]
+        labels += self._speaker(quote)
+        text = f"{' '.join([self._day(quote.message), ', '.join(labels)]).strip()}: {quote.text.strip(_TRAILING)}"
+        if reply:
+            text += f" → {', '.join(['answer', *self._speaker(reply)])}: {reply.text.strip(_TRAILING)}"
+        messages = tuple(one.message.id for one in (quote, reply) if one)
+        return Line(self.searcher.scope, str(place), text, messages, tuple(map(str, changers)), under)
+
+    def _speaker(self, quote: Quote) -> list[str]:
+        return [] if quote.message.speaker == self.user else [quote.message.speaker]
+
+    def _day(self, message: MessageRow) -> str:
+        return speakers_time(message.time, self.searcher.zone).date().isoformat()
+
+
+def _worth(needs: Needs) -> dict[int, float]:
+    """By place in the pool. A change is worth at least what it changed."""
+    chance = np.maximum(needs.needed, EARLIER_WORD * needs.alone * needs.links.max(axis=0))
+    worth = {
+        place: float(chance[place]) * _brevity(needs.pool.quotes[place].text)
+        for place in np.flatnonzero(chance >= LEAST_NEEDED).tolist()
+    }
+    for place in range(len(chance)):
+        for changer in needs.changers(place) if place in worth else ():
+            worth[changer] = max(worth.get(changer, 0), worth[place])
+    return worth
+
+
+def _brevity(text: str) -> float:
+    return float((2 * USUAL_BYTES / (USUAL_BYTES + len(text.encode()))) ** 0.8)
+
+
+def _sentence(
+    row: MessageRow | None, wanted: set[str], quotes: Sequence[Quote]
+) -> Iterator[tuple[MessageRow, int, int]]:
+    """None if it is part of a statement, which must come with its thread."""
+    if row is not None:
+        own = [quote for quote in quotes if quote.message.id == row.id]
+        is_short = not own and len(row.text.encode()) <= SHORT_MESSAGE
+        start, end = (0, len(row.text)) if is_short else best_sentence(row.text, wanted)
+        if not any(start < quote.end and quote.start < end for quote in own):
+            yield row, start, end

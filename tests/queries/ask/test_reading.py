@@ -1,0 +1,105 @@
+import pytest
+
+from graphmem import Memory
+from graphmem.errors import ModelError
+from graphmem.providers.reader import reading
+
+NOW = "2025-10-01"
+SAID = [
+    ("2025-01-06", "Invoices go out on the 1st of the month."),
+    ("2025-01-20", "Dinner was awful. Anyway, the office cleaner charges 45 euros a visit."),
+    ("2025-02-10", "My brother Tom keeps his boat at Portavadie."),
+    ("2025-03-03", "We dropped Sidekiq because Redis kept running out of memory."),
+    ("2025-04-14", "Finance asked us to push invoices to the 5th from now on."),
+    ("2025-06-02", "The cleaner has put her price up, it is 52 euros a visit now."),
+    ("2025-09-08", "My flight to Oslo is on 12 December, so I must find my passport."),
+]
+SAID_IN_CHINESE = [
+    ("2025-01-06", "我妈住在杭州。"),
+    ("2025-02-10", "今天堵死了。对了，仓库的租金是每月八千。"),
+    ("2025-03-03", "我们不用顺丰了，因为上个月丢了三个件。"),
+    ("2025-06-02", "房东涨价了，仓库租金从这个月起九千五。"),
+]
+
+
+def filled(memory, speaker, said):
+    memory.add([{"speaker": speaker, "time": day, "session": day, "text": text} for day, text in said])
+    return memory
+
+
+@pytest.fixture(scope="module")
+def scopes():
+    with Memory("memory://") as memory:
+        english = filled(memory, "Maya", SAID)
+        for subject, plan, owner in [("Northwind", "Enterprise", "Grace"), ("Contoso", "Starter", "Ravi")]:
+            english.add_fact(subject, "plan", value=plan, said_at="2025-01-01")
+            english.add_fact(subject, "account_owner", owner, said_at="2025-01-01")
+        chinese = filled(memory.in_scope("zh"), "小林", SAID_IN_CHINESE)
+        chinese.add_fact("北风公司", "套餐", value="旗舰版", said_at="2025-01-01")
+        yield lambda question: (english if question.isascii() else chinese).ask(question, now=NOW)
+
+
+@pytest.mark.parametrize(
+    ("question", "words", "said"),
+    [
+        ("When do invoices go out?", "5th", "2025-04-14"),
+        ("How much does the cleaner charge?", "52", "2025-06-02"),
+        ("How much did the cleaner charge in March?", "45", "2025-01-20"),
+        ("Why did we drop Sidekiq?", "running out of memory", "2025-03-03"),
+        ("Where does my brother keep his boat?", "Portavadie", "2025-02-10"),
+        ("What plan is Northwind on?", "Enterprise", "2025-01-01"),
+        ("Who owns the Northwind account?", "Grace", "2025-01-01"),
+        ("Who owns the Contoso account?", "Ravi", "2025-01-01"),
+        ("我妈住在哪里？", "杭州", "2025-01-06"),
+        ("仓库租金现在多少？", "九千五", "2025-06-02"),
+        ("三月份的时候仓库租金是多少？", "八千", "2025-02-10"),
+        ("为什么不用顺丰了？", "丢了三个件", "2025-03-03"),
+        ("北风公司用的什么套餐？", "旗舰版", "2025-01-01"),
+    ],
+)
+def test_gives_the_short_answer_with_its_date_and_quote(scopes, question, words, said):
+    answer = scopes(question)
+    assert answer.known, answer.text
+    assert words in answer.values[0]
+    assert len(answer.values[0]) < len(words) + 20
+    assert answer.evidence[0].said_at.date().isoformat() == said
+    assert said in answer.text
+    assert answer.facts or words in answer.evidence[0].quote
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Where does my sister keep her boat?",
+        "When does my passport expire?",
+        "What plan is Fabrikam on?",
+        "How much does the gardener charge?",
+        "我爸住在哪里？",
+        "办公室的电费是多少？",
+    ],
+)
+def test_does_not_guess_and_shows_each_near_message_once(scopes, question):
+    answer = scopes(question)
+    assert (answer.known, answer.values) == (False, ())
+    assert 0 < len(answer.messages) == len({hit.text for hit in answer.messages})
+
+
+def test_what_was_retracted_is_not_read_out_of_its_message(memory):
+    filled(memory, "Maya", [("2025-01-06", "I work at Initech.")])
+    memory.retract_fact("Maya", "works_at", "Initech")
+    assert not memory.ask("Which firm pays my salary, where do I work?").known
+
+
+def test_the_same_words_said_twice_are_shown_once():
+    with Memory("memory://") as memory:
+        filled(memory, "Maya", [(f"2025-01-0{day}", "The train was late again.") for day in range(1, 5)])
+        assert len(memory.ask("Who drove the train?").messages) == 1
+
+
+def test_without_the_reader_it_says_why_and_does_not_know(scopes, monkeypatch):
+    def refuse(*_):
+        raise ModelError("no network")
+
+    monkeypatch.setattr(reading, "load_encoder", refuse)
+    with pytest.warns(RuntimeWarning, match="no network"):
+        assert not scopes("Why did we drop the queue library?").known
