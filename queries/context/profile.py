@@ -35,7 +35,7 @@ def profile(
         known = find_entity(reader, entity)
         ranked = KeyFacts(ontology, scope, known).ranked(reader, times.now()) if known else []
     lines = {}
-    for row, _ in ranked:
+    for row, *_ in ranked:
         line = (
             "- " + " ".join(fact_text(row, ontology, zone).split()) + (" [inferred]" if row.inferred else "")
         )

@@ -90,3 +90,11 @@ def test_cypher_compares_native_values_and_matches_metadata(neo4j_url, scope):
         }.items():
             assert values(edges.replace("{}", condition)) == names
         assert values("MATCH (m:Message {scope: $scope}) RETURN m.metadata") == [["n=1", "n=2", "repo=a`b"]]
+
+
+def test_forgetting_a_message_leaves_the_types_of_the_facts_around_it(memory):
+    memory.add([{"id": "m", "speaker": "Maya", "time": "2020-01-05", "text": "I live in Paris."}])
+    for value in ("40", 40):
+        memory.add_fact("Maya", "lives_in", value=value, valid_from="2022-01-01")
+    memory.forget(message="m")
+    assert ([fact.value for fact in memory.timeline()], memory.check()) == ([40], [])

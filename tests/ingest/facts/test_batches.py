@@ -125,7 +125,7 @@ def test_every_fact_of_a_large_batch_is_found_by_meaning():
         memory.add_facts([*rows, {"subject": "Contoso", "relation": "industry", "value": "dental clinics"}])
         assert memory.reindex() == 0
         assert "employees" in memory.search("How many staff does Firm 377 have?", kind="fact")[0].text
-        assert "price" in memory.search("What does Firm 12 pay?", kind="fact")[0].text
+        assert "price" in memory.search("What does Firm 25 cost?", kind="fact")[0].text
         assert "Contoso" in memory.search("who fixes teeth?", kind="fact")[0].text
 
 
