@@ -77,7 +77,7 @@ def question_scores(memory: Memory, case: Case, now: str) -> Iterator[tuple[str,
         answer = memory.ask(item["question"], speaker=case["user"], now=item.get("now", now))
         said = (" ".join(answer.values) or answer.text)[:ANSWER_CHARACTERS]
         right = answer.known and has(said, item["answer"] or [])
-        miss = f"{item['question']!r} {item['answer']} got {answer.known and said!r} by {answer.understood.method}"
+        miss = f"{item['question']!r} {item['answer']} got {answer.known and said!r}"
         yield "wrong", answer.known and not right, miss if answer.known and not right else ""
         if item["answer"]:
             yield "right", right, "" if answer.known else miss

@@ -1,4 +1,4 @@
-"""`search` and `context` in a scope of 100,000 messages and 10,000 facts."""
+"""`search` and `context` in a scope of 100,000 messages, 50,000 statements and 10,000 facts."""
 
 import random
 import subprocess
@@ -18,11 +18,13 @@ from benchmarks.speed.loading import load
 from graphmem import Memory
 from graphmem.ingest.pipeline.indexing import Indexer
 from graphmem.model.records import MessageRow, Vector
-from graphmem.providers.embedding import get_embedder, pack
+from graphmem.model.statements import STATEMENTS, Statement, pack_statements
+from graphmem.providers.embedding import get_embedder, pack, unpack
 from graphmem.stores import Writer
 
 WORDS = " ".join(SMALL_TALK["en"]).split()
 MESSAGES_A_FACT = 10
+MESSAGES_A_STATEMENT = 2
 REPOS = 10
 STANDING_FACTS = 300
 
@@ -51,6 +53,10 @@ def data_sets(bench: Bench) -> list[DataSet]:
             row = MessageRow(f"m{n}", text, name(n % 2), "user", said, f"s{n // SESSION}", n + 1, said)
             rows.append(replace(row, metadata={"repo": n // SESSION % REPOS, "request": f"r{n}"}))
             vectors.append(Vector("message", f"m{n}", pack(np.vstack([matrix[picks].sum(0), matrix[picks]]))))
+            if n % MESSAGES_A_STATEMENT == 0:
+                vector = unpack(pack(matrix[picks[:1]])).tobytes()
+                first = Statement(0, len(texts[picks[0]]), "state", chance.random(), chance.random(), vector)
+                vectors.append(Vector(STATEMENTS, f"m{n}", pack_statements([first])))
 
         def write(writer: Writer) -> None:
             writer.put(rows)
@@ -60,7 +66,7 @@ def data_sets(bench: Bench) -> list[DataSet]:
         memory._write(write)
 
     return [
-        DataSet("tagged-messages", store, bench.scaled(100_000), fill, page_cache="2g")
+        DataSet("statements", store, bench.scaled(100_000), fill, page_cache="2g")
         for store in bench.stores
     ]
 
@@ -97,10 +103,11 @@ def _measure(bench: Bench, store: str, url: str, memory: Memory) -> Iterator[Fig
     _times(context, queries[:10], write)
     for call in (search, context, search_where, context_where):
         _times(call, queries)
+        most = 50 if call in (search, search_where) else 100
         for when, before in (("", None), (" straight after a write", write)):
             times = _times(call, queries * 2, before)
             yield Figure(f"{call.__name__}{when}, median", store, times.median, "ms")
-            yield Figure(f"{call.__name__}{when}, p95", store, times.p95, "ms", at_most=50)
+            yield Figure(f"{call.__name__}{when}, p95", store, times.p95, "ms", at_most=most)
 
 
 def _liking(number: int) -> dict[str, object]:

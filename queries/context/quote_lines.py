@@ -1,4 +1,4 @@
-"""What was said, as lines of a context block: statements in their threads, and sentences that search found."""
+"""Statements in their threads, and sentences that search found, as lines of a context block."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ from graphmem.stores.base import Reader
 
 LEAST_NEEDED = 0.004
 EARLIER_WORD = 0.25
-"""A change often names neither its matter nor the old value, so what it changed keeps this share of its worth."""
+"""A change often does not name its matter, so what it changed keeps this share of its worth."""
 SENTENCE = 0.3
 """The worth of a sentence that is no statement, if search finds it a perfect match."""
 USUAL_BYTES = 100
@@ -88,7 +88,8 @@ class Quoter:
         under = next((str(one) for one in changers if needs.is_changed_by(place, one)), None)
         labels = [] if under or quote.kind in _UNSAID_KINDS else [quote.kind]
         labels += self._speaker(quote)
-        text = f"{' '.join([self._day(quote.message), ', '.join(labels)]).strip()}: {quote.text.strip(_TRAILING)}"
+        opening = f"{self._day(quote.message)} {', '.join(labels)}".strip()
+        text = f"{opening}: {quote.text.strip(_TRAILING)}"
         if reply:
             text += f" → {', '.join(['answer', *self._speaker(reply)])}: {reply.text.strip(_TRAILING)}"
         messages = tuple(one.message.id for one in (quote, reply) if one)

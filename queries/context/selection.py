@@ -48,7 +48,7 @@ class _Fact(NamedTuple):
 
 
 def fill_blocks(searchers: Sequence[Searcher], request: Request, early: Block | None, whole: Block) -> None:
-    """`early` is for a deadline that passes. It gets what the store alone can give, with no model or index."""
+    """`early` is for a deadline that passes. It gets what the store alone can give."""
     scopes = [_Scope(searcher, request, whole.budget) for searcher in searchers]
     user = request.speaker or scopes[0].user
     for block in filter(None, (early, whole)):

@@ -9,7 +9,7 @@ _KEEP_EVERY = 6
 
 
 def histories(language: str, *, kept_back: bool = False) -> list[History]:
-    """The first of each long file, and every sixth after it, is kept back if the file's number is odd."""
+    """Every sixth history of each file with an odd number is kept back."""
     return [
         history
         for path in sorted(FOLDER.glob(f"{language}-*.txt"))

@@ -36,7 +36,7 @@ def lay_out(
 ) -> Page:
     """The excerpts come best first, and as many as fit are shown, oldest first.
 
-    A small model cannot compare dates, so it sees none: only "later" on what was said after the time asked about.
+    A small model cannot compare dates, so it sees only "later" on what was said after the time asked about.
     """
     encode, asked_until = backbone.vocabulary.encode, _asked_until(question, now)
     asked = encode(f"{_first_name(asker)}: {question}")[0][:QUESTION_TOKENS]
