@@ -66,8 +66,7 @@ def data_sets(bench: Bench) -> list[DataSet]:
         memory._write(write)
 
     return [
-        DataSet("statements", store, bench.scaled(100_000), fill, page_cache="2g")
-        for store in bench.stores
+        DataSet("statements", store, bench.scaled(100_000), fill, page_cache="2g") for store in bench.stores
     ]
 
 

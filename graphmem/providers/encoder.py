@@ -47,7 +47,7 @@ class Backbone:
             self.vocabulary.id_of(self.settings.closing_token),
         )
         positions = self.weight("embeddings.position_embeddings.weight")[self.settings.first_position :]
-        self._positions = positions + self.weight("embeddings.token_type_embeddings.weight")[0]
+        self._positions: Matrix = positions + self.weight("embeddings.token_type_embeddings.weight")[0]
 
     def weight(self, name: str) -> Matrix:
         prefix = self.settings.embeddings.partition("embeddings.")[0]

@@ -31,8 +31,8 @@ class Vocabulary:
             model_file(source.backbone, name, source.revision)
             for name in ("tokenizer.json", "model.safetensors")
         )
-        self.weights: Any = safe_open(self.backbone, "numpy")
-        self._embeddings = self.weights.get_slice(source.embeddings)
+        weights: Any = safe_open(self.backbone, "numpy")
+        self.weights, self._embeddings = weights, weights.get_slice(source.embeddings)
         settings = json.loads(tokenizer.read_bytes())
         model = settings["model"]
         self._rows: Sequence[int] = range(len(model["vocab"]))

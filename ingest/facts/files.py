@@ -10,6 +10,7 @@ from typing import IO, Any
 
 from graphmem.errors import InputError, LimitError
 from graphmem.ingest.facts.exact import located
+from graphmem.ingest.readers.decoding import detect_encoding
 from graphmem.model.plain_values import guessed
 
 MAX_BYTES = 100_000_000
@@ -40,11 +41,12 @@ def _text(source: str | os.PathLike[str] | IO[bytes]) -> str:
         raise InputError("open the file in binary mode")
     if len(data) > MAX_BYTES:
         raise LimitError(f"the file is over the limit of {MAX_BYTES:,} bytes; split it")
+    encoding = detect_encoding(io.BytesIO(data))
     try:
-        return data.decode().removeprefix("\ufeff")
-    except UnicodeDecodeError as error:  # a guess could garble names for good
+        return data.decode(encoding.name if encoding else "utf-8")
+    except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"line {line}: it is not UTF-8; save the file as that") from None
+        raise InputError(f"line {line}: it is damaged, or not text; save the file as UTF-8") from None
 
 
 def _json(text: str) -> Any:

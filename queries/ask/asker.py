@@ -1,6 +1,6 @@
 """Answer a question from facts if they settle it, else from messages, else not at all."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import TYPE_CHECKING
@@ -22,6 +22,7 @@ from graphmem.queries.graph.changes import WITHDRAWN
 from graphmem.queries.search.searcher import DORMANT, Searcher
 from graphmem.stores import Reader
 from graphmem.stores.base import Range
+from graphmem.stores.lookup import find_entity
 
 if TYPE_CHECKING:
     from graphmem.providers.llm import LLM, Meter
@@ -38,19 +39,32 @@ def ask(
     speaker: str | None,
     llm: "tuple[LLM, Meter] | None",
 ) -> Answer:
-    """The answer of the first scope that knows one."""
-    unknown = []
-    for searcher in searchers:
-        if (answer := _ask(searcher, text, now, speaker, llm)).known:
+    """The answer of the first scope that knows one. The speaker need be known in only one of them."""
+    unknown, knows = [], [len(searchers) > 1 and _knows(one, speaker) for one in searchers]
+    for searcher, is_known in zip(searchers, knows, strict=True):
+        is_stranger = any(knows) and not is_known
+        if (answer := _ask(searcher, text, now, speaker, llm, is_stranger=is_stranger)).known:
             return answer
         unknown.append(answer)
-    return unknown[0]
+    return max(unknown, key=lambda answer: bool(answer.messages))
+
+
+def _knows(searcher: Searcher, speaker: str | None) -> bool:
+    return searcher.read(lambda reader: speaker is None or find_entity(reader, speaker) is not None)
 
 
 def _ask(
-    searcher: Searcher, text: str, now: Time | None, speaker: str | None, llm: "tuple[LLM, Meter] | None"
+    searcher: Searcher,
+    text: str,
+    now: Time | None,
+    speaker: str | None,
+    llm: "tuple[LLM, Meter] | None",
+    *,
+    is_stranger: bool,
 ) -> Answer:
-    question, say, answer = understand(searcher, text, now, speaker)
+    question, say, answer = understand(searcher, text, now, None if is_stranger else speaker)
+    if is_stranger and any(named.pronoun == "i" for named in question.names):  # it was taken for another
+        return Answer(text=say("unknown"), known=False)
     method: Method = "facts"
     if _may_try_messages(answer):
         read = _from_messages(question, searcher, say, speaker, answer, local_reader=llm is None)
@@ -67,7 +81,8 @@ def _ask(
         answer, method = _with_closest(answer, question, searcher, say), "none"
     if answer.truncated:
         answer = replace(answer, text=f"{answer.text}\n{say('more')}")
-    return replace(answer, understood=_understanding(question, say, method))
+    evidence = tuple(replace(one, scope=searcher.scope) for one in answer.evidence)
+    return replace(answer, evidence=evidence, understood=_understanding(question, say, method))
 
 
 def understand(
@@ -98,7 +113,7 @@ def _from_messages(
     local_reader: bool,
 ) -> Answer | None:
     """An event is dated from its message's time. A time that is only set, and may be reset, is read."""
-    ways = []
+    ways: list[Callable[[], Answer | None]] = []
     if local_reader and question.kind in _READ_KINDS:
         ways.append(lambda: answer_by_reading(question, searcher, say, speaker))
     if question.kind == "when":

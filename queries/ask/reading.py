@@ -74,7 +74,7 @@ def propose(question: Question, searcher: Searcher, say: Phrasing, speaker: str 
     wanted = terms(question.undated)
     anywhere = terms(" ".join(f"{one.excerpt.speaker} {one.excerpt.text}" for one in gathered.sources))
     names = {term for named in question.names if not named.pronoun for term in terms(named.words)}
-    signals = {
+    signals: Signals = {
         "reader": logit(reading.confidence),
         "needed": _needed(gathered, source, start, end),
         "words_here": len(wanted & terms(source.excerpt.text)) / max(len(wanted), 1),

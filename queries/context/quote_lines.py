@@ -68,7 +68,8 @@ class Quoter:
             return f" [{one_note(lines)}]" if lines else ""
 
         offers = []
-        for place in places if needs else ():
+        for place in places:
+            assert needs is not None
             line, quote = self._statement(needs, place), quotes[place]
             if not line.under:
                 line = line._replace(text=line.text + note(quote.message, quote.start, quote.end))

@@ -77,7 +77,8 @@ class VectorIndex:
     def units(self, documents: Numbers) -> Scores:
         """Each document's first row, of length 1. All must have one."""
         rows = self._runs[documents, 0]
-        return self._rows[rows].astype(np.float32) / self._norms[rows, None]
+        units: Scores = self._rows[rows].astype(np.float32) / self._norms[rows, None]
+        return units
 
     def z_scores(self, query: Scores, cosines: Scores, total: int) -> Scores:
         """By how many standard deviations each cosine beats the scope's usual one. Models differ in scale."""

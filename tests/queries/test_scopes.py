@@ -53,6 +53,14 @@ def test_context_and_ask_draw_on_each(memory, scopes):
     assert (answer.values, answer.evidence[0].scope) == (("Oslo",), scopes[1])
 
 
+def test_the_speaker_need_not_be_known_in_each_and_is_taken_for_nobody_else(memory, scopes):
+    own, team = scopes
+    memory.add_fact("Bo", "likes", "tea")
+    memory.in_scope(team).add([{"speaker": "Maya", "text": "I live in Oslo."}])
+    assert memory.ask("Where does Maya live?", scopes=[team, own], speaker="Bo").values == ("Oslo",)
+    assert not memory.ask("Where do I live?", scopes=[team, own], speaker="Bo").known
+
+
 def test_they_take_the_place_of_the_memorys_own_and_a_write_names_its_scope(memory, scopes):
     assert [fact.object for fact in memory.facts(scopes=[scopes[1], "nobody"])] == ["Postgres"]
     assert [fact.object for fact in memory.facts(scopes=scopes[1])] == ["Postgres"]

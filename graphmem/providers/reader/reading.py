@@ -49,7 +49,9 @@ def read(asker: str, question: str, now: datetime, excerpts: Sequence[Excerpt]) 
     return Reading(_place(places, *_widened(spans, possible, first, last)), float(np.sqrt(agreeing)))
 
 
-def _widened(spans: Matrix, possible: NDArray[np.bool_], first: np.intp, last: np.intp) -> tuple[np.intp, ...]:
+def _widened(
+    spans: Matrix, possible: NDArray[np.bool_], first: np.intp, last: np.intp
+) -> tuple[np.intp, ...]:
     """A word too many does less harm than half a name, so take in what may belong."""
     rivals = np.zeros_like(spans)
     rivals[: last + 1, first:] = spans[: last + 1, first:]

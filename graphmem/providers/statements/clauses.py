@@ -41,7 +41,8 @@ class Run(NamedTuple):
         for own, clause, number in zip(views, self.clauses, sentence, strict=True):
             own[0, clause.tokens] = own[1, clause.tokens.start] = own[3] = 1
             views[sentence == number, 2, clause.tokens] = 1
-        return views / views.sum(axis=2, keepdims=True)
+        views /= views.sum(axis=2, keepdims=True)
+        return views
 
 
 def runs(backbone: Backbone, role: str, text: str) -> Iterator[Run]:

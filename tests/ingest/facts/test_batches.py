@@ -178,7 +178,7 @@ def test_json_lines_and_arrays(data):
         (b"subject,relation,value,owner\nA,r,1,Bo", "line 2: 'owner' is not one of"),
         (b"subject,relation,value,Value\n", "line 1: two columns"),
         (b"Northwind,seats,40", "line 1: the first row must name the columns"),
-        ("subject,relation,value\nJosé,r,1".encode("cp1252"), "line 2: it is not UTF-8"),
+        ("\ufeffsubject,relation,value\nJos".encode() + b"\xe9,r,1", "line 2: it is damaged"),
     ],
     ids=range(10),
 )
@@ -187,3 +187,14 @@ def test_a_broken_file_names_its_line_and_stores_nothing(data, cause):
         with pytest.raises(InputError, match=f"^{cause}"):
             memory.add_facts(io.BytesIO(data))
         assert memory.scopes() == []
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("Müller & Söhne", "cp1252"), ("北风贸易有限责任", "gbk"), ("北风", "utf-16")]
+)
+def test_a_file_is_read_as_a_spreadsheet_saves_it(name, encoding):
+    with Memory("memory://", embedder="none") as memory:
+        report = memory.add_facts(
+            io.BytesIO(f"subject,relation,value\r\n{name},seats,40\r\n".encode(encoding))
+        )
+    assert [(fact.subject, fact.value) for fact in report.added] == [(name, 40)]
