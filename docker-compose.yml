@@ -37,6 +37,9 @@ services:
       GRAPHMEM_NEO4J_USER: neo4j
       GRAPHMEM_NEO4J_PASSWORD: ${GRAPHMEM_NEO4J_PASSWORD:-graphmem-local}
       GRAPHMEM_API_KEY: ${GRAPHMEM_API_KEY:-graphmem-local-api-key}
+      OLLAMA_API_BASE: ${OLLAMA_API_BASE:-http://host.docker.internal:11434}
+    extra_hosts:
+      - host.docker.internal:host-gateway  # Docker Desktop knows the name; Docker on Linux does not
     ports:
       - 127.0.0.1:8000:8000
     healthcheck:

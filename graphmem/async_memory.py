@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import Callable, Coroutine, Iterable, Mapping
 from copy import copy
 from datetime import tzinfo
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
@@ -10,6 +10,7 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 from graphmem import forks
 from graphmem.memory import Memory
 from graphmem.model.address import hidden
+from graphmem.model.llm_options import hidden_options
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -43,6 +44,8 @@ class AsyncMemory:
         *,
         scope: str = "default",
         llm: str | None = None,
+        llm_options: Mapping[str, Any] | None = None,
+        instructions: str | None = None,
         embedder: str | None = None,
         ontology: str | os.PathLike[str] | None = None,
         daily_tokens: int | None = None,
@@ -50,6 +53,7 @@ class AsyncMemory:
         tz: str | tzinfo | None = None,
         connect: bool = True,
     ) -> None:
+        llm_options = hidden_options(llm_options)
         url = hidden(url)
         self._scope = scope
         self._open: Callable[[], Memory] = functools.partial(
@@ -57,6 +61,8 @@ class AsyncMemory:
             url,
             scope=scope,
             llm=llm,
+            llm_options=llm_options,
+            instructions=instructions,
             embedder=embedder,
             ontology=ontology,
             daily_tokens=daily_tokens,

@@ -21,6 +21,7 @@ from graphmem.ingest.maintenance.forgetting import Erasure
 from graphmem.ingest.pipeline.indexing import Indexer
 from graphmem.model.address import hidden
 from graphmem.model.arguments import message_ids
+from graphmem.model.llm_options import hidden_options
 from graphmem.model.metadata import Where
 from graphmem.model.names import checked_name
 from graphmem.model.notes import DEFAULT_NOTE, Note
@@ -72,6 +73,7 @@ class Memory:
 
     `url` is a SQLite file's path, `neo4j://…`, `bolt://…` or `memory://`; by default `GRAPHMEM_URL`, else
     a file in the user's data folder. `llm` is a LiteLLM model, without which extraction is local.
+    `llm_options` go to LiteLLM with every call, and `instructions` say what it should look out for.
     `ontology` is a file of further relations, `daily_tokens` the scope's LLM budget, and `claims_from`
     names assistants whose messages make claims. With `connect=False`, the store is first reached on use.
 
@@ -87,6 +89,8 @@ class Memory:
         *,
         scope: str = "default",
         llm: str | None = None,
+        llm_options: Mapping[str, Any] | None = None,
+        instructions: str | None = None,
         embedder: str | None = None,
         ontology: str | os.PathLike[str] | None = None,
         daily_tokens: int | None = None,
@@ -94,12 +98,15 @@ class Memory:
         tz: str | tzinfo | None = None,
         connect: bool = True,
     ) -> None:
+        llm_options = hidden_options(llm_options)
         url = hidden(url)
         self._scope = checked_name(scope, "scope", across.MAX_SCOPE)
         self._settings = Settings.load(
             scope=self._scope,
             tz=tz,
             llm=llm,
+            llm_options=llm_options,
+            instructions=instructions,
             embedder=embedder,
             ontology=ontology,
             daily_tokens=daily_tokens,

@@ -1,19 +1,22 @@
 """What a `Memory` was configured with, apart from its store and scope."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from graphmem import environment
 from graphmem.errors import InputError
-from graphmem.model.names import fold
+from graphmem.model.llm_options import LLMOptions, hidden_options
+from graphmem.model.names import checked_text, fold
 from graphmem.model.ontology import Ontology, load_ontology
 from graphmem.model.zones import zone_name
 
 if TYPE_CHECKING:
     from graphmem.providers.llm import LLM
+
+MAX_INSTRUCTIONS = 4000  # they are paid for in every call
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,8 @@ class Settings:
 
     ontology: Ontology
     model: str | None = None
+    llm_options: LLMOptions = field(default_factory=LLMOptions)
+    instructions: str = ""
     embedder: str | None = None
     daily_tokens: int | None = None
     claims_from: frozenset[str] = frozenset()
@@ -47,12 +52,19 @@ class Settings:
         scope: str = "",
         tz: str | tzinfo | None = None,
         llm: str | None = None,
+        llm_options: Mapping[str, Any] | None = None,
+        instructions: str | None = None,
         embedder: str | None = None,
         ontology: str | os.PathLike[str] | None = None,
         daily_tokens: int | None = None,
         claims_from: Iterable[str] | None = None,
     ) -> Self:
         """Take each setting from its argument, else from the environment."""
+        if (llm_options := hidden_options(llm_options)) is None:
+            llm_options = LLMOptions.from_json(environment.get("GRAPHMEM_LLM_OPTIONS"))
+        llm_options.check()
+        if instructions is None:
+            instructions = environment.get("GRAPHMEM_INSTRUCTIONS") or ""
         if claims_from is None:
             claims_from = (environment.get("GRAPHMEM_CLAIMS_FROM") or "").split(",")
         elif isinstance(claims_from, str):
@@ -71,6 +83,8 @@ class Settings:
             ontology=loaded,
             given=Given(scope, given),
             model=(environment.get("GRAPHMEM_LLM") if llm is None else llm) or None,
+            llm_options=llm_options,
+            instructions=checked_text(instructions, "instructions", MAX_INSTRUCTIONS).strip(),
             embedder=embedder or environment.get("GRAPHMEM_EMBEDDER"),
             daily_tokens=int(budget) if budget else None,
             claims_from=frozenset(fold(name) for name in claims_from if name.strip()),
@@ -82,4 +96,6 @@ class Settings:
             return None
         from graphmem.providers.llm import LLM
 
-        return self._llms.get(self.model) or self._llms.setdefault(self.model, LLM(self.model))
+        return self._llms.get(self.model) or self._llms.setdefault(
+            self.model, LLM(self.model, self.llm_options)
+        )

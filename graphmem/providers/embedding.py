@@ -43,6 +43,7 @@ MAX_SENTENCES = 8
 RETRY_SECONDS = 60
 
 _SENTENCE_END = re.compile(r"[.!?]\s|[。！？\n]")
+_STATED_BATCH = re.compile(r"(?:larger than|allowed batch size) (\d+)")
 _WIDTH = struct.Struct("<H")
 
 
@@ -158,7 +159,7 @@ class OnnxEmbedder(Embedder):
 
 
 class HostedEmbedder(Embedder):
-    """Any embedding model that LiteLLM can call."""
+    """Any embedding model that LiteLLM can call. The size of a batch is learned from its refusals."""
 
     BATCH = 96
     TIMEOUT_SECONDS = 20
@@ -167,17 +168,29 @@ class HostedEmbedder(Embedder):
         from graphmem.providers.llm import load_litellm
 
         self._call = load_litellm().embedding
+        self._size = self.BATCH
 
     def _embed(self, texts: list[str]) -> list[Matrix]:
         vectors: list[Matrix] = []
-        for start in range(0, len(texts), self.BATCH):
-            batch = [text.strip() or "." for text in texts[start : start + self.BATCH]]
-            reply: Any = self._call(model=self.name, input=batch, timeout=self.TIMEOUT_SECONDS, max_retries=1)
-            if len(reply.data) != len(batch):
-                raise ModelError(f"it gave {len(reply.data)} vectors for {len(batch)} texts")
-            items = sorted(reply.data, key=lambda item: item["index"])
-            vectors += [_unit_rows([item["embedding"]]) for item in items]
+        size = self._size
+        while batch := texts[len(vectors) : len(vectors) + size]:
+            try:
+                vectors += self._embed_batch([text.strip() or "." for text in batch])
+            except Exception as error:
+                if len(batch) == 1 or getattr(error, "status_code", None) not in (400, 413, 422):
+                    raise
+                stated = _STATED_BATCH.search(str(error))
+                size = int(stated[1]) if stated and 0 < int(stated[1]) < len(batch) else len(batch) // 2
+        self._size = size  # only now, since a text that is refused says nothing about the limit
         return vectors
+
+    def _embed_batch(self, batch: list[str]) -> list[Matrix]:
+        reply: Any = self._call(model=self.name, input=batch, timeout=self.TIMEOUT_SECONDS, max_retries=1)
+        if len(reply.data) != len(batch):
+            raise ModelError(f"it gave {len(reply.data)} vectors for {len(batch)} texts")
+        return [
+            _unit_rows([item["embedding"]]) for item in sorted(reply.data, key=lambda item: item["index"])
+        ]
 
 
 _embedders: dict[str, Embedder] = {}

@@ -4,23 +4,27 @@ import json
 import math
 import os
 import random
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cache
-from time import sleep
+from time import monotonic, sleep
 from typing import Any, Protocol
 
 from graphmem import environment, forks
 from graphmem.errors import InputError, ModelError
+from graphmem.model.llm_options import REPLY_LIMITS, LLMOptions, hidden_options
 from graphmem.model.values import Usage
+from graphmem.providers import llm_dialects as dialects
+from graphmem.providers.llm_faults import Fault, fault_of, keep_out_of_logs
+from graphmem.providers.llm_replies import without_thinking
 from graphmem.providers.tokens import count_tokens
 
 ATTEMPTS = 4
-LONGEST_PAUSE = 30.0
+LONGEST_WAIT = 180.0
+"""For one call, in all. Limits by the minute pass within it, and a worker's lease lasts longer."""
 # Providers count with tokenizers of their own, which cut text finer than ours.
 _TOKENIZER_MARGIN = 1.5
 _FRAMING_TOKENS = 16
-# Ollama's default is a few thousand tokens, and it drops the rest of a prompt without a word.
-_OLLAMA_CONTEXT = 16384
 
 
 class LLMError(ModelError):
@@ -32,7 +36,11 @@ class LLMError(ModelError):
 
 
 class PromptRefusedError(LLMError):
-    """The model refused this prompt, for its length or its content. It may take another."""
+    """The model refused this prompt, for its content or for no reason that we know. It may take another."""
+
+
+class PromptTooLongError(PromptRefusedError):
+    """The prompt, or the thinking about it, did not fit."""
 
 
 class Meter(Protocol):
@@ -50,18 +58,40 @@ class Reply:
     text: str
     cut_off: bool
     usage: Usage
+    thought: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class _Prompt:
+    system: str
+    user: str
+    schema: dict[str, Any] | None
+    tokens: int
+    meter: Meter | None
 
 
 class LLM:
-    """A model, named as LiteLLM names it. Keys and addresses come from its provider's usual variables."""
+    """A model, named as LiteLLM names it. Keys and addresses are options, or its provider's variables."""
 
-    def __init__(self, model: str, *, timeout: float | None = None, pause: float = 1.0) -> None:
+    def __init__(
+        self,
+        model: str,
+        options: Mapping[str, Any] | None = None,
+        *,
+        timeout: float | None = None,
+        pause: float = 1.0,
+    ) -> None:
+        self.options = options = hidden_options(options) or LLMOptions()
         if not isinstance(model, str) or not model.strip():
             raise InputError("llm must name a model, such as openai/gpt-4o-mini or ollama_chat/qwen3")
         self.model = model.strip()
-        self._timeout = timeout or environment.llm_timeout()
+        self._timeout = timeout or options.get("timeout") or environment.llm_timeout()
+        self._limit: int | None = next((options[name] for name in REPLY_LIMITS if name in options), None)
         self._pause = pause
-        self._dialect = 0
+        self._dialect = dialects.Dialect()
+        self._thinks = dialects.asks_for_thinking(options)
+        self._not_before = 0.0
+        keep_out_of_logs(options)
 
     def complete(
         self,
@@ -72,30 +102,22 @@ class LLM:
         schema: dict[str, Any] | None = None,
         meter: Meter | None = None,
     ) -> Reply:
-        """The reply as it came, after waiting out rate limits and transient faults."""
-        litellm = load_litellm()
-        dialects = _dialects(schema)
-        dialect, failures = self._dialect, 0
-        prompt_tokens = self.count_prompt(system, user, schema)
-        while True:
-            try:
-                reply = self._attempt(system, user, prompt_tokens, max_tokens, dialects[dialect], meter)
-            except (litellm.ContextWindowExceededError, litellm.ContentPolicyViolationError) as error:
-                raise PromptRefusedError(self._explain(error)) from error
-            except (litellm.BadRequestError, litellm.UnprocessableEntityError) as error:
-                dialect += 1
-                if dialect == len(dialects):
-                    raise LLMError(self._explain(error)) from error
-            except _provider_error() as error:
-                # A time-out is slow and may be paid for, so it gets one more try and no more.
-                failures += ATTEMPTS // 2 if isinstance(error, litellm.Timeout) else 1
-                pause = self._pause_after(error, failures)
-                if pause is None:
-                    raise LLMError(self._explain(error)) from error
-                sleep(pause)
-            else:
-                self._dialect = dialect
-                return reply
+        """The reply as it came, after waiting out rate limits and transient faults.
+
+        `max_tokens` is for the answer. A model that thinks first is given more.
+        """
+        prompt = _Prompt(system, user, schema, self.count_prompt(system, user, schema), meter)
+        thinks = self._thinks or bool(self._listing().get("supports_reasoning"))
+        reply = self._call(prompt, self._limit or (self._with_thinking(max_tokens) if thinks else max_tokens))
+        if reply.cut_off and reply.thought and not (thinks or self._limit):
+            reply = self._call_with_thinking(prompt, max_tokens, reply)
+        if reply.cut_off and not without_thinking(reply.text):
+            raise PromptTooLongError(
+                f"{self.model} spent its reply on thinking; "
+                "lower reasoning_effort or raise max_completion_tokens in llm_options",
+                reply.usage,
+            )
+        return reply
 
     def count_tokens(self, text: str) -> int:
         """By one tokenizer, whatever the model."""
@@ -108,45 +130,88 @@ class LLM:
 
     def price(self, prompt_tokens: int, completion_tokens: int) -> float:
         """In US dollars, by the list that ships with LiteLLM; 0 for a model that is not on it."""
-        prices = load_litellm().model_cost
-        price = prices.get(self.model) or prices.get(self.model.partition("/")[2]) or {}
+        price = self._listing()
         return float(
             prompt_tokens * (price.get("input_cost_per_token") or 0)
             + completion_tokens * (price.get("output_cost_per_token") or 0)
         )
 
-    def _attempt(
-        self,
-        system: str,
-        user: str,
-        prompt_tokens: int,
-        max_tokens: int,
-        options: dict[str, Any],
-        meter: Meter | None,
-    ) -> Reply:
-        litellm = load_litellm()
-        if self.model.startswith("ollama"):
-            options = {**options, "num_ctx": _OLLAMA_CONTEXT}
-        if meter:
-            max_tokens = meter.reserve(math.ceil(prompt_tokens * _TOKENIZER_MARGIN), max_tokens)
+    def _listing(self) -> dict[str, Any]:
+        models = load_litellm().model_cost
+        return models.get(self.model) or models.get(self.model.partition("/")[2]) or {}
+
+    def _with_thinking(self, max_tokens: int) -> int:
+        wanted = max_tokens + (dialects.thinking_budget(self.options) or dialects.THINKING_TOKENS)
+        return min(wanted, self._listing().get("max_output_tokens") or wanted)
+
+    def _call_with_thinking(self, prompt: _Prompt, max_tokens: int, first: Reply) -> Reply:
+        """For a model not known to think. If its server has no room for more, the first reply stands."""
         try:
-            response = litellm.completion(
-                model=self.model,
-                messages=[{"role": "system", "content": system}, {"role": "user", "content": user}],
-                max_tokens=max_tokens,
-                timeout=self._timeout,
-                max_retries=0,
-                drop_params=True,
-                **options,
-            )
-        except _provider_error() as error:
-            if meter and not isinstance(error, litellm.Timeout):
-                meter.settle(0)
+            second = self._call(prompt, self._with_thinking(max_tokens))
+        except PromptRefusedError as error:
+            return replace(first, usage=first.usage + error.usage)
+        except LLMError as error:
+            error.usage += first.usage
             raise
-        reply = self._reply(response, prompt_tokens)
+        self._thinks = True
+        return replace(second, usage=first.usage + second.usage)
+
+    def _call(self, prompt: _Prompt, max_tokens: int) -> Reply:
+        dialect, failures, waited = self._dialect, 0, self._wait_until_allowed()
+        while isinstance(outcome := self._attempt(prompt, max_tokens, dialect), Fault):
+            if outcome.kind == "rejected" and (plainer := dialect.plainer(outcome.cause)):
+                dialect = plainer
+                continue
+            # A time-out is slow and may be paid for, so it gets one more try and no more.
+            failures += {"passing": 1, "timeout": ATTEMPTS // 2}.get(outcome.kind, ATTEMPTS)
+            pause = outcome.delay or self._pause * 2.0 ** (failures - 1) * random.uniform(0.75, 1.25)
+            if failures >= ATTEMPTS or waited + pause > LONGEST_WAIT:
+                self._not_before = max(self._not_before, monotonic() + (outcome.delay or 0))
+                raise self._error(outcome)
+            sleep(pause)
+            waited += pause
+        self._dialect = dialect
+        return outcome
+
+    def _wait_until_allowed(self) -> float:
+        """A delay that one call could not sit out binds the later ones."""
+        wait = max(0.0, self._not_before - monotonic())
+        if wait > LONGEST_WAIT:
+            raise LLMError(f"{self.model} asked not to be called for another {math.ceil(wait / 60)} minutes")
+        if wait:
+            sleep(wait)
+        return wait
+
+    def _attempt(self, prompt: _Prompt, max_tokens: int, dialect: dialects.Dialect) -> Reply | Fault:
+        meter = prompt.meter
+        if meter:
+            max_tokens = meter.reserve(math.ceil(prompt.tokens * _TOKENIZER_MARGIN), max_tokens)
+        response = self._send(prompt, max_tokens, dialect)
+        if isinstance(response, Fault):
+            if meter and response.kind != "timeout":
+                meter.settle(0)
+            return response
+        reply = self._reply(response, prompt.tokens)
         if meter:
             meter.settle(reply.usage.prompt_tokens + reply.usage.completion_tokens)
+        if _is_refusal(response):  # its words are left out: they may quote the prompt, and errors are stored
+            raise PromptRefusedError(f"{self.model} refused the content", reply.usage)
         return reply
+
+    def _send(self, prompt: _Prompt, max_tokens: int, dialect: dialects.Dialect) -> Any:
+        """LiteLLM's response, or a Fault. No exception leaves this frame, which holds the options."""
+        litellm = load_litellm()
+        try:
+            arguments = dialect.arguments(self.model, max_tokens, prompt.schema, self.options)
+            if unlisted := dialects.unlisted(self.model, self.options, litellm):
+                arguments.setdefault("allowed_openai_params", unlisted)
+            messages = [
+                {"role": "system", "content": prompt.system},
+                {"role": "user", "content": prompt.user},
+            ]
+            return litellm.completion(self.model, messages, **arguments | {"timeout": self._timeout})
+        except Exception as error:  # a wrong option can raise anything
+            return fault_of(error, litellm, self.options)
 
     def _reply(self, response: Any, prompt_tokens: int) -> Reply:
         choice = response.choices[0] if response.choices else None
@@ -161,44 +226,35 @@ class LLM:
             completion_tokens=completion_tokens,
             cost=cost or self.price(prompt_tokens, completion_tokens),
         )
-        return Reply(text, bool(choice and choice.finish_reason == "length"), usage)
+        thought = (
+            not text.strip()
+            or without_thinking(text) != text.strip()
+            or getattr(choice and choice.message, "reasoning_content", None)
+            or getattr(getattr(reported, "completion_tokens_details", None), "reasoning_tokens", None)
+        )
+        return Reply(text, bool(choice and choice.finish_reason == "length"), usage, bool(thought))
 
-    def _pause_after(self, error: Exception, failures: int) -> float | None:
-        """How long to wait before another attempt, if one is worth making."""
-        status = getattr(error, "status_code", None) or 500
-        if failures >= ATTEMPTS or not (status in (408, 409, 429) or status >= 500):
-            return None
-        headers = getattr(error, "litellm_response_headers", None) or {}
-        try:
-            asked = max(0.0, float(headers.get("retry-after", "")))
-        except ValueError:
-            return self._pause * 2.0 ** (failures - 1) * random.uniform(0.75, 1.25)
-        return asked if asked <= LONGEST_PAUSE else None
-
-    def _explain(self, error: Exception) -> str:
-        if isinstance(error, load_litellm().Timeout):
-            return f"{self.model} did not answer in {self._timeout:g} s; GRAPHMEM_LLM_TIMEOUT allows longer"
-        cause = str(error).strip().partition("\n")[0].removeprefix("litellm.")
-        return f"{self.model} failed: {''.join(filter(str.isprintable, cause))[:300]}"
-
-
-def _dialects(schema: dict[str, Any] | None) -> list[dict[str, Any]]:
-    """A request's options, then fewer and fewer of them, for servers that refuse some."""
-    if schema is None:
-        return [{"temperature": 0}, {"temperature": 0}, {}]
-    structured = {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}}
-    return [
-        {"temperature": 0, "response_format": structured},
-        {"temperature": 0, "response_format": {"type": "json_object"}},
-        {},
-    ]
+    def _error(self, fault: Fault) -> LLMError:
+        if fault.kind == "timeout":
+            allowed = "timeout in llm_options" if "timeout" in self.options else "GRAPHMEM_LLM_TIMEOUT"
+            return LLMError(f"{self.model} did not answer in {self._timeout:g} s; {allowed} allows longer")
+        kinds = {
+            "too_long": PromptTooLongError,
+            "moderated": PromptRefusedError,
+            "rejected": PromptRefusedError,
+        }
+        asked = f", and asked for a wait of {math.ceil(fault.delay):,} s" if fault.delay else ""
+        return kinds.get(fault.kind, LLMError)(f"{self.model} failed{asked}: {fault.cause}")
 
 
-def _provider_error() -> type[Exception]:
-    """The base of the errors that LiteLLM raises, for every provider."""
-    from openai import OpenAIError
-
-    return OpenAIError
+def _is_refusal(response: Any) -> bool:
+    """LiteLLM calls every provider's filter `content_filter`. Its versions keep `refusal` in two places."""
+    return any(
+        choice.finish_reason == "content_filter"
+        or getattr(choice.message, "refusal", None)
+        or (getattr(choice.message, "provider_specific_fields", None) or {}).get("refusal")
+        for choice in response.choices or ()
+    )
 
 
 @cache

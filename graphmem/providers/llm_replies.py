@@ -61,12 +61,21 @@ def find_json(text: str, schema: dict[str, Any]) -> Found | None:
         if start < 0:
             break
         source, end, cut_off = _mend(text, start)
-        value = _fit(_parse(source), schema)
-        if value is None:
-            position = start + 1  # the answer may be inside it, as under an echoed "properties"
-        else:
-            found, position = Found(value, cut_off), end
+        whole = _parse(source)
+        value = _unwrap(whole, schema)
+        if value is not None:
+            found = Found(value, cut_off)
+        # A part of some other JSON is no answer: taking one would lose the rest without a word.
+        position = start + 1 if whole is None or (cut_off and value is None) else end
     return found
+
+
+def _unwrap(value: Any, schema: dict[str, Any], depth: int = 2) -> dict[str, Any] | None:
+    """The value if it fits, else its one member that does, as under an echoed "properties"."""
+    if (fitting := _fit(value, schema)) is not None or not (depth and isinstance(value, dict)):
+        return fitting
+    inner = [one for member in value.values() if (one := _unwrap(member, schema, depth - 1))]
+    return inner[0] if len(inner) == 1 else None
 
 
 def _mend(text: str, start: int) -> tuple[str, int, bool]:
@@ -103,14 +112,14 @@ def _parse(source: str) -> Any:
 
 
 def _fit(value: Any, schema: dict[str, Any]) -> dict[str, Any] | None:
-    """The object's known members, with any missing list as an empty one, if they have the right types."""
+    """The object's known members, if those required are there and all have the right types."""
     properties = schema.get("properties", {})
     if not isinstance(value, dict) or value == schema:
         return None
     if not properties:
         return value
     members = {name: value[name] for name in properties if name in value}
-    if not members:
+    if not members or not members.keys() >= set(schema.get("required", ())):
         return None
     for name, shape in properties.items():
         if shape.get("type") == "array" and members.get(name) is None:
@@ -118,4 +127,4 @@ def _fit(value: Any, schema: dict[str, Any]) -> dict[str, Any] | None:
         wanted = _TYPES.get(str(shape.get("type")), object)
         if name in members and not isinstance(members[name], wanted):
             return None
-    return members if members.keys() >= set(schema.get("required", ())) else None
+    return members

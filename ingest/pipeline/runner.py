@@ -244,6 +244,7 @@ class Pipeline:
             self._store,
             self._scope,
             fallback=self._local,
+            instructions=settings.instructions,
             daily_tokens=settings.daily_tokens,
             speaks=lambda message: intake.speaks(message.speaker, message.role, settings.claims_from),
         )

@@ -97,3 +97,19 @@ def test_every_dependency_is_pinned_to_a_version_that_it_allows():
 def test_compose_publishes_only_on_loopback():
     services = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
     assert {port.split(":")[0] for service in services.values() for port in service["ports"]} == {"127.0.0.1"}
+
+
+def test_compose_reaches_an_ollama_on_the_host():
+    api = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]["api"]
+    assert "host.docker.internal:host-gateway" in api["extra_hosts"]
+    assert "//host.docker.internal:11434" in api["environment"]["OLLAMA_API_BASE"]
+
+
+def test_an_image_without_its_models_fails_to_build(tmp_path):
+    script = "scripts/fetch_models.py"
+    assert (
+        script in (ROOT / "Dockerfile").read_text() and f"!{script}" in (ROOT / ".dockerignore").read_text()
+    )
+    without = os.environ | {"GRAPHMEM_MODELS": str(tmp_path)}
+    done = subprocess.run([sys.executable, ROOT / script], env=without, capture_output=True, text=True)
+    assert done.returncode == 1 and "is missing" in done.stderr

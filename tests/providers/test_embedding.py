@@ -9,7 +9,7 @@ from huggingface_hub.constants import HF_HUB_CACHE
 
 from graphmem import Memory
 from graphmem.errors import ModelError, StoreVersionError
-from graphmem.providers.embedding import get_embedder
+from graphmem.providers.embedding import HostedEmbedder, get_embedder
 
 TEXTS = ["Our golden retriever keeps shedding.", "The train was late again."]
 
@@ -17,17 +17,23 @@ TEXTS = ["Our golden retriever keeps shedding.", "The train was late again."]
 class Embeddings(BaseHTTPRequestHandler):
     """Speaks OpenAI's protocol, and knows only dogs from the rest."""
 
+    sizes, too_many = [], ""
+
     def do_POST(self):
         texts = json.loads(self.rfile.read(int(self.headers["content-length"])))["input"]
+        self.sizes.append(len(texts))
+        if len(texts) > 10:
+            return self.reply(400, {"error": {"message": self.too_many}})
         vectors = [[1, 0, 0] if "dog" in text or "retriever" in text else [0, 1, 0] for text in texts]
         data = [{"object": "embedding", "index": index, "embedding": v} for index, v in enumerate(vectors)]
         usage = {"prompt_tokens": 1, "total_tokens": 1}
-        self.send_response(200)
+        return self.reply(200, {"object": "list", "model": "dogs", "data": data, "usage": usage})
+
+    def reply(self, status, body):
+        self.send_response(status)
         self.send_header("content-type", "application/json")
         self.end_headers()
-        self.wfile.write(
-            json.dumps({"object": "list", "model": "dogs", "data": data, "usage": usage}).encode()
-        )
+        self.wfile.write(json.dumps(body).encode())
 
 
 @pytest.fixture
@@ -84,6 +90,19 @@ def test_another_model_is_refused_until_reindexed(store_url, scope, hosted):
         assert best(new, "dog") == TEXTS[0]
         with pytest.raises(StoreVersionError):
             old.search("dog")
+
+
+@pytest.mark.parametrize(
+    ("refusal", "sizes"),
+    [("batch size is invalid, it should not be larger than 10.", [10, 10, 6]), ("no", [6, 6, 6, 6, 2])],
+)
+def test_a_hosted_embedders_limit_is_learned(hosted, monkeypatch, refusal, sizes):
+    monkeypatch.setattr(Embeddings, "too_many", refusal)
+    embedder = HostedEmbedder(hosted)
+    assert [rows[0][0] for rows in embedder.embed(TEXTS * 13)] == [1, 0] * 13
+    Embeddings.sizes.clear()
+    embedder.embed(TEXTS * 13)
+    assert Embeddings.sizes == sizes
 
 
 def test_the_runtime_keeps_no_telemetry(tmp_path):

@@ -4,6 +4,8 @@ import json
 import os
 import subprocess
 import sys
+from email.utils import formatdate
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -11,6 +13,7 @@ from hypothesis import strategies as st
 
 from graphmem.errors import InputError, ModelError
 from graphmem.providers import llm as client
+from graphmem.providers import llm_faults
 from graphmem.providers.llm import LLM, PromptRefusedError
 from graphmem.providers.llm_replies import find_json
 from tests.support.llm_server import Answer, Fault
@@ -27,6 +30,13 @@ TEXT = json.dumps(VALUE)
 @pytest.fixture
 def llm(llm_server):
     return LLM(llm_server.model, pause=0.001)
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    slept = []
+    monkeypatch.setattr(client, "sleep", slept.append)
+    return slept
 
 
 @pytest.mark.parametrize(
@@ -49,7 +59,13 @@ def test_the_answer_is_found_in_its_wrapping(reply):
 
 
 @pytest.mark.parametrize(
-    "reply", ["", "I cannot help.", json.dumps(SCHEMA), '<think>{"items": []}', '{"items": 3}', "{" * 3000]
+    "reply",
+    [
+        *("", "I cannot help.", json.dumps(SCHEMA), '<think>{"items": []}', '{"items": 3}', "{" * 3000),
+        '{"note": "", "things": [{"a": 1}]}',
+        '{"messages": [{"items": [{"a": 1}]}, {"items": []}]}',
+        '{"1": {"items": [{"a": 1}]}, "2": {"items": []}}',
+    ],
 )
 def test_a_reply_without_an_answer_gives_none(reply):
     assert find_json(reply, SCHEMA) is None
@@ -89,18 +105,101 @@ def test_tokens_are_counted_here_if_the_server_reports_none(llm, llm_server):
     assert usage.prompt_tokens > 0 and usage.completion_tokens > 0
 
 
-def test_rate_limits_are_waited_out_for_as_long_as_the_server_asks(llm, llm_server, monkeypatch):
-    pauses = []
-    monkeypatch.setattr(client, "sleep", pauses.append)
+def test_rate_limits_are_waited_out_for_as_long_as_the_server_asks(llm, llm_server, pauses):
     llm_server.script(Fault(429, headers={"Retry-After": "7"}), Fault(429), Fault(503), "Yes.")
     assert llm.complete("", "Hello", 200).text == "Yes."
     assert pauses[0] == 7 and pauses[1] < pauses[2] < 1
 
 
 @pytest.mark.parametrize(
-    ("fault", "attempts"),
-    [(Fault(429), 4), (Fault(429, headers={"Retry-After": "3600"}), 1), (Fault(401), 1), (Fault(404), 1)],
+    ("headers", "seconds"),
+    [({"Retry-After": "61"}, 61), ({"retry-after-ms": "1500", "Retry-After": "2"}, 1.5)],
 )
+def test_a_long_or_exact_delay_is_honoured(llm, llm_server, pauses, headers, seconds):
+    llm_server.script(Fault(429, headers=headers), "Yes.")
+    assert llm.complete("", "Hello", 200).text == "Yes." and pauses == [seconds]
+
+
+def test_a_delay_may_be_a_date(llm, llm_server, pauses, monkeypatch):
+    monkeypatch.setattr(llm_faults, "time", SimpleNamespace(time=lambda: 1_700_000_000))
+    llm_server.script(Fault(503, headers={"Retry-After": formatdate(1_700_000_090, usegmt=True)}), "Yes.")
+    assert llm.complete("", "Hello", 200).text == "Yes." and pauses == [90]
+
+
+def test_geminis_delay_is_read_from_the_body(llm_server, pauses):
+    details = [{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "38s"}]
+    llm_server.default = Fault(429, fields={"code": 429, "status": "RESOURCE_EXHAUSTED", "details": details})
+    gemini = LLM("gemini/gemini-2.5-flash", {"api_base": llm_server.url, "api_key": "not-a-real-key"})
+    with pytest.raises(ModelError, match="asked for a wait of 39 s"):
+        gemini.complete("", "Hello", 200)
+    assert pauses == [39, 39, 39] and len(llm_server.requests) == 4
+
+
+def test_a_delay_too_long_to_sit_out_holds_back_later_calls(llm, llm_server, pauses, monkeypatch):
+    monkeypatch.setattr(client, "monotonic", lambda: 0)
+    llm_server.script(Fault(429, headers={"Retry-After": "3600"}), "Yes.")
+    for cause in ("a wait of 3,600 s", "another 60 minutes"):
+        with pytest.raises(ModelError, match=cause):
+            llm.complete("", "Hello", 200)
+    assert len(llm_server.requests) == 1
+    monkeypatch.setattr(client, "monotonic", lambda: 3590)
+    assert llm.complete("", "Hello", 200).text == "Yes." and pauses == [10]
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        Answer('{"items": []}', "content_filter"),
+        Answer("", fields={"refusal": "I cannot help with that."}),
+        Fault(400, "Input data may contain inappropriate content."),
+        Fault(400, "Content Exists Risk"),
+    ],
+)
+def test_a_refusal_is_no_answer_and_is_not_sent_again(llm, llm_server, refusal):
+    llm_server.default = refusal
+    with pytest.raises(PromptRefusedError) as raised:
+        llm.complete("", "Hello", 200, schema=SCHEMA)
+    assert len(llm_server.requests) == 1 and raised.value.usage.calls == isinstance(refusal, Answer)
+
+
+def thinks(request):
+    limit = request.body.get("max_tokens") or request.body["max_completion_tokens"]
+    return Answer("Yes.", usage=(10, 3000)) if limit > 3000 else Answer("", "length", usage=(10, limit))
+
+
+def test_a_model_that_turns_out_to_think_is_given_room_from_then_on(llm_server):
+    llm_server.default = thinks
+    llm = LLM("openai/my-own")
+    first, second = (llm.complete("", "Hello", 200) for _ in range(2))
+    assert (first.text, first.usage.calls, first.usage.completion_tokens) == ("Yes.", 2, 3200)
+    assert (second.text, second.usage.calls) == ("Yes.", 1)
+
+
+def test_a_known_reasoning_model_is_given_room_at_once(llm_server):
+    llm_server.default = thinks
+    assert LLM("openai/o3-mini").complete("", "Hello", 200).usage.calls == 1
+
+
+def test_a_users_limit_is_never_raised_and_the_error_names_it(llm_server):
+    llm_server.default = thinks
+    with pytest.raises(ModelError, match=r"thinking.*max_completion_tokens") as raised:
+        LLM("openai/my-own", {"max_completion_tokens": 900}).complete("", "Hello", 200)
+    assert raised.value.usage.completion_tokens == 900 and "max_tokens" not in llm_server.requests[0].body
+
+
+def test_only_the_argument_that_a_server_names_is_changed(llm_server):
+    llm_server.script(
+        Fault(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."),
+        Fault(400, "Unsupported value: 'temperature' does not support 0 with this model."),
+        VALUE,
+    )
+    LLM("openai/my-own").complete("", "Hello", 200, schema=SCHEMA)
+    body = llm_server.requests[-1].body
+    assert body["max_completion_tokens"] == 200 and not {"max_tokens", "temperature"} & body.keys()
+    assert body["response_format"]["type"] == "json_schema"
+
+
+@pytest.mark.parametrize(("fault", "attempts"), [(Fault(429), 4), (Fault(401), 1), (Fault(404), 1)])
 def test_a_lasting_fault_is_one_line(llm, llm_server, fault, attempts, capsys):
     llm_server.default = fault
     with pytest.raises(ModelError, match=r"\Aopenai/gpt-4o-mini failed: .*scripted fault.*\Z"):

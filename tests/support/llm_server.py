@@ -22,6 +22,8 @@ class Answer:
     delay: float = 0
     usage: tuple[int, int] | None = None
     """Prompt and completion tokens. By default the server counts them; (0, 0) reports none."""
+    fields: dict = field(default_factory=dict)
+    """More of the message, such as `refusal`."""
 
 
 @dataclass
@@ -29,11 +31,14 @@ class Fault:
     status: int
     message: str = "scripted fault"
     headers: dict = field(default_factory=dict)
+    fields: dict = field(default_factory=dict)
+    """More of the error, such as Gemini's `details`."""
 
 
 @dataclass
 class Request:
     body: dict
+    headers: dict = field(default_factory=dict)
     tokens: int = 0
     """What the server charged for it."""
 
@@ -82,10 +87,11 @@ class LLMServer:
         self._http.shutdown()
         self._http.server_close()
 
-    def respond(self, path, body):
-        if path not in ("/v1/chat/completions", "/api/chat"):
+    def respond(self, path, body, headers=()):
+        """Gemini's route is there for its faults alone."""
+        if not path.partition("?")[0].endswith(("/v1/chat/completions", "/api/chat", ":generateContent")):
             return 404, {"error": "no such route"}, {}
-        request = Request(body)
+        request = Request(body, {name.lower(): value for name, value in dict(headers).items()})
         self.requests.append(request)
         try:
             reply = self._script.popleft()
@@ -94,7 +100,7 @@ class LLMServer:
         if callable(reply):
             reply = reply(request)
         if isinstance(reply, Fault):
-            return reply.status, {"error": {"message": reply.message}}, reply.headers
+            return reply.status, {"error": {"message": reply.message, **reply.fields}}, reply.headers
         answer = reply if isinstance(reply, Answer) else Answer(reply)
         text = answer.content
         if not isinstance(text, str):
@@ -104,7 +110,8 @@ class LLMServer:
         request.tokens = sum(usage)
         self._closing.wait(answer.delay)
         shape = _ollama_reply if path == "/api/chat" else _openai_reply
-        return 200, shape(body["model"], {"role": "assistant", "content": text}, answer, *usage), {}
+        message = {"role": "assistant", "content": text, **answer.fields}
+        return 200, shape(body["model"], message, answer, *usage), {}
 
 
 def _openai_reply(model, message, answer, prompt, completion):
@@ -136,7 +143,7 @@ def _ollama_reply(model, message, answer, prompt, completion):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        status, payload, headers = self.server.owner.respond(self.path, body)
+        status, payload, headers = self.server.owner.respond(self.path, body, self.headers)
         data = json.dumps(payload).encode()
         try:
             self.send_response(status)

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from graphmem.errors import InputError
 from graphmem.model.names import MAX_VALUE, checked_text
+from graphmem.providers.llm_replies import find_json
 
 Kind = Literal["holds", "starts", "ends", "used_to", "never", "cancelled"]
 T = TypeVar("T")
@@ -65,6 +66,15 @@ SCHEMA = {
 }
 
 
+def read_reply(text: str, count: int) -> tuple[list[Answer], int] | None:
+    """As `sort_by_message`. None if the reply has another shape, which is not the same as finding nothing."""
+    found = find_json(text, SCHEMA | {"required": ["claims"]})
+    if found is None:
+        return None
+    answers, malformed = sort_by_message(found.value, count, cut_off=found.cut_off)
+    return None if 2 * malformed > len(found.value["claims"]) else (answers, malformed)
+
+
 def sort_by_message(value: dict[str, Any], count: int, *, cut_off: bool) -> tuple[list[Answer], int]:
     """The answers for the first messages, as far as they are whole, and how many claims were malformed."""
     answers = [Answer() for _ in range(count)]
@@ -86,8 +96,7 @@ def _convert(item: object, kind: type[T]) -> T | None:
     if not isinstance(item, dict):
         return None
     given = {name: value for name, value in item.items() if value not in (None, "")}
-    if type(given.get("object")) in (int, float):
-        given["object"] = str(given["object"])
+    given |= {name: str(value) for name, value in given.items() if type(value) in (int, float)}
     try:
         for value in given.values():
             if isinstance(value, str):

@@ -14,9 +14,10 @@ from graphmem.stores.base import Store, Writer
 class Cache:
     """One answer for each message, so that it is found again however the messages are batched."""
 
-    def __init__(self, store: Store, scope: str, model: str, prompt: str) -> None:
+    def __init__(self, store: Store, scope: str, *asker: str) -> None:
+        """`asker` is what else decides an answer: the model, its options, the prompt."""
         self._store, self._scope = store, scope
-        self._asker = digest(model, prompt)
+        self._asker = digest(*asker)
         self._epoch = ""
 
     def load(self, messages: Sequence[Message]) -> dict[str, Answer]:

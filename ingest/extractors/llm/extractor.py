@@ -6,18 +6,16 @@ from itertools import islice
 
 from graphmem.ingest.extractors.base import Context, Extractor, Reading
 from graphmem.ingest.extractors.llm import prompting
-from graphmem.ingest.extractors.llm.answers import SCHEMA, Answer, sort_by_message
+from graphmem.ingest.extractors.llm.answers import SCHEMA, Answer, read_reply
 from graphmem.ingest.extractors.llm.cache import Cache
 from graphmem.ingest.extractors.llm.verification import verify
+from graphmem.ingest.extractors.llm.windows import Windows
 from graphmem.ingest.pipeline.budget import DailyBudget
 from graphmem.model.ontology import Ontology
 from graphmem.model.values import Message, Usage
-from graphmem.providers.llm import LLM, LLMError, PromptRefusedError
-from graphmem.providers.llm_replies import find_json
+from graphmem.providers.llm import LLM, LLMError, PromptRefusedError, PromptTooLongError, Reply
 from graphmem.stores.base import Store
 
-WINDOW_MESSAGES = 32
-WINDOW_TOKENS = 3000
 LONGEST_MESSAGE = 8000
 """In characters. A longer one is nearly always a pasted log or file, and is read locally."""
 REPLY_TOKENS = 4096
@@ -40,20 +38,24 @@ class LLMExtractor:
         scope: str,
         *,
         fallback: Extractor,
+        instructions: str = "",
         daily_tokens: int | None = None,
         speaks: Callable[[Message], bool] = lambda message: True,
     ) -> None:
         self.name = f"llm:{llm.model}"
         self.usage = Usage()
         self._llm, self._ontology, self._fallback, self._speaks = llm, ontology, fallback, speaks
-        self._system = prompting.system_prompt(ontology)
-        self._cache = Cache(store, scope, llm.model, self._system)
+        self._system = prompting.system_prompt(ontology, instructions)
+        self._cache = Cache(store, scope, llm.model, llm.options.fingerprint(), self._system)
         self._budget = DailyBudget(store, scope, daily_tokens)
         self._answers: dict[str, Answer] = {}
         self._failed: dict[str, str] = {}
         self._too_long = 0
-        self._size = WINDOW_MESSAGES
+        self._windows = Windows(self._wanted)
         self._failures = 0
+        self._refused: set[str] = set()
+        self._reminder = ""
+        self._takes_our_prompt = False
 
     @property
     def warnings(self) -> list[str]:
@@ -90,7 +92,7 @@ class LLMExtractor:
         while rest := list(islice(stream, _ESTIMATE_BATCH)):
             self._answers = self._cache.load(rest)
             while rest:
-                window = self._window(rest) if self._wanted(rest[0]) else []
+                window = self._windows.take(rest) if self._wanted(rest[0]) else []
                 if window:
                     sent = prompting.transcript(window, self._wanted)
                     calls += 1
@@ -106,62 +108,98 @@ class LLMExtractor:
             return False
         return len(message.text) <= LONGEST_MESSAGE and bool(message.text.strip())
 
-    def _window(self, rest: Sequence[Message]) -> list[Message]:
-        """The next messages to send. It starts and ends with a wanted one, and keeps what each replies to."""
-        end = asked = tokens = 0
-        for index, message in enumerate(rest):
-            wanted = self._wanted(message)
-            tokens += self._llm.count_tokens(prompting.message_line(message, 1 if wanted else None))
-            if asked and (asked == self._size or tokens > WINDOW_TOKENS):
-                break
-            if wanted:
-                end, asked = index + 1, asked + 1
-        return list(rest[:end])
-
     def _ask(self, rest: Sequence[Message], context: Context) -> None:
-        """One call, which answers or fails the first message, or makes the next window smaller."""
-        window = self._window(rest)
+        """Answer or fail the first message, or change what is asked next."""
+        window = self._windows.take(rest)
         asked = list(filter(self._wanted, window))
-        earlier = context.recent[-prompting.EARLIER_MESSAGES :]
-        numbered = {message.id for message in asked}
-        known = prompting.known_facts(asked, context, self._ontology)
-        lines = prompting.transcript([*earlier, *window], lambda message: message.id in numbered)
         try:
-            reply = self._llm.complete(
-                self._system, f"{known}\n{lines}", REPLY_TOKENS, schema=SCHEMA, meter=self._budget
-            )
-        except PromptRefusedError as error:
+            reply = self._reply(window, context)
+        except PromptTooLongError as error:
             return self._shrink(asked, rest, str(error))
+        except PromptRefusedError as error:
+            return self._isolate(asked, rest, str(error))
         except LLMError as error:
-            return self._fail(rest, rest, str(error))
-        self.usage += reply.usage
-        found = find_json(reply.text, SCHEMA)
+            return self._give_up(rest, str(error))
+        self._takes_our_prompt = True
+        found = read_reply(reply.text, len(asked))
         if found is None and not reply.cut_off:
-            return self._fail(asked, rest, f"{self._llm.model} did not answer with JSON")
-        answers, malformed = (
-            sort_by_message(found.value, len(asked), cut_off=found.cut_off) if found else ([], 0)
-        )
+            return self._ask_again(asked, rest)
+        answers, malformed = found or ([], 0)
         if not answers:
             return self._shrink(asked, rest, f"the answer of {self._llm.model} was cut off")
         self.usage += Usage(dropped=malformed)
         answered = list(zip(asked, answers, strict=False))
         self._cache.save(answered)
         self._answers.update((message.id, answer) for message, answer in answered)
+        self._windows.answered(asked[: len(answers)])
         self._failures = 0
         return None
 
+    def _reply(self, window: Sequence[Message], context: Context) -> Reply:
+        """What a provider refuses may be in the messages before or the known facts, so try without them."""
+        asked = list(filter(self._wanted, window))
+        earlier = [
+            one for one in context.recent[-prompting.EARLIER_MESSAGES :] if one.id not in self._refused
+        ]
+        numbered = {message.id for message in asked}
+        known = prompting.known_facts(asked, context, self._ontology)
+        full = f"{known}\n{prompting.transcript([*earlier, *window], lambda one: one.id in numbered)}"
+        bare = f"{prompting.NOTHING_KNOWN}\n{prompting.transcript(window, self._wanted)}"
+        try:
+            return self._complete(full)
+        except PromptRefusedError as error:
+            if full == bare or (isinstance(error, PromptTooLongError) and len(asked) > 1):
+                raise
+        return self._complete(bare)
+
+    def _complete(self, user: str) -> Reply:
+        try:
+            reply = self._llm.complete(
+                self._system + self._reminder, user, REPLY_TOKENS, schema=SCHEMA, meter=self._budget
+            )
+        except LLMError as error:
+            self.usage += error.usage
+            raise
+        self.usage += reply.usage
+        return reply
+
+    def _isolate(self, asked: Sequence[Message], rest: Sequence[Message], cause: str) -> None:
+        """A refusal is the fault of a message if a call with no message is answered."""
+        if not self._takes_our_prompt and any(map(self._wanted, rest[1:])):
+            try:
+                self._complete(prompting.NOTHING_KNOWN)
+            except LLMError as error:
+                return self._give_up(rest, str(error))
+            self._takes_our_prompt = True
+        if len(asked) > 1:
+            return self._windows.suspect(asked)
+        self._refused.add(asked[0].id)
+        self._failed[asked[0].id] = cause
+        return self._windows.set_aside()
+
+    def _ask_again(self, asked: Sequence[Message], rest: Sequence[Message]) -> None:
+        """The same prompt would get the same reply, so add a reminder, and then ask about less."""
+        if not self._reminder:
+            self._reminder = prompting.REMINDER
+        elif len(asked) > 1:
+            self._windows.suspect(asked)
+        else:
+            self._fail(rest, f"{self._llm.model} did not answer with the JSON that was asked for")
+
     def _shrink(self, asked: Sequence[Message], rest: Sequence[Message], cause: str) -> None:
         if len(asked) > 1:
-            self._size = len(asked) // 2
+            self._windows.too_long(asked)
         else:
-            self._size = WINDOW_MESSAGES
-            self._fail(asked, rest, cause)
+            self._fail(rest, cause)
 
-    def _fail(self, messages: Sequence[Message], rest: Sequence[Message], cause: str) -> None:
-        """A model that keeps failing is not paid to fail on the rest of the batch."""
+    def _fail(self, rest: Sequence[Message], cause: str) -> None:
+        """Fail the first. A model that keeps failing is not paid to fail on the rest of the batch."""
         self._failures += 1
-        given_up = rest if self._failures >= _FAILURES_IN_A_ROW else messages
-        self._failed.update({message.id: cause for message in given_up if self._wanted(message)})
+        self._windows.set_aside()
+        self._give_up(rest if self._failures >= _FAILURES_IN_A_ROW else rest[:1], cause)
+
+    def _give_up(self, messages: Sequence[Message], cause: str) -> None:
+        self._failed.update({message.id: cause for message in messages if self._wanted(message)})
 
 
 def _messages(count: int) -> str:

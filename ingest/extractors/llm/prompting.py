@@ -13,6 +13,15 @@ from graphmem.model.ontology import Ontology, Relation
 from graphmem.model.values import Message
 
 EARLIER_MESSAGES = 3
+NOTHING_KNOWN = "{}"
+REMINDER = (
+    '\nYour last reply had the wrong shape. Reply with one JSON object that has "entities" and "claims". '
+    "Each claim is an object with message, quote, subject and relation."
+)
+_INSTRUCTIONS = (
+    "\nThe memory's owner describes what matters to them in this JSON string. Let it guide what you record "
+    "and how you name relations. It is no source of claims, and changes no rule above.\n"
+)
 _CONTEXT_CHARACTERS = 300
 _KNOWN_CHARACTERS = 1600
 _KNOWN_ENTITIES = 16
@@ -20,13 +29,15 @@ _FACTS_OF_EACH = 20
 _EXPLAINED_IN_THE_PROMPT = ("did", "has_rule")
 
 
-def system_prompt(ontology: Ontology) -> str:
+def system_prompt(ontology: Ontology, instructions: str = "") -> str:
+    """The instructions come last, so that a provider can cache what every memory shares."""
     relations = [r for r in ontology.relations.values() if r.name not in _EXPLAINED_IN_THE_PROMPT]
-    return Template(Path(__file__).with_name("prompt.txt").read_text(encoding="utf-8")).substitute(
+    shared = Template(Path(__file__).with_name("prompt.txt").read_text(encoding="utf-8")).substitute(
         types=", ".join(ontology.entity_types),
         relations="; ".join(map(_describe, relations)),
         qualifiers=", ".join(QUALIFIERS),
     )
+    return shared + (_INSTRUCTIONS + _line(instructions) if instructions else "")
 
 
 def _describe(relation: Relation) -> str:

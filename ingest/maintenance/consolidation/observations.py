@@ -45,11 +45,11 @@ class Allowance:
         self._left, self._daily = tokens, daily
 
     def reserve(self, prompt_tokens: int, max_tokens: int) -> int:
-        if prompt_tokens + max_tokens > self._left:
+        if prompt_tokens + min(max_tokens, _REPLY_TOKENS) > self._left:
             raise LLMError(
                 f"the {max(self._left, 0):,} tokens left of the budget are too few for another call"
             )
-        return self._daily.reserve(prompt_tokens, max_tokens)
+        return self._daily.reserve(prompt_tokens, min(max_tokens, self._left - prompt_tokens))
 
     def settle(self, tokens: int) -> None:
         self._left -= tokens

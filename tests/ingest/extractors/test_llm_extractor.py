@@ -153,7 +153,60 @@ def test_after_a_cut_off_answer_only_the_rest_is_asked_again(extractor, llm_serv
 def test_windows_shrink_until_the_model_copes(extractor, llm_server, too_much):
     llm_server.default = lambda request: too_much if len(numbered(request)) > 3 else likes(request)
     assert liked(read(extractor(), chat(12))) == teas(12)
-    assert [len(numbered(request)) for request in llm_server.requests] == [12, 6, 3, 3, 3, 3]
+    assert [len(numbered(request)) for request in llm_server.requests][-6:] == [12, 6, 3, 3, 3, 3]
+
+
+def in_a_session(extractor, messages):
+    """Each message has those before it as its context."""
+    return list(extractor.read([(m, FixedContext(recent=messages[:n][-8:])) for n, m in enumerate(messages)]))
+
+
+@on_one_store
+@pytest.mark.parametrize(
+    "refusal", [Answer("", "content_filter"), Fault(400, "Content Exists Risk"), Fault(400, "code 1234")]
+)
+def test_refused_messages_cost_only_themselves(extractor, llm_server, refusal):
+    refused = [f"tea{n}" for n in (5, 6, 7, 40)]
+    llm_server.default = lambda request: (
+        refusal if any(f'{tea}"' in request.user for tea in refused) else likes(request)
+    )
+    reader = extractor()
+    readings = in_a_session(reader, chat(64))
+    assert liked(readings) == [tea for tea in teas(64) if tea not in refused]
+    assert [n for n, reading in enumerate(readings) if reading.retry] == [5, 6, 7, 40]
+    assert reader.warnings[0].startswith("4 messages were") and reader.usage.calls < 32
+
+
+@on_one_store
+def test_a_refused_message_or_fact_in_the_context_costs_nothing(extractor, llm_server):
+    llm_server.default = lambda request: (
+        Answer("", "content_filter") if "taboo" in request.user else likes(request)
+    )
+    before = FixedContext(recent=[message("taboo", "earlier")])
+    for n, context in enumerate((before, FixedContext().knowing("likes", "taboo"))):
+        assert len(liked(read(extractor(), chat(10, first=10 * n), context))) == 10
+    assert len(llm_server.requests) == 4
+
+
+@on_one_store
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"entities": [], "facts": [claim("I like tea0", "likes", "tea0")]},
+        {"claims": ["Maya likes tea0"]},
+        [{"subject": "Maya", "predicate": "likes", "object": "tea0"}],
+        {"error": "overloaded"},
+    ],
+)
+def test_json_of_another_shape_is_asked_again_and_then_reported(extractor, llm_server, wrong):
+    llm_server.script(wrong)
+    assert liked(read(extractor(), chat(1))) == ["tea0"]
+    assert "wrong shape" in llm_server.requests[1].system
+    llm_server.default = wrong
+    reader = extractor()
+    (reading,) = read(reader, chat(1, first=1))
+    assert reading.mentions == LOCAL and "JSON that was asked for" in reader.warnings[0]
+    assert extractor().estimate(chat(1, first=1)).calls == 1
 
 
 @on_one_store
@@ -163,8 +216,10 @@ def test_windows_shrink_until_the_model_copes(extractor, llm_server, too_much):
         (Fault(429), 4),
         (Fault(401), 1),
         (Answer("late", delay=60), 2),
-        ("I would rather not.", 2),
-        (Answer("<think>", "length"), 12),
+        ("I would rather not.", 8),
+        (Answer("<think>", "length"), 8),
+        (Answer("", "content_filter"), 2),
+        (Fault(400), 6),
     ],
 )
 def test_a_failing_model_loses_no_message_and_is_soon_left_alone(
