@@ -65,6 +65,7 @@ OTHER_WORDS = """之前 以前 目前 提前 从前 当前 然后 以后 之后 
 LASTING_VERBS = (
     "干住做待呆学用读当养练教玩活开上作习留去吃跑写谈租"  # 住过两年 is a length, 过两年 a time ahead
 )
+YEAR_IN_A_WORD = "多数几半些干余来成当那这同次周学财少青老中晚童早每隔 "  # 多年后, 成年后
 STARTS_WITH_ONE = "一[起直定般些下样共次个切点边]"
 
 NUMERAL = "零〇一二两三四五六七八九十"
@@ -88,6 +89,7 @@ CHINESE = Language(
         Marker("(?:自从|自打) ?", "since", "past"),
         Marker("(?:从|(?<![来各亲独])自) ?", "since"),
         Marker("(?:一直到|直到|截至|截止到?|(?<=[住干做待用学呆])到) ?", "until"),
+        Marker("过完", "after"),
         Marker("(?<![现正实存关对由])[在于] ?", "at"),
     ),
     suffixes=(
@@ -284,6 +286,12 @@ def _yearly(match: re.Match[str], moment: Moment) -> Piece | None:
     # A season alone is usually no date: 我喜欢夏天.
     is_season = match["name"][-1] in "天季"
     return Piece(yearly=YEARLY[match["name"]], doubt=Doubt.NEEDS_PREPOSITION if is_season else Doubt.NONE)
+
+
+@rule(rf"过[完了]年(?![纪龄底假中])|{FREE}(?<![{YEAR_IN_A_WORD}])年(?P<side>[前后])(?![端台面来悔往])")
+def _around_new_year(match: re.Match[str], moment: Moment) -> Piece:
+    """The three weeks before the Spring Festival, or those after its holiday."""
+    return Piece(yearly=holidays.lunar(holidays.SPRING_FESTIVAL, -21 if match["side"] == "前" else 7, 21))
 
 
 @rule(r"(?:第|(?<![\d个]))(?P<nth>[1-4一二三四])季度|(?<=年)q(?P<digit>[1-4])")

@@ -46,6 +46,8 @@ AMOUNT = (
 )
 NOT_DONE_YET = re.compile(r"\b(?:ha(?:ve|s|d)(?:n'?t| not)|first time)\b[^.,;!?]*$")  # "... in two years"
 THE = "(?:the )?"
+NO_DAY_OR_COUNT = rf"(?!-| (?:of )?{any_of(MONTHS)}\b| {any_of(COUNTED.split())}\b| percent)"
+LONGEST_SHORT_RANGE = 30  # years
 ROUGHLY = r"(?:(?:about|around|like|roughly|maybe|sometime in) )?"
 
 ENGLISH = Language(
@@ -333,10 +335,19 @@ def _spoken_year(match: re.Match[str], moment: Moment) -> Piece | None:
 
 @rule(rf"{OPEN}(?P<year>{YEAR})(?=-(?P<end>\d\d){CLOSE}(?!-))")
 @rule(rf"(?<=\b(?P<year>{YEAR})-)(?P<end>\d\d){CLOSE}(?!-)")
+@rule(rf"(?<=\b(?P<year>{YEAR}) to )(?P<end>\d\d){CLOSE}{NO_DAY_OR_COUNT}")
+@rule(rf"(?<=\b(?P<year>{YEAR}) till )(?P<end>\d\d){CLOSE}{NO_DAY_OR_COUNT}")
+@rule(rf"(?<=\b(?P<year>{YEAR}) until )(?P<end>\d\d){CLOSE}{NO_DAY_OR_COUNT}")
 def _short_year_range(match: re.Match[str], moment: Moment) -> Piece | None:
-    """Either end of "2015-18"."""
+    """Either end of "2015-18", or the second of "1996 to 98"."""
     first = int(match["year"])
     last = first + (int(match["end"]) - first) % 100
+    if (
+        match.string[match.start() - 1] == " "
+        and len(match[0]) == 2
+        and not 0 < last - first <= LONGEST_SHORT_RANGE
+    ):
+        return None  # "up from 2019 to 12"
     return Piece(year=first if len(match[0]) == 4 else last, doubt=Doubt.NEEDS_CLEAR_PREPOSITION)
 
 

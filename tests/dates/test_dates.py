@@ -107,6 +107,13 @@ a couple of months | a couple of months | duration | 2024-04-01 | 2024-04-30
 住过两年 | 两年 | duration | 2022-01-01 | 2022-12-31
 俩月前 | 俩月前 | at | 2024-04-01 | 2024-04-30
 清明过后 | 清明过后 | after | 2024-04-04 | 2024-04-06
+Leeds 1996 to 98 | 1996 to 98 | between | 1996-01-01 | 1998-12-31
+from 1998 until 03 | from 1998 until 03 | between | 1998-01-01 | 2003-12-31
+from May 2020 to 21 June 2020 | from May 2020 to 21 June 2020 | between | 2020-05-01 | 2020-06-21
+过完年就搬 | 过完年 | at | 2025-02-05 | 2025-02-25 | future
+我年后入职的 | 年后 | at | 2024-02-17 | 2024-03-08
+去年年前 | 去年年前 | at | 2023-01-01 | 2023-01-21
+过完国庆 | 过完国庆 | after | 2024-10-01 | 2024-10-07 | future
 干了19年 | 19年 | duration | 2005-01-01 | 2005-12-31
 """
 NOT_DATES = """we're on Rust 1.75
@@ -116,7 +123,7 @@ NOT_DATES = """we're on Rust 1.75
 | she is five years old | twice a week | three days a week | every Monday | in my late 20s | on port 2020
 | two days later | February 30 | the last day
 | 我们一起去 | 十分感谢 | 坐3号线 | 以前天天跑步 | 我喜欢夏天
-| 三年级 | 每周五 | 有一天 | 第三天 | 然后天黑了 | 一天三次"""
+| 多年后 | 成年后 | 很多年前 | 三年级 | 每周五 | 有一天 | 第三天 | 然后天黑了 | 一天三次"""
 
 
 def local_day(moment):

@@ -1,5 +1,6 @@
 """The shape of the model's answer, and how it is sorted by message."""
 
+from datetime import datetime
 from typing import Any, Literal, TypeVar
 
 import msgspec
@@ -9,7 +10,7 @@ from graphmem.errors import InputError
 from graphmem.model.names import MAX_VALUE, checked_text
 from graphmem.providers.llm_replies import find_json
 
-Kind = Literal["holds", "starts", "ends", "used_to", "never", "cancelled"]
+Kind = Literal["holds", "starts", "ends", "used_to", "never", "cancelled", "postponed"]
 T = TypeVar("T")
 
 
@@ -24,6 +25,8 @@ class Proposal(Struct, omit_defaults=True):
     kind: Kind = "holds"
     when: str = ""
     until: str = ""
+    lasting: str = ""
+    anchor: str = ""
     future: bool = False
     alongside: bool = False
     replaces: str = ""
@@ -44,6 +47,8 @@ class Answer(Struct, omit_defaults=True):
     claims: list[Proposal] = []
     types: dict[str, str] = {}
     """From each entity's name to its type."""
+    earlier: dict[str, datetime] = {}
+    """Words of the claims that an earlier message of the call has, and when it was said."""
 
 
 def _array_of(kind: type) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from graphmem.ingest.extractors.base import Context, Extractor, Reading
 from graphmem.ingest.extractors.llm import prompting
 from graphmem.ingest.extractors.llm.answers import SCHEMA, Answer, read_reply
 from graphmem.ingest.extractors.llm.cache import Cache
+from graphmem.ingest.extractors.llm.grounding import note_sources
 from graphmem.ingest.extractors.llm.verification import verify
 from graphmem.ingest.extractors.llm.windows import Windows
 from graphmem.ingest.pipeline.budget import DailyBudget
@@ -129,6 +130,8 @@ class LLMExtractor:
             return self._shrink(asked, rest, f"the answer of {self._llm.model} was cut off")
         self.usage += Usage(dropped=malformed)
         answered = list(zip(asked, answers, strict=False))
+        for message, answer in answered:
+            note_sources(answer, [*context.recent, *window[: window.index(message)]])
         self._cache.save(answered)
         self._answers.update((message.id, answer) for message, answer in answered)
         self._windows.answered(asked[: len(answers)])

@@ -1,8 +1,10 @@
 """Which of a model's claims are kept, and what they become."""
 
+from datetime import UTC, datetime
+
 import pytest
 
-from graphmem.ingest.extractors.base import PROJECT, Alias, Name
+from graphmem.ingest.extractors.base import PROJECT, Alias, Known, Name
 from graphmem.ingest.extractors.llm.answers import sort_by_message
 from graphmem.ingest.extractors.llm.verification import verify
 from graphmem.model.ontology import load_ontology
@@ -73,11 +75,42 @@ def test_an_unsupported_or_malformed_claim_is_dropped_and_counted(invented):
         ("对，还在", {}, after("你还在Globex吗？")),
         ("Bob works at Globex", {"subject": "Robert"}, FixedContext().knowing("friend_of", "Robert", "Bob")),
         ("My sister is at Globex", {"subject": "Ana"}, FixedContext().knowing("sibling_of", "Ana")),
+        ("Started on Monday", {}, after("Globex made an offer.")),
+        ("上周入职了", {}, after("Globex的offer到了。")),
+        ("We both joined", {"subject": "Ana"}, after("Ana and you had offers from Globex")),
+        ("We both joined", {"subject": "we"}, FixedContext().knowing("likes", "Globex")),
+        ("Joined Globex", {"subject": "Bo"}, after("Guess where I am")),
+        ("She joined Globex", {"subject": "Maya's sister"}, after("How is your sister?")),
+        ("她去Globex了", {"subject": "Maya的妈妈"}, after("你妈最近好吗")),
     ],
 )
-def test_a_name_outside_the_quote_needs_something_that_points_to_it(text, fields, context):
+def test_a_name_outside_the_quote_must_have_been_said_or_be_known(text, fields, context):
     assert statement(text, "works_at", "Globex", context, **fields).object.text == "Globex"
     assert statement(text, "works_at", "Globex", **fields) is None
+
+
+@pytest.mark.parametrize("name", ["Globex", "Maya's yacht", "Zed's offer"])
+def test_a_pronoun_licenses_no_invented_name(name):
+    context = after("Acme made an offer?")
+    assert statement("Yes, I took it", "works_at", name, context) is None
+    assert statement("Yes, she took it", "works_at", "Acme", context, subject=name) is None
+
+
+def test_one_quote_may_give_a_job_that_was_named_before_and_its_role():
+    text = "Started as a designer"
+    claims = claim(text, "works_at", "Globex"), claim(text, "has_role", "designer")
+    reading, _ = read(text, *claims, context=after("Globex is hiring."))
+    assert [one.object.text for one in reading.statements] == ["Globex", "designer"]
+
+
+def test_a_plain_value_comes_from_its_own_message_alone():
+    reading, _ = read("1.78 is out. We upgraded to it", claim("We upgraded to it", "rust_version", "1.78"))
+    assert reading.statements[0].object == "1.78"
+    context = after("Is it 4417?")
+    assert statement("Yes", "door_code", "4417", context) is None
+    context.known.append(Known(MAYA, "door_code", "4417", "open", True))
+    ended = statement("That code is gone", "door_code", "4417", context, kind="ends")
+    assert (ended.kind, ended.object) == ("ends", None)
 
 
 def day(window):
@@ -110,12 +143,87 @@ def test_the_model_names_the_time_and_the_arithmetic_is_ours(text, fields, expec
     ("text", "fields"),
     [
         ("moved to Rome when I was ten", {"kind": "starts", "when": "when I was ten"}),
+        ("moved to Rome two years later", {"kind": "starts", "when": "two years later", "anchor": "in 2019"}),
+        ("Wed in 2015, Rome years after", {"kind": "starts", "when": "years after", "anchor": "in 2015"}),
+        ("婚后两个月搬到Rome", {"kind": "starts", "when": "婚后两个月"}),
+        ("Rome slipped by two weeks", {"kind": "postponed", "when": "by two weeks"}),
         ("moving to Rome some day", {"kind": "starts", "future": True}),
         ("moved to Rome last week", {"kind": "starts", "when": "2024-06-10"}),
     ],
 )
 def test_a_change_that_cannot_be_dated_does_not_take_effect_today(text, fields):
     assert statement(text, "lives_in", "Rome", **fields) is None
+
+
+# text | the claim's kind and fields | each statement's kind, and the months of its start and end
+PERIODS = """
+Wed in June 2019; Rome two months after the wedding | starts; when=two months after the wedding; anchor=in June 2019 | starts 2019-08 -
+2019年6月结婚，婚后两个月搬到Rome | starts; when=婚后两个月; anchor=2019年6月 | starts 2019-08 -
+Graduated in 2015, Rome right after | starts; when=right after; anchor=2015 | starts 2015-01 -
+Rome two months after Christmas 2020 | starts; when=two months after Christmas 2020 | starts 2021-02 -
+Rome in 2015, left two years later | used_to; when=in 2015; until=two years later | holds 2015-01 2017-01
+Rome from 2015 until I married | used_to; when=from 2015; until=until I married | holds - -
+Rome from 2015 until I married, in 2019 | used_to; when=from 2015; until=until I married; anchor=in 2019 | holds 2015-01 2019-01
+Rome from 2015 until a year after we wed | used_to; when=from 2015; until=a year after we wed | holds - -
+Rome in 2015, and stayed three years | used_to; when=in 2015; lasting=three years | holds 2015-01 2018-01
+Rome in 2015, for a year | starts; when=in 2015; until=for a year | starts 2015-01 2016-01
+2015年去Rome，待了三年 | used_to; when=2015年; lasting=三年 | holds 2015-01 2018-01
+Rome from March for six months | holds; when=from March; lasting=six months | holds 2024-03 2024-09
+Moved to Rome in 2019, five years now | starts; when=in 2019; lasting=five years | starts 2019-01 -
+In Rome since 2019, almost six years | holds; when=since 2019; lasting=almost six years | holds 2019-01 -
+Just moved to Rome for six months | starts; lasting=for six months | starts - -
+Left Rome in 2020 after three years | ends; when=in 2020; lasting=three years | holds 2017-01 2020-01
+Rome 1996 to 98 | used_to; when=1996 to 98 | holds 1996-01 1998-01
+Rome in 2018 and 2019 | used_to; when=in 2018 and 2019 | holds 2018-01 2019-01
+Rome in March and April 2019 | used_to; when=March and April 2019 | holds 2019-03 2019-04
+Rome in 2012, 2013 and 2019 | used_to; when=2012, 2013 and 2019 | holds 2012-01 2013-01, holds 2019-01 2019-01
+Rome between 2015 and 2019 | used_to; when=between 2015 and 2019 | holds 2015-01 2019-01
+Rome between 2015 and 2019 | used_to; when=2015 and 2019 | holds 2015-01 2019-01
+2018和2019年住在Rome | used_to; when=2018和2019年 | holds 2018-01 2019-01
+Rome is pushed to September | postponed; when=to September | starts 2024-09 -
+Rome slipped from July to September | postponed; when=from July to September | starts 2024-09 -
+Rome was in July but slipped a month | postponed; when=a month; anchor=in July | starts 2024-08 -
+本来七月去Rome，推迟了两个月 | postponed; when=推迟了两个月; anchor=七月 | starts 2024-09 -
+Leaving Rome is put off until August | postponed; until=until August | ends - 2024-08
+Rome is on hold | postponed | never - -
+过完年搬去Rome | starts; when=过完年; future=true | starts 2025-02 -
+"""  # noqa: E501
+
+
+def periods(reading):
+    return ", ".join(
+        f"{one.kind} {(day(one.start) or '-')[:7]} {(day(one.end) or '-')[:7]}" for one in reading.statements
+    )
+
+
+@pytest.mark.parametrize("case", PERIODS.strip().splitlines())
+def test_a_claim_can_say_what_people_say(case):
+    text, given, expected = case.split(" | ")
+    kind, *fields = given.split("; ")
+    reading, _ = read(
+        text, claim(text, "lives_in", "Rome", kind=kind, **dict(one.split("=") for one in fields))
+    )
+    assert periods(reading) == expected
+
+
+def test_anchors_chain_and_a_circle_of_them_dates_nothing():
+    text = "Oslo in 2015, Rome two years later, Bern a year after that"
+
+    def moves(anchor):
+        steps = [("Rome", "two years later", anchor), ("Bern", "a year after that", "two years later")]
+        claims = [claim(text, "lives_in", to, kind="starts", when=when, anchor=a) for to, when, a in steps]
+        return periods(read(text, *claims)[0])
+
+    assert moves("in 2015") == "starts 2017-01 -, starts 2018-01 -"
+    assert moves("a year after that") == ""
+
+
+def test_words_from_an_earlier_message_count_from_when_that_was_said():
+    context = FixedContext(recent=[message("We married last month", time=datetime(2024, 2, 9, tzinfo=UTC))])
+    fields = {"kind": "starts", "when": "two months later", "anchor": "last month"}
+    assert (
+        day(statement("Rome two months later", "lives_in", "Rome", context, **fields).start) == "2024-03-01"
+    )
 
 
 def test_what_is_over_gets_no_invented_dates():

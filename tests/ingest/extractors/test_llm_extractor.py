@@ -88,6 +88,14 @@ def test_answers_are_cached_however_the_messages_are_batched(extractor, llm_serv
     assert len(llm_server.requests) == 3
 
 
+def test_a_name_from_far_back_in_the_window_is_kept_and_still_is_when_read_alone(extractor, llm_server):
+    messages = [message("Globex made an offer", "a"), *chat(20), message("I took it", "z")]
+    took = [claim("I took it", "works_at", name, message=22) for name in ("Globex", "Initech")]
+    llm_server.script({"claims": [claim("I like tea0", "works_at", "tea9", message=2), *took]})
+    assert liked(read(extractor(), messages)) == ["Globex"]
+    assert liked(read(extractor(), messages[-1:])) == ["Globex"] and len(llm_server.requests) == 1
+
+
 @on_one_store
 def test_the_prompt_has_the_known_facts_and_the_users_ontology(extractor, llm_server, tmp_path):
     path = tmp_path / "ontology.toml"

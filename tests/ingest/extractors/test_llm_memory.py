@@ -42,6 +42,17 @@ def test_the_model_proposes_and_the_resolver_decides(memory, llm_server):
     assert memory.add([PARIS, LISBON]).usage.calls == 0
 
 
+def test_a_postponement_moves_the_announced_start(no_embedder, memory, llm_server):
+    plan, delay = "Moving to Lisbon in August", "The move slipped to October"
+    llm_server.script(
+        {"claims": [claim(plan, "lives_in", "Lisbon", kind="starts", when="in August", future=True)]},
+        {"claims": [claim(delay, "lives_in", "Lisbon", kind="postponed", when="October")]},
+    )
+    memory.add([{"speaker": "Maya", "time": "2024-06-01", "text": plan}])
+    memory.add([{"speaker": "Maya", "time": "2024-07-01", "text": delay}])
+    assert homes(memory) == [("Lisbon", "2024-08-01", "overruled"), ("Lisbon", "2024-10-01", "open")]
+
+
 def test_when_the_model_fails_the_message_is_kept_and_read_locally(memory, llm_server):
     llm_server.default = Fault(401, "wrong key")
     report = memory.add([LISBON])
