@@ -3,6 +3,7 @@
 import logging
 import re
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
@@ -53,12 +54,13 @@ def fault_of(error: Exception, litellm: Any, options: LLMOptions) -> Fault:
 
 def _delay(headers: Any, text: str) -> float | None:
     in_body = _RETRY_DELAY.search(text)
-    for read in (
+    readers: tuple[Callable[[], float], ...] = (
         lambda: float(headers.get("retry-after-ms")) / 1000,
         lambda: float(headers.get("retry-after")),
         lambda: parsedate_to_datetime(headers.get("retry-after")).timestamp() - time.time(),
         lambda: float(in_body[1] if in_body else "") + 1,  # it is rounded down
-    ):
+    )
+    for read in readers:
         with suppress(TypeError, ValueError):
             return min(max(0.0, read()), _LONGEST_DELAY)
     return None
