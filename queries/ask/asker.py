@@ -1,6 +1,6 @@
 """Answer a question from facts if they settle it, else from messages, else not at all."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import TYPE_CHECKING
@@ -112,14 +112,14 @@ def _from_messages(
     *,
     local_reader: bool,
 ) -> Answer | None:
-    """An event is dated from its message's time. A time that is only set, and may be reset, is read."""
-    ways: list[Callable[[], Answer | None]] = []
-    if local_reader and question.kind in _READ_KINDS:
-        ways.append(lambda: answer_by_reading(question, searcher, say, speaker))
+    """A past event is dated from its message's time. A time that is only set, and may be reset, is read."""
+    if question.kind != "when" or question.tense != "past":
+        can_read = local_reader and question.kind in _READ_KINDS
+        if can_read and (answer := answer_by_reading(question, searcher, say, speaker)):
+            return answer
     if question.kind == "when":
-        known = partial.facts if partial else ()
-        ways.insert(question.tense != "past", lambda: dated_by_messages(question, searcher, say, known))
-    return next(filter(None, (way() for way in ways)), None)
+        return dated_by_messages(question, searcher, say, partial.facts if partial else ())
+    return None
 
 
 def _present(reader: Reader, now: datetime) -> datetime:

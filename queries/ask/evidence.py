@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphmem.model.names import is_entity
 from graphmem.model.records import FactRow, MessageRow
 from graphmem.model.sentences import fact_sentence
 from graphmem.providers.reader.pages import FACT, Excerpt
+from graphmem.queries.ask.question import Question
 from graphmem.queries.context.fact_lines import sources
 from graphmem.queries.search.excerpts import EXCERPT, best_sentence, sentence_spans
-from graphmem.queries.search.ranking import Ranked
 from graphmem.queries.search.searcher import Searcher
 from graphmem.queries.search.terms import terms
 from graphmem.queries.statements.index import Quote
@@ -30,23 +31,16 @@ class Source(NamedTuple):
     """Of the excerpt in its message."""
 
 
-class Gathered(NamedTuple):
-    sources: list[Source]
-    """The best first."""
-    needs: Needs | None
-    hits: list[Ranked]
-
-
-def gather(searcher: Searcher, question: str, at: datetime, present: datetime) -> Gathered:
-    """Facts count if they were given through the API: for the others, their messages say more."""
-    ranking = searcher.rank(question, ("fact", "message"), HITS, at, present)
-    needs = recall(searcher, question, "question", ranking.messages, now=present)
+def gather(searcher: Searcher, question: Question, at: datetime) -> tuple[list[Source], Needs | None]:
+    """The best first. Facts count if they came through the API: for the others, their messages say more."""
+    ranking = searcher.rank(question.text, ("fact", "message"), HITS, at, question.present)
+    needs = recall(searcher, question.text, "question", ranking.messages, now=question.present)
     spans: dict[str, list[tuple[int, int]]] = defaultdict(list)
     for quote in _best_threads(needs) if needs else ():
         spans[quote.message.id].append((quote.start, quote.end))
     for hit in ranking.messages[: MESSAGES if needs else STATEMENTS + MESSAGES]:
         spans.setdefault(hit.id, [])
-    related = [row for ranked, row in ranking.facts if ranked.related]
+    related = [row for _, row in ranking.facts if _may_answer(row, question)]
     said, rows = searcher.read(
         lambda reader: (sources(reader, related), reader.find(MessageRow, *({"id": one} for one in spans)))
     )
@@ -57,9 +51,19 @@ def gather(searcher: Searcher, question: str, at: datetime, present: datetime) -
         for row in [row for row in related if said[row.id] is None][:FACTS]
     ]
     for row in sorted(rows, key=lambda row: list(spans).index(row.id)):
-        start, end = _stretch(row.text, spans[row.id] or [best_sentence(row.text, terms(question))])
+        start, end = _stretch(row.text, spans[row.id] or [best_sentence(row.text, terms(question.text))])
         found.append(Source(Excerpt(row.speaker, row.text[start:end], row.time), row, start))
-    return Gathered(found, needs, ranking.messages)
+    return found, needs
+
+
+def _may_answer(row: FactRow, question: Question) -> bool:
+    """It is about someone named, in a relation for which the question's words were not known beforehand."""
+    owners = {one for named in question.names if named.owner for one in named.ids}
+    if row.subject_id in owners and is_entity(row.object_id) and row.relation.partition("_")[0].endswith("s"):
+        return False  # a verb: whom Maya mentors is not Maya's mentor
+    named = {one for named in question.names for one in named.ids}
+    is_known = any(row.relation in wording.relations for wording in question.language.wordings)
+    return not is_known and not named.isdisjoint((row.subject_id, row.object_id))
 
 
 def _best_threads(needs: Needs) -> list[Quote]:

@@ -11,6 +11,7 @@ from graphmem.errors import NotFoundError
 from graphmem.model.names import THE_PROJECT, fold
 from graphmem.model.records import AliasRow, EntityRow, FactRow, MessageRow
 from graphmem.queries.ask.language import Language
+from graphmem.queries.ask.lexicon import lexicon_of
 from graphmem.queries.facts import holds
 from graphmem.stores import Reader
 from graphmem.stores.base import Range
@@ -91,6 +92,12 @@ class People:
 def find_names(reader: Reader, people: People, text: str, written: str, language: Language) -> list[Named]:
     """`text` is the `written` question in the language's plain form, with dates and the like blanked out."""
     found = [*_by_alias(reader, text, written, language), *_by_pattern(people, text, language)]
+    found += [
+        relative
+        for named in found
+        if named.pronoun == "i"
+        for relative in _relatives(reader, people, named, text, language)
+    ]
     kept: list[Named] = []
     for named in sorted(found, key=lambda n: (n.place[0] - n.place[1], n.pronoun is None, n.place)):
         if all(named.place[1] <= other.place[0] or other.place[1] <= named.place[0] for other in kept):
@@ -139,6 +146,20 @@ def _by_pattern(people: People, text: str, language: Language) -> Iterator[Named
         ids = people.meant_by(pronoun) if matches else ()
         for match in matches:
             yield Named(match.group(), match.span(), ids, match.group(), pronoun=pronoun)
+
+
+def _relatives(reader: Reader, people: People, me: Named, text: str, language: Language) -> Iterator[Named]:
+    """ "My mum" is whoever is stored as "Maya's mother"."""
+    lexicon, rest = lexicon_of(language), text[me.place[1] :]
+    word = next(iter(lexicon.words(rest.lstrip("的"))), None)
+    if word is None or not lexicon.unlike(word.key):
+        return
+    owners = reader.find(EntityRow, *({"id": one} for one in me.ids))
+    nouns = (key if language.spaced else key.replace(" ", "") for key in lexicon.alike(word.key))
+    names = (language.replies["relative"].format(owner=o.name, noun=noun) for noun in nouns for o in owners)
+    if ids := people.called(*names):
+        place = me.place[0], me.place[1] + rest.index(word.text) + len(word.text)
+        yield Named(text[slice(*place)], place, ids, text[slice(*place)], ambiguous=len(ids) > 1)
 
 
 def _described(named: Named, entities: dict[str, EntityRow], text: str, language: Language) -> Named:

@@ -80,6 +80,11 @@ class Question:
         )
 
     @property
+    def asks_a_habit(self) -> bool:
+        """Whether "when" may want "on Mondays", and no one date."""
+        return bool(self.language.markers["habit"].search(self.text))
+
+    @property
     def has_terms(self) -> bool:
         """Whether it has words, beyond names and relations, that a fact must account for."""
         return bool(self.words or self.synonyms)

@@ -130,10 +130,22 @@ class _Scope:
 
         behind = {fact.source.message_id for fact in self.profile + found if fact.source}
         needs = recall(searcher, query, "task", ranking.messages, now=self._now, also=behind)
-        self.profile, self.found = _unchanged(self.profile, needs), _unchanged(found, needs)
+        self.profile, self.found = (
+            _unchanged(self._of_the_project(some), needs) for some in (self.profile, found)
+        )
         hits = _near_the_best(ranking.messages[:limit], MESSAGE_FLOOR)
         quoter = Quoter(searcher, user, self._moment)
         return searcher.read(lambda reader: quoter.offers(reader, needs, hits, query, self._budget // 12))
+
+    def _of_the_project(self, facts: list[_Fact]) -> list[_Fact]:
+        """In another project's conversation, the extractor may have taken "the project" for this one."""
+        if self._searcher.project is None:
+            return facts
+        index = self._searcher.index()
+        with index.lock:
+            concerns, numbers = self._searcher.project.concerns(index.messages), index.messages.numbers
+            said = (fact.source and numbers.get(fact.source.message_id) for fact in facts)
+            return [fact for fact, one in zip(facts, said, strict=True) if one is None or concerns[one]]
 
 
 def _unchanged(facts: list[_Fact], needs: Needs | None) -> list[_Fact]:

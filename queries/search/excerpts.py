@@ -21,6 +21,11 @@ def best_sentence(text: str, wanted: Set[str]) -> tuple[int, int]:
     return max(sentence_spans(text), key=lambda span: len(wanted & terms(text[slice(*span)])), default=(0, 0))
 
 
+def sentences_around(text: str, start: int, end: int) -> str:
+    spans = [span for span in sentence_spans(text) if span[0] < end and start < span[1]]
+    return text[spans[0][0] : max(spans[-1][1], end)].strip() if spans else text[start:end]
+
+
 def excerpt(text: str, start: int = 0, end: int = EXCERPT) -> str:
     end = min(end, start + EXCERPT)
     return "…" * (start > 0) + text[start:end].strip() + "…" * bool(text[end:].strip())

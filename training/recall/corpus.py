@@ -8,11 +8,11 @@ FOLDER = Path(__file__).with_name("histories")
 _KEEP_EVERY = 6
 
 
-def histories(language: str, *, kept_back: bool = False) -> list[History]:
+def histories(prefix: str, *, kept_back: bool = False) -> list[History]:
     """Every sixth history of each file with an odd number is kept back."""
     return [
         history
-        for path in sorted(FOLDER.glob(f"{language}-*.txt"))
+        for path in sorted(FOLDER.glob(f"{prefix}-*.txt"))
         for number, history in enumerate(read_histories(path))
         if (int(path.stem.rpartition("-")[2]) % 2 == 1 and number % _KEEP_EVERY == 0) == kept_back
     ]

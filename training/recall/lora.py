@@ -47,7 +47,7 @@ class Tuned(nn.Module):
     def __init__(self, backbone: Backbone, **heads: nn.Module) -> None:
         super().__init__()
         self.backbone, self.heads = backbone, nn.ModuleDict(heads)
-        self.hidden_share, self._hidden = 0.0, backbone.vocabulary.id_of(",")
+        self.hidden_share, self._hidden = 0.0, backbone.vocabulary.encode("it")[0][-1]
         self.linear = nn.ModuleList(_Linear(backbone, part) for part in backbone.parts(LINEAR))
         self._norms = [
             [torch.from_numpy(backbone.weight(f"{part}.{name}")) for name in ("weight", "bias")]

@@ -1,7 +1,8 @@
 """Train a language's model to find statements, and to place them near their tasks and their changes."""
 
 import random
-from itertools import pairwise
+from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
 import torch
@@ -13,13 +14,14 @@ from graphmem.providers.encoder import Backbone, Encoder
 from graphmem.providers.statements.clauses import VIEWS, Clause, query_ids, runs
 from graphmem.providers.statements.finder import CHANGE, FIRST_KIND, FOLDER, JOINS, LASTING
 from training.recall.corpus import histories, thread
-from training.recall.histories import History
+from training.recall.histories import History, Query
 from training.recall.lora import Tuned, fit, passes
+from training.recall.variation import Message, varied
 
 SHARPNESS = 14
-CHATTER = 0.7
+CHATTER = 0.6
 """The share of unmarked turns that one pass reads."""
-QUESTIONS = 6
+QUESTIONS = 5
 DOUBT = 0.02
 
 
@@ -42,75 +44,64 @@ def train_statements(language: str, recipe: dict, work: Path) -> None:
 
 
 def _losses(model: Tuned, history: History, chance: random.Random) -> dict[str, Tensor]:
-    marked = {mark.turn for mark in history.marks.values()}
-    read = [
-        (index, run)
-        for index, turn in enumerate(history.turns)
-        if index in marked or chance.random() < CHATTER
-        for run in runs(model.backbone, "assistant" if turn.speaker == "assistant" else "user", turn.text)
-    ]
+    messages = [one for one in varied(history, chance) if one.spans() or chance.random() < CHATTER]
+    read = [(one, run) for one in messages for run in runs(model.backbone, one.role, one.text)]
     answered = [one for one in history.questions if one.needs and one.needs[0].new.number in history.marks]
     queries = history.tasks + chance.sample(answered, min(QUESTIONS, len(answered)))
     states = model([run.ids for _, run in read] + [query_ids(model.backbone, one.text) for one in queries])
-    clauses = [own[one.tokens] for (_, run), own in zip(read, states, strict=False) for one in run.clauses]
-    owners = [_owner(history, index, one) for index, run in read for one in run.clauses]
-    turns = [index for index, run in read for _ in run.clauses]
+    owners = [[_owner(message, one) for one in run.clauses] for message, run in read]
     views = [torch.from_numpy(run.views()) @ own for (_, run), own in zip(read, states, strict=False)]
     logits = model.heads["clauses"](functional.dropout(torch.cat(views).flatten(1), 0.15))
+
+    spans, chatter = defaultdict(list), []
+    for (_, run), own, numbers in zip(read, states, owners, strict=False):
+        for clause, number in zip(run.clauses, numbers, strict=True):
+            spans[number].append(own[clause.tokens])
+        chatter += [] if any(numbers) else [own[run.clauses[0].tokens.start : -1]]
+    spans.pop(0, None)
+    vectors = _vectors([*map(torch.cat, spans.values()), *chatter])
+    numbers = [*spans, *[0] * len(chatter)]
+    asked = zip(queries, _vectors(states[len(read) :]), strict=True)
+    return _clause_losses(history, logits, owners) | _vector_losses(history, vectors, numbers, asked)
+
+
+def _clause_losses(history: History, logits: Tensor, by_run: list[list[int]]) -> dict[str, Tensor]:
+    owners = [owner for some in by_run for owner in some]
+    before = [owner for some in by_run for owner in (0, *some[:-1])]
     kept = [row for row, owner in enumerate(owners) if owner]
+    following = [row for row in kept if before[row]]
     marks = [history.marks[owners[row]] for row in kept]
-    pairs = [b for a, b in pairwise(range(len(owners))) if turns[a] == turns[b] and owners[a] and owners[b]]
-    losses = {
+    kinds = torch.tensor([KINDS.index(mark.kind) for mark in marks])
+    return {
         "lasting": 5 * _binary(logits[:, LASTING], [bool(owner) for owner in owners]),
-        "joins": _binary(logits[pairs, JOINS], [owners[row] == owners[row - 1] for row in pairs]),
+        "joins": _binary(logits[following, JOINS], [owners[row] == before[row] for row in following]),
         "change": 2 * _binary(logits[kept, CHANGE], [bool(mark.changes) for mark in marks]),
-        "kind": functional.cross_entropy(
-            logits[kept, FIRST_KIND:], torch.tensor([KINDS.index(m.kind) for m in marks])
-        )
-        / 2,
-    }
-
-    numbers = list(dict.fromkeys(filter(None, owners)))
-    spans = [
-        torch.cat([one for one, owner in zip(clauses, owners, strict=True) if owner == n]) for n in numbers
-    ]
-    vectors, asked = _vectors(spans), _vectors(states[len(read) :])
-    needed = [
-        _ranking(
-            vectors @ vector,
-            numbers,
-            need.new.number,
-            {n for one in query.needs for n in thread(history, one.new.number)},
-        )
-        for query, vector in zip(queries, asked, strict=True)
-        for need in query.needs
-        if need.new.number in numbers
-    ]
-    linked = [
-        _ranking(vectors @ vector, numbers, old, thread(history, new))
-        for new, vector in zip(numbers, vectors, strict=True)
-        for old in history.marks[new].changes
-        if old in numbers
-    ]
-    return losses | {
-        name: torch.stack(some).mean() * share
-        for name, some, share in (("needed", needed, 1), ("linked", linked, 0.6))
-        if some
+        "kind": functional.cross_entropy(logits[kept, FIRST_KIND:], kinds, label_smoothing=0.05) / 2,
     }
 
 
-def _owner(history: History, turn: int, clause: Clause) -> int:
+def _vector_losses(
+    history: History, vectors: Tensor, numbers: list[int], asked: Iterable[tuple[Query, Tensor]]
+) -> dict[str, Tensor]:
+    needed, linked = [], []
+    for query, vector in asked:
+        right = [need.new.number for need in query.needs if need.new.number in numbers]
+        threads = {one for number in right for one in thread(history, number)}
+        needed += [_ranking(vectors @ vector, numbers, number, threads) for number in right]
+    for new, vector in zip(numbers, vectors, strict=True):
+        olds = [old for old in history.marks[new].changes if old in numbers] if new else []
+        linked += [0.6 * _ranking(vectors @ vector, numbers, old, thread(history, new)) for old in olds]
+    return {name: torch.stack(some).mean() for name, some in (("needed", needed), ("linked", linked)) if some}
+
+
+def _owner(message: Message, clause: Clause) -> int:
     """The number of the statement that has much of a clause, or 0."""
-    shared = {
-        number: min(mark.end, clause.end) - max(mark.start, clause.start)
-        for number, mark in history.marks.items()
-        if mark.turn == turn
-    }
-    best = max(shared, key=shared.__getitem__, default=0)
-    enough = (
-        best and min(clause.end - clause.start, history.marks[best].end - history.marks[best].start) * 0.4
-    )
-    return best if best and shared[best] > enough else 0
+    for number, (start, end) in message.spans().items():
+        if min(end, clause.end) - max(start, clause.start) > 0.4 * min(
+            clause.end - clause.start, end - start
+        ):
+            return number
+    return 0
 
 
 def _binary(logits: Tensor, right: list[bool]) -> Tensor:

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from graphmem import forks
 from graphmem.model.languages import language_of
@@ -20,47 +19,40 @@ TOKEN_COST = 0.03
 
 class Reading(NamedTuple):
     place: Place
+    words: str
     confidence: float
 
 
-def read(asker: str, question: str, now: datetime, excerpts: Sequence[Excerpt]) -> Reading | None:
-    """The model may also point at the opening token, for "nothing tells", which lowers the confidence."""
+def read(asker: str, question: str, now: datetime, excerpts: Sequence[Excerpt]) -> list[Reading]:
+    """Each excerpt's best answer, the likeliest first. The confidence that is left is that nothing tells."""
     codes = {language_of(text) for text in (question, *(one.text for one in excerpts[:1]))}
     encoder = load_encoder(FOLDER / max(codes))  # the Chinese model reads English too
     with forks.postponed:
         page = lay_out(encoder.backbone, asker, question, now, excerpts)
     if not page.places:
-        return None
+        return []
     logits = encoder.states(page.ids) @ encoder.heads["ends.weight"].T + encoder.heads["ends.bias"]
     starts, ends = softmax(logits[[0, *page.places]].T)[:, 1:]
-    places = np.array(list(page.places.values()))
-    length = np.arange(len(places))[None] - np.arange(len(places))[:, None]
-    possible = (length >= 0) & (length < ANSWER_TOKENS) & (places[:, :1] == places[:, 0])
-    spans = np.outer(starts, ends) * possible
+    places, readings = np.array(list(page.places.values())), []
+    for number in np.unique(places[:, 0]).tolist():
+        own = places[:, 0] == number
+        first, last, confidence = _best_span(starts[own], ends[own])
+        place = Place(number, int(places[own][first, 1]), int(places[own][last, 2]))
+        readings.append(Reading(place, excerpts[number].text[place.start : place.end], confidence))
+    return sorted(readings, key=lambda reading: -reading.confidence)
+
+
+def _best_span(starts: Matrix, ends: Matrix) -> tuple[int, int, float]:
+    """Doubt about where an answer begins or ends is no doubt about the answer.
+
+    A word too many does less harm than half a name, so it takes in what may belong.
+    """
+    tokens = np.arange(len(starts))
+    length = tokens - tokens[:, None]
+    spans = np.outer(starts, ends) * ((length >= 0) & (length < ANSWER_TOKENS))
     first, last = np.unravel_index(spans.argmax(), spans.shape)
-    # Doubt about where an answer begins, or which mention of it to take, is no doubt about the answer.
-    best = _place(places, first, last)
-    words = excerpts[best.excerpt].text[best.start : best.end]
-    agreeing = 0.0
-    for number, excerpt in enumerate(excerpts):
-        if (at := best.start if number == best.excerpt else excerpt.text.find(words)) >= 0:
-            here = places[:, 0] == number
-            agreeing += spans[here & (places[:, 1] < at + len(words))][:, here & (places[:, 2] > at)].sum()
-    return Reading(_place(places, *_widened(spans, possible, first, last)), float(np.sqrt(agreeing)))
-
-
-def _widened(
-    spans: Matrix, possible: NDArray[np.bool_], first: np.intp, last: np.intp
-) -> tuple[np.intp, ...]:
-    """A word too many does less harm than half a name, so take in what may belong."""
-    rivals = np.zeros_like(spans)
-    rivals[: last + 1, first:] = spans[: last + 1, first:]
-    within = rivals[::-1].cumsum(axis=0)[::-1].cumsum(axis=1) / max(rivals.sum(), 1e-12)
-    tokens = np.arange(len(spans))
-    scores = np.where(possible, within - TOKEN_COST * (tokens - tokens[:, None]), -np.inf)
-    start, end = np.unravel_index(scores[: first + 1, last:].argmax(), (first + 1, len(spans) - last))
-    return start, last + end
-
-
-def _place(places: NDArray[np.intp], first: np.intp, last: np.intp) -> Place:
-    return Place(int(places[first, 0]), int(places[first, 1]), int(places[last, 2]))
+    spans[last + 1 :] = spans[:, :first] = 0
+    within = spans[::-1].cumsum(axis=0)[::-1].cumsum(axis=1) / max(spans.sum(), 1e-30)
+    wider = (within - TOKEN_COST * length)[: first + 1, last:]
+    start, more = np.unravel_index(wider.argmax(), wider.shape)
+    return int(start), int(last + more), float(np.sqrt(spans.sum()))

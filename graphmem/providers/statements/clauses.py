@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -34,10 +34,14 @@ class Run(NamedTuple):
     ids: list[int]
     clauses: list[Clause]
 
+    def sentences(self) -> list[int]:
+        """The number of each clause's sentence."""
+        return list(accumulate((one.ends_sentence for one in self.clauses[:-1]), initial=0))
+
     def views(self) -> Matrix:
         """[clause, view, token]: weights that average its tokens, its first, its sentence and the run."""
         views = np.zeros((len(self.clauses), VIEWS, len(self.ids)), np.float32)
-        sentence = np.cumsum([0, *(one.ends_sentence for one in self.clauses[:-1])])
+        sentence = np.array(self.sentences())
         for own, clause, number in zip(views, self.clauses, sentence, strict=True):
             own[0, clause.tokens] = own[1, clause.tokens.start] = own[3] = 1
             views[sentence == number, 2, clause.tokens] = 1

@@ -1,6 +1,7 @@
 """Find a message's statements. The result depends on its text and role alone, so on no order of arrival."""
 
 from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +15,9 @@ from graphmem.providers.statements.clauses import MAX_READ, Run, query_ids, runs
 FOLDER = Path(__file__).parent
 LASTING, JOINS, CHANGE, FIRST_KIND = range(4)
 """The columns of a clause's logits."""
-LEAST_LASTING = 0.12
-LONGEST = 400
+LEAST_LASTING = 0.08
+ASIDE_TOKENS = 16
+LONGEST = 300
 
 
 def find_statements(text: str, role: str) -> list[Statement]:
@@ -40,13 +42,13 @@ def _statements(encoder: Encoder, run: Run) -> Iterator[Statement]:
     for group in _groups(run, chances):
         first, last = run.clauses[group[0]], run.clauses[group[-1]]
         vector = _vector(encoder, states[first.tokens.start : last.tokens.stop])
-        lengths = [run.clauses[one].end - run.clauses[one].start + 1 for one in group]
+        weights = chances[group, LASTING] + 1e-3
         yield Statement(
             first.start,
             last.end,
-            KINDS[int(logits[group, FIRST_KIND:].sum(axis=0).argmax())],
-            round(float(np.average(chances[group, LASTING], weights=lengths)), 3),
-            round(float(chances[group, CHANGE].mean()), 3),
+            KINDS[int((weights @ logits[group, FIRST_KIND:]).argmax())],
+            round(float(np.average(chances[group, LASTING], weights=weights)), 3),
+            round(float(np.average(chances[group, CHANGE], weights=weights)), 3),
             np.rint(vector * 127 / np.abs(vector).max()).astype(np.int8).tobytes(),
         )
 
@@ -54,13 +56,28 @@ def _statements(encoder: Encoder, run: Run) -> Iterator[Statement]:
 def _groups(run: Run, chances: Matrix) -> list[list[int]]:
     """Neighbouring clauses that may last, and that go on with one matter."""
     groups: list[list[int]] = []
-    for number in np.flatnonzero(chances[:, LASTING] >= LEAST_LASTING).tolist():
-        follows = groups and groups[-1][-1] == number - 1 and chances[number, JOINS] >= 0.5
-        if follows and run.clauses[number].end - run.clauses[groups[-1][0]].start <= LONGEST:
-            groups[-1].append(number)
-        else:
-            groups.append([number])
+    lasting = chances[:, LASTING]
+    for number in _kept(run, lasting):
+        if groups and groups[-1][-1] == number - 1:
+            both_last = min(lasting[groups[-1]].max(), lasting[number]) >= 0.5
+            may_part = run.clauses[number - 1].ends_sentence or both_last
+            fits = run.clauses[number].end - run.clauses[groups[-1][0]].start <= LONGEST
+            if fits and (chances[number, JOINS] >= 0.5 or not may_part):
+                groups[-1].append(number)
+                continue
+        groups.append([number])
     return groups
+
+
+def _kept(run: Run, lasting: Matrix) -> Iterator[int]:
+    """Half a sentence can mislead, so only a long aside is cut from one."""
+    for _, within in groupby(range(len(lasting)), run.sentences().__getitem__):
+        sentence = list(within)
+        for lasts, stretch in groupby(sentence, lambda one: lasting[one] >= LEAST_LASTING):
+            numbers = list(stretch)
+            tokens = run.clauses[numbers[-1]].tokens.stop - run.clauses[numbers[0]].tokens.start
+            if lasts or (len(numbers) < len(sentence) and tokens <= ASIDE_TOKENS):
+                yield from numbers
 
 
 def _vector(encoder: Encoder, states: Matrix) -> Matrix:

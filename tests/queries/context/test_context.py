@@ -65,8 +65,14 @@ def test_says_what_was_replaced_and_marks_old_quotes(memory):
     say(memory, ["I moved to Berlin last week."], "2022-03-10")
     lines = memory.context("do I still live in Paris?").text.splitlines()
     assert "- Maya lives in Berlin (since 2022-02-28; replaced Paris)" in lines
-    assert "- 2022-03-10 Maya: I moved to Berlin last week." in lines
-    (quote,) = (line for line in lines if "I live in Paris" in line)
+    new = lines.index("- 2022-03-10: I moved to Berlin last week.")
+    assert lines[new + 1] == "  earlier, 2020-01-05: I live in Paris."
+
+
+def test_a_statement_whose_fact_was_ended_says_so(local):
+    say(local, ["I live in Paris."], "2020-01-05")
+    local.end_fact("Maya", "lives_in", "Paris", at="2021-01-01")
+    (quote,) = (line for line in local.context("where is home?").text.splitlines() if "I live in" in line)
     assert "no longer true" in quote
 
 
@@ -85,7 +91,7 @@ def test_a_coincidence_is_no_replacement(local):
 def test_opens_with_the_notes(local):
     say(local, ["I work at Acme."])
     local.add_note("Ask before deleting a branch.")
-    assert "(as of 2024-06-17)\nNotes:\n- Ask before deleting a branch.\n" in local.context("work").text
+    assert local.context("work").text.splitlines()[2:4] == ["Notes:", "- Ask before deleting a branch."]
 
 
 def test_never_exceeds_its_budget(local):

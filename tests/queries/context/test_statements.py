@@ -135,13 +135,13 @@ def test_the_order_of_arrival_makes_no_difference(local):
 def test_project_says_which_project_is_meant(local):
     local.add(
         [
-            message("2025-01-06", "The project is called Tidepool."),
+            message("2025-01-06", "I'm working on Tidepool, our tide app."),
             message("2025-01-06", "The project uses Rust."),
         ]
     )
     local.add(
         [
-            message("2025-02-03", "The project is called Ledger."),
+            message("2025-02-03", "I'm also working on Ledger, the billing service."),
             message("2025-02-03", "The project uses Django."),
         ]
     )
