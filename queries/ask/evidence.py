@@ -30,6 +30,10 @@ class Source(NamedTuple):
     start: int = 0
     """Of the excerpt in its message."""
 
+    @property
+    def is_message(self) -> bool:
+        return isinstance(self.record, MessageRow)
+
 
 def gather(searcher: Searcher, question: Question, at: datetime) -> tuple[list[Source], Needs | None]:
     """The best first. Facts count if they came through the API: for the others, their messages say more."""

@@ -74,10 +74,14 @@ class Question:
         return "negation" in self.flags
 
     @property
+    def looks_back(self) -> bool:
+        """Whether it asks how something stood before it changed, and names no time."""
+        return not self.period and bool(self.language.markers["earlier"].search(self.text))
+
+    @property
     def is_of_the_past(self) -> bool:
-        return self.tense == "past" or bool(
-            self.anchor or self.flags & {"former", "previous", "first", "origin"}
-        )
+        """And of no period in particular."""
+        return self.looks_back or (self.tense == "past" and not self.period)
 
     @property
     def asks_a_habit(self) -> bool:

@@ -4,18 +4,17 @@ from dataclasses import replace
 from typing import NamedTuple
 from warnings import warn
 
-import numpy as np
-
 from graphmem.dates import find_times
 from graphmem.errors import ModelError
 from graphmem.model.records import FactRow, MessageRow
 from graphmem.model.zones import speakers_time
-from graphmem.providers.reader.reading import Reading, read
-from graphmem.queries.ask.evidence import Source, gather
+from graphmem.providers.reader.reading import read
+from graphmem.queries.ask.evidence import gather
 from graphmem.queries.ask.guards import is_guess
 from graphmem.queries.ask.passages import told
 from graphmem.queries.ask.phrasing import Phrasing
 from graphmem.queries.ask.question import Question
+from graphmem.queries.ask.rivals import Rivals
 from graphmem.queries.ask.values import Answer
 from graphmem.queries.context.key_facts import last_user
 from graphmem.queries.facts import Clocks
@@ -26,14 +25,11 @@ from graphmem.queries.search.ranking import Ranked
 from graphmem.queries.search.searcher import Searcher
 from graphmem.queries.search.terms import terms
 from graphmem.queries.statements.odds import Signals, chances, logit
-from graphmem.queries.statements.relevance import CHANGED, Needs
 from graphmem.replay import Entry
 from graphmem.stores import Reader
 
-LIKELY = 0.5
-RIVAL = 0.05
-"""An answer gives way to one in the statement that changed it, if that has this share of its confidence."""
-NO_STATEMENT = 0.3
+LIKELY = 0.45
+NO_STATEMENT = 0.5
 """How much an answer is taken to be needed, if it is in none."""
 _AROUND_WORDS = " \n,;:.!?，；：。！？"
 
@@ -71,17 +67,7 @@ def propose(question: Question, searcher: Searcher, say: Phrasing, speaker: str 
     readings = read(asker, question.text, say.now, [one.excerpt for one in sources]) if sources else []
     if not readings:
         return None
-    places = {one: _place(needs, sources[one.place.excerpt], one) for one in readings}
-    best = readings[0]
-    confidence = sum(one.confidence for one in readings if one.words in best.words or best.words in one.words)
-    changes = np.zeros(0)
-    while needs and (place := places[best]) is not None and (question.period or not question.is_of_the_past):
-        changes = needs.links[:, place] * [quote.message.time <= at for quote in needs.pool.quotes]
-        newer = [one for one in readings if (own := places[one]) is not None and changes[own] >= CHANGED]
-        if not newer or newer[0].confidence < RIVAL * best.confidence:
-            break
-        best, confidence = newer[0], confidence + newer[0].confidence
-
+    best, confidence, needed, changed = Rivals(question, sources, needs, at).choose(readings)
     source, words = sources[best.place.excerpt], best.words.strip(_AROUND_WORDS)
     text, texts = source.excerpt.text, [f"{one.excerpt.speaker} {one.excerpt.text}" for one in sources]
     sentence = sentences_around(text, best.place.start, best.place.end)
@@ -90,23 +76,15 @@ def propose(question: Question, searcher: Searcher, say: Phrasing, speaker: str 
     wanted = terms(question.undated)
     signals: Signals = {
         "reader": logit(min(confidence, 0.98)),
-        "needed": needs.needed[place] if needs and (place := places[best]) is not None else NO_STATEMENT,
-        "changed": changes.max(initial=0),
+        "needed": NO_STATEMENT if needed is None else needed,
+        "changed": changed,
+        "few_sources": 1 / len(sources),
         "words_anywhere": len(wanted & terms(" ".join(texts))) / max(len(wanted), 1),
         "repeats_the_question": bool(terms(words)) and terms(words) <= wanted,
         "why": question.kind == "why",
         "given": isinstance(source.record, FactRow),
     }
     return Proposal(source.record, words, sentence, signals)
-
-
-def _place(needs: Needs | None, source: Source, reading: Reading) -> int | None:
-    """In the pool, of the statement that has an answer."""
-    start, end = source.start + reading.place.start, source.start + reading.place.end
-    for place, quote in enumerate(needs.pool.quotes if needs else ()):
-        if quote.message.id == source.record.id and start < quote.end and quote.start < end:
-            return place
-    return None
 
 
 def _quoted(
