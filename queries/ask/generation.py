@@ -1,44 +1,29 @@
-"""Have an LLM answer an open question from retrieved evidence, and keep only what its citations bear out."""
+"""Have an LLM answer a question in a few rounds, in each of which it answers or asks for more reads.
+
+`llm_sources` numbers what it is shown, `llm_reads` makes its reads, and `citations` checks what it says.
+"""
 
 import json
-import re
 from pathlib import Path
-from typing import Any, NamedTuple
-
-import msgspec
+from typing import Any
 
 from graphmem.model.records import FactRow, MessageRow
-from graphmem.model.values import Evidence, Fact, Usage
+from graphmem.model.values import Usage
 from graphmem.providers.llm import LLM, LLMError, Meter
-from graphmem.providers.llm_replies import find_json
-from graphmem.queries.ask.passages import told
+from graphmem.providers.llm_replies import Found, find_json
+from graphmem.queries.ask.citations import Checked, checked
+from graphmem.queries.ask.llm_reads import READ_NAMES, Reads, Request
+from graphmem.queries.ask.llm_sources import Sources, first_sources
 from graphmem.queries.ask.phrasing import Phrasing
 from graphmem.queries.ask.question import Question
 from graphmem.queries.ask.values import Answer
-from graphmem.queries.facts import Clocks, Selection, holds, select
-from graphmem.queries.graph.edges import with_evidence
-from graphmem.queries.search import Hit
 from graphmem.queries.search.searcher import Searcher
-from graphmem.replay import Entry
 from graphmem.stores import Reader
 
-HITS = 12
-OWN_FACTS = 40
-LONGEST_SOURCE = 1200
-SHORTEST_QUOTE = 4
-MAX_TOKENS = 1024
-
-_CHECKABLE = re.compile(r"\d+|(?<=[a-z,] )[A-Z]\w+")
-
-
-class _Citation(msgspec.Struct):
-    source: int
-    quote: str
-
-
-class _Statement(msgspec.Struct):
-    text: str
-    citations: list[_Citation]
+ROUNDS = 3
+"""Of reads. One more call gets the answer."""
+MOST_STATEMENTS = 40
+MAX_TOKENS = 2048
 
 
 def _object(**properties: Any) -> dict[str, Any]:
@@ -50,119 +35,92 @@ def _object(**properties: Any) -> dict[str, Any]:
     }
 
 
-_CITATIONS = {"type": "array", "items": _object(source={"type": "integer"}, quote={"type": "string"})}
-_SCHEMA = _object(
-    statements={"type": "array", "items": _object(text={"type": "string"}, citations=_CITATIONS)}
-)
+def _array(items: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "array", "items": items}
 
 
-class _Source(NamedTuple):
-    text: str
-    fact: Fact | None = None
-    hit: Hit | None = None
-    message: MessageRow | None = None
-
-    def evidence(self, quote: str) -> tuple[Evidence, ...]:
-        if self.message:
-            return (
-                told(
-                    self.message, quote if quote in self.message.text else self.message.text[:LONGEST_SOURCE]
-                ),
-            )
-        return self.fact.evidence if self.fact else ()
+_TEXT: dict[str, Any] = {"type": "string"}
+_CITATION = _object(source={"type": "integer"}, quote=_TEXT)
+_STATEMENTS = _array(_object(text=_TEXT, citations=_array(_CITATION), values=_array(_TEXT)))
+_READ = _object(**dict.fromkeys(Request.__struct_fields__, _TEXT) | {"read": _TEXT | {"enum": [*READ_NAMES]}})
+_ANSWER = _object(statements=_STATEMENTS)
+_READS_OR_ANSWER = _object(reads=_array(_READ), statements=_STATEMENTS)
 
 
 def generated(question: Question, searcher: Searcher, say: Phrasing, llm: LLM, meter: Meter) -> Answer:
-    hits = [
-        hit
-        for kind in ("fact", "message")
-        for hit in searcher.search(question.text, limit=HITS, kind=kind, now=question.present)
-    ]
-    sources = searcher.read(lambda reader: _sources(reader, question, hits, say))
-    if not sources:
+    sources = Sources(first_sources(question, searcher, say))
+    if not sources.listed and searcher.read(_is_empty):
         return Answer(text=say("unknown"), known=False)
+    reads = Reads(searcher, say, question.present, sources)
+    usage, rounds_left = Usage(), ROUNDS
+    while True:
+        try:
+            reply, spent = _call(llm, meter, _prompt(question, say, sources, reads, rounds_left), rounds_left)
+        except LLMError as error:
+            error.usage += usage
+            raise
+        usage += spent
+        requests, statements = reply.value.get("reads"), reply.value["statements"]
+        # Statements that come with new reads were made without their results, so they are not taken.
+        if rounds_left and requests and reads.run(requests):
+            rounds_left -= 1
+        elif rounds_left and requests and not statements:  # it is going round in circles
+            rounds_left = 0
+        else:
+            break
+    kept = [one for raw in statements[:MOST_STATEMENTS] if (one := checked(raw, sources, question, say))]
+    usage += Usage(dropped=len(statements) - len(kept))
+    if not kept:
+        return Answer(text=say("unknown"), known=False, usage=usage)
+    partial = any(citation.source in reads.partial for one in kept for citation in one.citations)
+    return _answer(kept, sources, usage, truncated=partial or reply.cut_off)
+
+
+def _is_empty(reader: Reader) -> bool:
+    return not (reader.changes(MessageRow, 0, 1)[0] or reader.changes(FactRow, 0, 1)[0])
+
+
+def _prompt(question: Question, say: Phrasing, sources: Sources, reads: Reads, rounds_left: int) -> str:
+    """What changes between rounds comes last, so that a provider can cache the rest."""
+    prompt = {
+        "relations": list(say.ontology.relations),
+        "today": str(say.now.date()),
+        "question": question.text,
+        "pronouns": {named.words: named.name for named in question.names if named.pronoun and named.ids},
+        "sources": [{"source": n, "text": source.text} for n, source in enumerate(sources.listed, 1)],
+        "reads_done": reads.done,
+        "rounds_left": rounds_left,
+    }
+    return json.dumps(prompt, ensure_ascii=False).encode(errors="replace").decode()
+
+
+def _call(llm: LLM, meter: Meter, prompt: str, rounds_left: int) -> tuple[Found, Usage]:
+    schema = _READS_OR_ANSWER if rounds_left else _ANSWER
     system = Path(__file__).with_name("prompt.txt").read_text(encoding="utf-8")
-    system += f"\nAnswer with one JSON object that fits this schema: {json.dumps(_SCHEMA)}"
-    numbered = [{"source": number, "text": source.text} for number, source in enumerate(sources, 1)]
-    user = {"today": str(say.now.date()), "question": question.text, "sources": numbered}
-    reply = llm.complete(
-        system, json.dumps(user, ensure_ascii=False), MAX_TOKENS, schema=_SCHEMA, meter=meter
-    )
-    found = find_json(reply.text, _SCHEMA)
+    system += f"\nAnswer with one JSON object that fits this schema: {json.dumps(schema)}"
+    reply = llm.complete(system, prompt, MAX_TOKENS, schema=schema, meter=meter)
+    # A model that is not held to the schema may leave out either list, or give the statements bare.
+    found = find_json(reply.text, _READS_OR_ANSWER | {"required": []}) or find_json(reply.text, _ANSWER)
     if not found:
         raise LLMError(f"{llm.model} did not answer with the JSON that was asked for", reply.usage)
-    statements = found.value["statements"]
-    kept = [checked for raw in statements if (checked := _checked(raw, sources, question.text))]
-    usage = reply.usage + Usage(dropped=len(statements) - len(kept))
-    return _answer(kept, sources, usage) if kept else Answer(text=say("unknown"), known=False, usage=usage)
+    return found, reply.usage
 
 
-def _sources(reader: Reader, question: Question, hits: list[Hit], say: Phrasing) -> list[_Source]:
-    """What search found, and what holds of those named: a preference seldom shares words with a question."""
-    ids = tuple(one for named in question.names for one in named.ids)
-    own = (
-        select(
-            reader, say.ontology, Selection(ids), Clocks(), lambda row: holds(row, say.now), evidence=False
-        )
-        if ids
-        else []
-    )
-    rows = reader.find(FactRow, *({"id": hit.id} for hit in hits if hit.kind == "fact"))
-    entries = [*own[-OWN_FACTS:], *(Entry(row, []) for row in sorted(rows, key=lambda row: row.id))]
-    sources = [
-        _Source(say.line(fact)[:LONGEST_SOURCE], fact)
-        for fact in with_evidence(reader, entries, Clocks()).values()
-    ]
-    messages = {
-        m.id: m for m in reader.find(MessageRow, *({"id": h.id} for h in hits if h.kind == "message"))
-    }
-    for hit in hits:
-        if hit.kind == "message" and (message := messages.get(hit.id)):
-            note = f" [outdated: {hit.outdated}]" if hit.outdated else ""
-            text = f"{say.day(message.time)} {message.speaker}: {message.text[:LONGEST_SOURCE]}{note}"
-            sources.append(_Source(text, hit=hit, message=message))
-    return sources
-
-
-def _checked(raw: object, sources: list[_Source], question: str) -> _Statement | None:
-    """Each quote must be in its source, and each name and number in a cited source or in the question."""
-    try:
-        statement = msgspec.convert(raw, _Statement, strict=False)
-    except msgspec.ValidationError:
-        return None
-    valid = [
-        citation
-        for citation in statement.citations
-        if 1 <= citation.source <= len(sources)
-        and len(citation.quote.strip().encode()) >= SHORTEST_QUOTE
-        and _plain(citation.quote) in _plain(sources[citation.source - 1].text)
-    ]
-    cited = " ".join([question, *(sources[citation.source - 1].text for citation in valid)]).casefold()
-    confirmed = all(word.casefold() in cited for word in _CHECKABLE.findall(statement.text))
-    return (
-        _Statement(statement.text.strip(), valid) if valid and confirmed and statement.text.strip() else None
-    )
-
-
-def _plain(text: str) -> str:
-    return " ".join(text.casefold().replace("’", "'").split())
-
-
-def _answer(statements: list[_Statement], sources: list[_Source], usage: Usage) -> Answer:
-    order = list(dict.fromkeys(citation.source for one in statements for citation in one.citations))
+def _answer(statements: list[Checked], sources: Sources, usage: Usage, *, truncated: bool) -> Answer:
+    citations = [citation for one in statements for citation in one.citations]
+    order = list(dict.fromkeys(citation.source for citation in citations))
     lines = [
         f"{one.text} " + "".join(dict.fromkeys(f"[{order.index(c.source) + 1}]" for c in one.citations))
         for one in statements
     ]
-    cited = [sources[number - 1] for number in order]
+    cited = [sources[number] for number in order]
     lines += [f"[{number}] {' '.join(source.text.split())}" for number, source in enumerate(cited, 1)]
-    evidence = [
-        e for one in statements for c in one.citations for e in sources[c.source - 1].evidence(c.quote)
-    ]
     return Answer(
         text="\n".join(lines),
-        evidence=tuple(dict.fromkeys(evidence)),
-        facts=tuple(source.fact for source in cited if source.fact),
+        values=tuple(dict.fromkeys(value for one in statements for value in one.values)),
+        evidence=tuple(dict.fromkeys(e for c in citations for e in sources[c.source].evidence(c.quote))),
+        facts=tuple({source.fact.id: source.fact for source in cited if source.fact}.values()),
         messages=tuple(source.hit for source in cited if source.hit),
+        truncated=truncated,
         usage=usage,
     )
