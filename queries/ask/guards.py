@@ -12,7 +12,7 @@ _CAPITALISED = re.compile(r"(?<=[a-z,] )[A-Z][\w.&-]+")
 
 
 def is_guess(question: Question, words: str, sentence: str, message: str, evidence: Sequence[str]) -> bool:
-    """`words` are the answer, `sentence` and `message` what it stands in, and `evidence` all that was read."""
+    """`words` are the answer, in `sentence`, in `message`. `evidence` is all that was read."""
     return (
         _lacks_a_name(question, evidence)
         or _has_a_rival(question, sentence, message)

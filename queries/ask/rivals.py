@@ -43,9 +43,8 @@ class Rivals:
         for one in sorted(readings[1:], key=self._time) if question.kind != "why" else ():
             share = one.confidence / max(best.confidence, 1e-9)
             changes = not question.is_of_the_past and any(self._link(one, old) >= CHANGED for old in rivals)
-            if (share >= NEAR_TIE and self._is_on_one_matter(one, best)) or (
-                changes and share >= IN_A_CHANGE
-            ):
+            ties = share >= NEAR_TIE and self._is_on_one_matter(one, best)
+            if ties or (changes and share >= IN_A_CHANGE):
                 rivals.append(one)
         in_time = sorted((one for one in rivals if self._time(one) <= self.at), key=self._time) or [best]
         chosen = in_time[0 if question.looks_back else -1]
