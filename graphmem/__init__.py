@@ -18,7 +18,17 @@ from graphmem.ingest.maintenance.forgetting import Erasure
 from graphmem.ingest.readers.report import FileReport, IngestReport, Problem
 from graphmem.memory import Info, Memory
 from graphmem.model.notes import Note
-from graphmem.model.values import Backlog, Evidence, Explanation, Fact, Failure, Message, Report, Usage
+from graphmem.model.values import (
+    Backlog,
+    Evidence,
+    Explanation,
+    Fact,
+    Failure,
+    Message,
+    Report,
+    Unread,
+    Usage,
+)
 from graphmem.queries.ask import Answer, Understanding
 from graphmem.queries.context.block import Context
 from graphmem.queries.context.digest import Digest, DigestLine
@@ -73,6 +83,7 @@ __all__ = [
     "StoreVersionError",
     "Subgraph",
     "Understanding",
+    "Unread",
     "UnsureClaim",
     "Usage",
 ]

@@ -28,7 +28,7 @@ from graphmem.model.notes import DEFAULT_NOTE, Note
 from graphmem.model.ontology import Ontology
 from graphmem.model.plain_values import Value
 from graphmem.model.times import Time, is_wall_clock, local_time
-from graphmem.model.values import Backlog, Explanation, Fact, Message, Report
+from graphmem.model.values import Backlog, Explanation, Fact, Message, Report, Unread
 from graphmem.providers.embedding import get_embedder
 from graphmem.queries import facts, messages
 from graphmem.queries import scopes as across
@@ -248,10 +248,36 @@ class Memory:
         return self._pipeline.process_batch(limit=limit, lease=lease)
 
     def reextract(
-        self, *, session: str | None = None, progress: Callable[[int], None] | None = None
+        self,
+        *,
+        session: str | None = None,
+        discard_submitted: bool = False,
+        progress: Callable[[int], None] | None = None,
     ) -> Report:
-        """Read the stored messages again with today's extractor. History and the user's corrections stay."""
-        return self._pipeline.reextract(session, progress)
+        """Read the stored messages again with today's extractor. History and the user's corrections stay.
+
+        So do the claims from `submit_claims`, unless `discard_submitted`.
+        """
+        return self._pipeline.reextract(session, progress, discard_submitted=discard_submitted)
+
+    def unread_messages(self, *, limit: int = 32, after: str | None = None) -> Unread:
+        """The first messages that no LLM or agent has read, with the instructions for extracting them.
+
+        It changes nothing, so it gives the same batch until that is answered. `after` is a batch to skip.
+        """
+        from graphmem.ingest.pipeline.unread import next_batch
+
+        settings = self._for_reading()
+        return self._read(lambda reader: next_batch(reader, settings, limit=limit, after=after))
+
+    def submit_claims(
+        self, batch: str, claims: Sequence[Mapping[str, Any]], *, entities: Sequence[Mapping[str, Any]] = ()
+    ) -> Report:
+        """Replace the claims of a batch from `unread_messages` with a model's. The user's corrections stay.
+
+        They are checked like an LLM's. If any fails, nothing is stored, and InputError says why for each.
+        """
+        return self._pipeline.submit(batch, claims, entities)
 
     def backlog(self) -> Backlog:
         """How many messages wait for extraction, and which ones failed."""

@@ -90,11 +90,12 @@ def process(memory: Memory, retry: bool, as_json: bool) -> None:
 
 @click.command()
 @click.option("--session", help="Only this session's messages.")
+@click.option("--discard-submitted", is_flag=True, help="Also replace the claims that an agent submitted.")
 @llm_option
 @json_option
 @with_memory
-def reextract(memory: Memory, session: str | None, as_json: bool) -> None:
+def reextract(memory: Memory, session: str | None, discard_submitted: bool, as_json: bool) -> None:
     """Read the stored messages again with today's extractor."""
     with progress("Extracting") as advance:
-        report = memory.reextract(session=session, progress=advance)
+        report = memory.reextract(session=session, discard_submitted=discard_submitted, progress=advance)
     print_report(report, as_json)

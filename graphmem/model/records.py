@@ -22,6 +22,9 @@ VALUE_MARK = "="
 LLM_CACHE, LLM_USAGE = "llm_cache", "llm_usage"
 """The kinds of `Item` that hold a model's answers, and a day's spending."""
 
+MODEL_READING = "model_reading"
+"""The kind of `Item` that says that the LLM or the user's agent has read a message."""
+
 SCOPE_SETTING = "scope_setting"
 """The kind of `Item` that holds a scope's time zone or ontology."""
 

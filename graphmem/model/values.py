@@ -167,3 +167,17 @@ class Backlog:
     failed: int
     retry: int
     failures: tuple[Failure, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Unread:
+    """Messages for a model to read. `instructions` is its system prompt, and `text` its input.
+
+    `text` numbers `size` of the `waiting` messages. `batch` is for `submit_claims`, and None if none waits.
+    """
+
+    batch: str | None = None
+    instructions: str = ""
+    text: str = ""
+    size: int = 0
+    waiting: int = 0

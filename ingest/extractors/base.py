@@ -75,6 +75,7 @@ class Reading:
     aliases: list[Alias] = field(default_factory=list)
     retry: str | None = None
     """Why this reading is only a stand-in, if the message should be extracted again."""
+    by_llm: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,7 @@ from graphmem.ingest.entities.linking import Linker
 from graphmem.ingest.extractors.base import Extractor
 from graphmem.ingest.facts import storing
 from graphmem.ingest.facts.carrying import Carrier
-from graphmem.ingest.pipeline import relinking, turns
+from graphmem.ingest.pipeline import readings, relinking, turns
 from graphmem.ingest.pipeline.context import Background, MessageContext
 from graphmem.model.names import fold
 from graphmem.model.ontology import Ontology
@@ -26,6 +26,7 @@ class Batch:
         self._claims: dict[str, list[Claim]] = {}
         self._mentions: dict[str, list[Mention]] = {}
         self._retries: dict[str, str] = {}
+        self._by_llm: dict[str, bool] = {}
         self._unsettled: dict[str, MessageRow] = {}
 
     def extract(self, extractor: Extractor, jobs: Sequence[Job]) -> None:
@@ -37,8 +38,8 @@ class Batch:
         if again := {job.message_id for job in jobs if job.again}:
             background.directory.unlearn(again, pinned)
         contexts = [MessageContext(background, row) for row in self._rows]
-        readings = extractor.read(list(zip(map(background.message, self._rows), contexts, strict=True)))
-        for row, context, reading in zip(self._rows, contexts, readings, strict=True):
+        read = extractor.read(list(zip(map(background.message, self._rows), contexts, strict=True)))
+        for row, context, reading in zip(self._rows, contexts, read, strict=True):
             if row.speaks and row.id not in again:
                 for name in relinking.unsettled_names(reading, background.directory):
                     self._unsettled.setdefault(name, row)
@@ -47,6 +48,7 @@ class Batch:
             )
             self._claims[row.id], self._mentions[row.id] = linker.link(reading)
             background.take_in(row, self._mentions[row.id], self._claims[row.id])
+            self._by_llm[row.id] = reading.by_llm
             if reading.retry:
                 self._retries[row.id] = reading.retry
 
@@ -67,6 +69,7 @@ class Batch:
         matches = [{"message_id": one} for one in ids]
         renamed = self._background.directory.save(writer)
         self._commit_mentions(writer, ids)
+        readings.note_llm(writer, {one: self._by_llm[one] for one in ids})
 
         claims = {claim: None for one in ids for claim in self._claims[one]}
         earlier = {replace(c, recorded_from=EARLIEST): c for c in writer.find(Claim, *matches)}

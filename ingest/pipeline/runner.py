@@ -8,16 +8,18 @@ from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from graphmem.errors import InputError, ModelError, StoreError
 from graphmem.ingest.extractors.base import Extractor
+from graphmem.ingest.extractors.llm import LLMExtractor
+from graphmem.ingest.extractors.llm.submitted import Replay
 from graphmem.ingest.extractors.local import LocalExtractor
 from graphmem.ingest.facts import batches, exact, spelling
 from graphmem.ingest.facts.storing import Difference, combine
 from graphmem.ingest.facts.vectors import BatchIndexer
 from graphmem.ingest.maintenance import clock
-from graphmem.ingest.pipeline import intake, queue, turns
+from graphmem.ingest.pipeline import intake, queue, readings, turns, unread
 from graphmem.ingest.pipeline.batch import Batch
 from graphmem.ingest.pipeline.indexing import Indexer
 from graphmem.ingest.pipeline.intake import NewMessage
@@ -29,9 +31,6 @@ from graphmem.model.values import Message, Report, Usage
 from graphmem.settings import Settings
 from graphmem.stores import Store, Writer
 from graphmem.stores.base import Range
-
-if TYPE_CHECKING:
-    from graphmem.ingest.extractors.llm import LLMExtractor
 
 T = TypeVar("T")
 
@@ -112,14 +111,41 @@ class Pipeline:
         jobs = self._reader.find(Job, *({"state": state} for state in states))
         return self._extract_all(jobs, progress)
 
-    def reextract(self, session: str | None = None, progress: Progress | None = None) -> Report:
+    def reextract(
+        self, session: str | None = None, progress: Progress | None = None, *, discard_submitted: bool = False
+    ) -> Report:
         """Queue the stored messages again, so that an interrupted run can be finished, and extract them."""
+
+        def requeue(writer: Writer, rows: Sequence[MessageRow]) -> list[Job]:
+            if discard_submitted:
+                writer.delete(readings.find(writer, (row.id for row in rows)))
+            return queue.requeue(writer, rows, self._own_lease)
+
         report, low = Report(), 0
         match = {} if session is None else {"session": checked_name(session, "session")}
         while rows := self._reader.page(MessageRow, Range("position", low, limit=BATCH), **match):
-            jobs = self._write(partial(queue.requeue, rows=rows, length=self._own_lease))
+            jobs = self._write(partial(requeue, rows=rows))
             report, low = combine(report, self._extract_all(jobs, progress)), rows[-1].position + 1
         return report
+
+    def submit(self, batch: str, claims: object, entities: object) -> Report:
+        """Check an agent's answer, store it, and extract its messages from it. A kill leaves them queued."""
+        while (jobs := self._store_answer(batch, claims, entities)) is None:
+            pass
+        return self._extract_all(jobs)
+
+    def _store_answer(self, batch: str, claims: object, entities: object) -> list[Job] | None:
+        """None if it must be checked again: something was forgotten, merged or corrected meanwhile."""
+        epoch = self._reader.head().epoch
+        rows, answers = unread.check(self._reader, self._settings, batch, claims, entities)
+
+        def keep(writer: Writer) -> list[Job] | None:
+            if writer.head().epoch != epoch:
+                return None
+            writer.put(readings.item(one, readings.ModelReading(answer)) for one, answer in answers.items())
+            return queue.requeue(writer, rows, self._own_lease)
+
+        return self._write(keep)
 
     def estimate(self, messages: Iterable[NewMessage]) -> Usage:
         """What the LLM would be sent for the messages that are not stored yet."""
@@ -185,21 +211,26 @@ class Pipeline:
     def _extract_and_commit(self, jobs: Sequence[Job], extractor: Extractor) -> Report | None:
         """Extract outside the lock, then commit in one write.
 
-        None if they must be read again: entities were merged or erased meanwhile, or an earlier turn came in.
+        None if they must be read again: entities were merged or erased meanwhile, or an earlier turn or an
+        agent's answer came in.
         """
         began = self._reader.head()
         rows = self._reader.find(MessageRow, *({"id": job.message_id} for job in jobs))
         rows.sort(key=turns.order)
+        ids = [row.id for row in rows]
+        answers = readings.answers(self._reader, ids)
         batch = Batch(self._reader, self._settings.ontology, rows, self.zone)
         with ThreadPoolExecutor(1, "graphmem-embed") as beside:  # the embedder needs no GIL
             embedding = beside.submit(self._indexer.message_vectors, rows)
-            batch.extract(extractor, jobs)
+            batch.extract(Replay(answers, extractor, self._settings.ontology), jobs)
         vectors = embedding.result()
 
         def commit(writer: Writer) -> Difference | None:
             head = writer.head()
             arrived = head.messages != began.messages and extractor is self._local
             if head.epoch != began.epoch or (arrived and batch.missed_a_turn(writer)):
+                return None
+            if head.revision != began.revision and readings.answers(writer, ids) != answers:
                 return None
             # Whoever deletes a job has done it: a message is extracted once, however many workers tried.
             left = writer.find(Job, *({"message_id": row.id} for row in rows))
@@ -232,12 +263,10 @@ class Pipeline:
         problem = self._indexer.problem
         return replace(report, warnings=(*report.warnings, problem)) if problem else report
 
-    def _llm_extractor(self) -> "LLMExtractor | None":
+    def _llm_extractor(self) -> LLMExtractor | None:
         settings = self._settings
         if settings.llm is None:
             return None
-        from graphmem.ingest.extractors.llm import LLMExtractor
-
         return LLMExtractor(
             settings.llm,
             settings.ontology,

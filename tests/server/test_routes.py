@@ -233,6 +233,16 @@ def test_errors_have_one_shape(http, method, route, status, words):
     assert words in answer.json()["error"]["message"]
 
 
+def test_a_model_of_the_callers_own_reads_the_unread_messages(http):
+    http.post(f"{MAYA}/messages", json={"messages": [{"speaker": "Maya", "text": "Acme pays my bills."}]})
+    batch = http.get(f"{MAYA}/unread?limit=1").json()["batch"]
+    job = {"message": 1, "quote": "Acme pays my bills", "subject": "I", "relation": "works_at"}
+    assert http.post(f"{MAYA}/claims", json={"batch": batch, "claims": [job]}).status_code == 422
+    http.post(f"{MAYA}/claims", json={"batch": batch, "claims": [job | {"object": "Acme"}]})
+    assert [fact["object"] for fact in http.get(f"{MAYA}/facts").json()["items"]] == ["Acme"]
+    assert http.get(f"{MAYA}/unread").json()["batch"] is None
+
+
 def test_an_ambiguous_name_lists_its_candidates(http):
     messages = [{"speaker": name, "text": "I work at Acme."} for name in ("Sam Lee", "Sam Ray")]
     http.post(f"{MAYA}/messages?wait=true", json={"messages": messages})

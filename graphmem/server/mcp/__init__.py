@@ -45,13 +45,14 @@ def create_server(memory: Memory, *, speaker: str = "user", also_read: Sequence[
     instructions = _INSTRUCTIONS + (reach if also_read else "")
     server = _Server("graphmem", instructions=instructions, version=__version__, log_level="WARNING")
     tools = Tools(memory, speaker, scopes)
-    reading = (tools.recall, tools.search, tools.ask, tools.timeline, tools.digest)
+    reading = (tools.recall, tools.search, tools.ask, tools.timeline, tools.digest, tools.unread_messages)
     writing = (
         tools.remember,
         tools.state_fact,
         tools.state_facts,
         tools.end_fact,
         tools.retract_fact,
+        tools.submit_claims,
         tools.undo,
         tools.merge,
         tools.split,

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 from datetime import tzinfo
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from mcp.server.mcpserver.exceptions import ToolError
 from pydantic import Field
@@ -28,6 +28,7 @@ from graphmem.server.mcp.arguments import (
     Value,
     Where,
 )
+from graphmem.server.mcp.extraction import assignment
 
 _TIMELINE_LINES = 200
 _BATCH = 200
@@ -133,6 +134,24 @@ class Tools:
         """Record that a fact was a mistake and never true. `at` or `fact` picks one of several periods."""
         names = self._held(subject, relation, object, value)
         return self._outcome(self._memory.retract_fact(*names, value=value, fact=fact, at=at, reason=reason))
+
+    def unread_messages(self, limit: int = 32, after: str | None = None, instructions: bool = True) -> str:
+        """Get stored messages that no capable model has read, to extract their facts yourself.
+
+        Use it when the user asks you to improve the memory. Answer with `submit_claims`, and repeat.
+        `after` is a batch to skip. Set `instructions` to false while you still have them.
+        """
+        return assignment(self._memory.unread_messages(limit=limit, after=after), instructions=instructions)
+
+    def submit_claims(
+        self, batch: str, claims: list[dict[str, Any]], entities: list[dict[str, Any]] | None = None
+    ) -> str:
+        """Answer a batch from `unread_messages`, in the form that its instructions give.
+
+        This replaces all that was extracted from those messages: one with no claim is left with none.
+        If any claim fails its check, nothing is stored. Answering a batch again replaces your answer.
+        """
+        return self._outcome(self._memory.submit_claims(batch, claims, entities=entities or ()), "Accepted.")
 
     def undo(self, report: Annotated[str, Field(description='The id after "Undo with".')]) -> str:
         """Take back a `state_fact`, `state_facts`, `end_fact` or `retract_fact` that was made by mistake."""

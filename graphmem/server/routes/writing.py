@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal
 from fastapi import Query, UploadFile
 from pydantic import BaseModel, Field, StrictBool, StrictInt, model_validator
 
-from graphmem import IngestReport, Memory, Report
+from graphmem import IngestReport, Memory, Report, Unread
 from graphmem.model.records import ValueType
 from graphmem.server.routes.common import Arguments, Json, JsonObject, Scratch, Time, api_router, save
-from graphmem.server.service import Writes
+from graphmem.server.service import ReadsLong, Writes
 
 router = api_router("writing")
 
@@ -92,6 +92,20 @@ class ProcessQuery(Arguments):
 
 class ReextractQuery(Arguments):
     session: str | None = None
+    discard_submitted: bool = False
+
+
+class UnreadQuery(Arguments):
+    limit: int = 32
+    after: str | None = Field(None, description="A batch to skip.")
+
+
+class SubmittedClaims(Arguments):
+    batch: str
+    claims: list[dict[str, Any]] = Field(
+        description="As the batch's `instructions` describe them.", fail_fast=True
+    )
+    entities: list[dict[str, Any]] = Field([], fail_fast=True)
 
 
 @router.post(
@@ -164,3 +178,15 @@ async def process(tasks: Writes, query: Annotated[ProcessQuery, Query()]) -> Jso
 async def reextract(tasks: Writes, query: Annotated[ReextractQuery, Query()]) -> Json:
     """Read the stored messages again with today's extractor."""
     return Json(await tasks.run_exclusive(methodcaller("reextract", **query.given())))
+
+
+@router.get("/unread", response_model=Unread)
+async def unread_messages(tasks: ReadsLong, query: Annotated[UnreadQuery, Query()]) -> Json:
+    """The first messages that no LLM or agent has read, with the instructions for extracting them."""
+    return Json(await tasks.run(methodcaller("unread_messages", **query.given())))
+
+
+@router.post("/claims", response_model=Report)
+async def submit_claims(tasks: Writes, body: SubmittedClaims) -> Json:
+    """Replace the claims of a batch from `unread` with a model's, all or none."""
+    return Json(await tasks.run(methodcaller("submit_claims", **body.given())))

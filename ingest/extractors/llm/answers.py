@@ -6,7 +6,6 @@ from typing import Any, Literal, TypeVar
 import msgspec
 from msgspec import Struct
 
-from graphmem.errors import InputError
 from graphmem.model.names import MAX_VALUE, checked_text
 from graphmem.providers.llm_replies import find_json
 
@@ -98,14 +97,17 @@ def sort_by_message(value: dict[str, Any], count: int, *, cut_off: bool) -> tupl
 
 
 def _convert(item: object, kind: type[T]) -> T | None:
-    if not isinstance(item, dict):
+    try:
+        return convert(item, kind) if isinstance(item, dict) else None
+    except ValueError:
         return None
+
+
+def convert(item: dict[str, Any], kind: type[T]) -> T:
+    """Raises a ValueError that names the fault."""
     given = {name: value for name, value in item.items() if value not in (None, "")}
     given |= {name: str(value) for name, value in given.items() if type(value) in (int, float)}
-    try:
-        for value in given.values():
-            if isinstance(value, str):
-                checked_text(value, "a field", MAX_VALUE)
-        return msgspec.convert(given, kind, strict=False)
-    except (InputError, ValueError):
-        return None
+    for name, value in given.items():
+        if isinstance(value, str):
+            checked_text(value, f"`{name}`", MAX_VALUE)
+    return msgspec.convert(given, kind, strict=False)

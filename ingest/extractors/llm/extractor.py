@@ -78,8 +78,9 @@ class LLMExtractor:
                 self._ask(messages[index:], context)
             if message.id in self._answers:
                 reading, dropped = verify(self._answers[message.id], message, context, self._ontology)
+                reading.by_llm = True
                 if message.id not in cached:
-                    self.usage += Usage(dropped=dropped)
+                    self.usage += Usage(dropped=len(dropped))
             else:
                 (reading,) = self._fallback.read([(message, context)])
                 reading.retry = self._failed.get(message.id)
@@ -107,7 +108,7 @@ class LLMExtractor:
         """Whether the model is still to be asked about it."""
         if message.id in self._answers or message.id in self._failed or not self._speaks(message):
             return False
-        return len(message.text) <= LONGEST_MESSAGE and bool(message.text.strip())
+        return fits(message.text)
 
     def _ask(self, rest: Sequence[Message], context: Context) -> None:
         """Answer or fail the first message, or change what is asked next."""
@@ -144,9 +145,7 @@ class LLMExtractor:
         earlier = [
             one for one in context.recent[-prompting.EARLIER_MESSAGES :] if one.id not in self._refused
         ]
-        numbered = {message.id for message in asked}
-        known = prompting.known_facts(asked, context, self._ontology)
-        full = f"{known}\n{prompting.transcript([*earlier, *window], lambda one: one.id in numbered)}"
+        full = prompting.user_prompt([*earlier, *window], asked, context, self._ontology)
         bare = f"{prompting.NOTHING_KNOWN}\n{prompting.transcript(window, self._wanted)}"
         try:
             return self._complete(full)
@@ -203,6 +202,11 @@ class LLMExtractor:
 
     def _give_up(self, messages: Sequence[Message], cause: str) -> None:
         self._failed.update({message.id: cause for message in messages if self._wanted(message)})
+
+
+def fits(text: str) -> bool:
+    """Whether a model is asked about such a message."""
+    return len(text) <= LONGEST_MESSAGE and bool(text.strip())
 
 
 def _messages(count: int) -> str:

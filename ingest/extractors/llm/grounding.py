@@ -20,10 +20,15 @@ _SEARCHED_FOR_ALIASES = 5000
 def note_sources(answer: Answer, earlier: Sequence[Message]) -> None:
     """Note the words that come from the earlier messages of a call, which a later check may not have."""
     for claim in answer.claims:
-        names = (_QUALIFIER.sub("", name).strip() for name in (claim.subject, claim.object, claim.replaces))
+        names = map(unqualified, (claim.subject, claim.object, claim.replaces))
         for words in (*names, claim.when, claim.until, claim.anchor):
             if words not in answer.earlier and (time := _last_said(words, earlier)):
                 answer.earlier[words] = time
+
+
+def unqualified(name: str) -> str:
+    """The "Sam" of "Sam (work)"."""
+    return _QUALIFIER.sub("", name).strip()
 
 
 def _last_said(words: str, messages: Sequence[Message]) -> datetime | None:
@@ -48,7 +53,7 @@ class Grounds:
         return self._answer.earlier.get(words) or _last_said(words, self._recent)
 
     def has(self, name: Name) -> bool:
-        if name in (self._context.speaker, PROJECT) or self._is_said_or_known(name.text):
+        if name in (self._context.speaker, PROJECT) or self.is_said_or_known(name.text):
             return True
         if owned := _POSSESSIVE.fullmatch(
             name.text
@@ -56,7 +61,7 @@ class Grounds:
             owner, what = owned.groups()
             is_speaker = fold(owner) in (fold(self._context.speaker.text), fold(self._message.speaker))
             short = what[0] if what == what[0] * 2 else what
-            return (is_speaker or self._is_said_or_known(owner)) and self.said_at(short) is not None
+            return (is_speaker or self.is_said_or_known(owner)) and self.said_at(short) is not None
         return False
 
     def is_in(self, name: Name, text: str) -> bool:
@@ -67,5 +72,5 @@ class Grounds:
         others = map(self._context.entity, possible_names(text[:_SEARCHED_FOR_ALIASES]))
         return entity is not None and any(other and other.id == entity.id for other in others)
 
-    def _is_said_or_known(self, name: str) -> bool:
+    def is_said_or_known(self, name: str) -> bool:
         return bool(self.said_at(name) or self.said_at(fold(name)) or self._context.entity(name))

@@ -55,6 +55,14 @@ def message_line(message: Message, number: int | None) -> str:
     return _line([number, message.speaker, text])
 
 
+def user_prompt(
+    shown: Sequence[Message], asked: Sequence[Message], context: Context, ontology: Ontology
+) -> str:
+    """The known facts, and then the messages. `context` is that of the first one asked about."""
+    numbered = {message.id for message in asked}
+    return f"{known_facts(asked, context, ontology)}\n{transcript(shown, lambda one: one.id in numbered)}"
+
+
 def transcript(messages: Sequence[Message], asked: Callable[[Message], bool]) -> str:
     """The messages that are asked about are numbered from 1."""
     lines, number, place = [], 0, None

@@ -21,18 +21,35 @@ _WE = ("we", "us", "我们", "咱们", "我俩")
 _NOT_NAMES = (*_WE, "you", "he", "she", "it", "they", "them", "there", "你", "他", "她", "它", "他们")
 _NAMING = ("nickname", "real_name")
 
+_NO_QUOTE = "`quote` is not in that message, word for word"
+_NO_RELATION = f"`relation` must be a snake_case name of up to {MAX_RELATION} characters"
+_NO_SUBJECT = '`subject` must be "I", a name from this or an earlier message, or a known entity'
+_NO_NAME = "`object` must be a name in the quote, and `kind` holds or starts"
+_UNSAID_TIME = "`when` or `until` is not copied exactly from this or an earlier message"
+_NO_OBJECT = "`object` is not in the quote as written, nor a name that the quote refers to"
+_OWN_OBJECT = "`object` is the subject itself"
+_NEEDS_OBJECT = "only an end or a denial may lack an `object`"
+_NO_TIME = "it needs a `when` that can be read as a date, and that is not after its end"
 
-def verify(answer: Answer, message: Message, context: Context, ontology: Ontology) -> tuple[Reading, int]:
-    """The reading, and how many claims were dropped."""
+
+def verify(
+    answer: Answer, message: Message, context: Context, ontology: Ontology
+) -> tuple[Reading, list[tuple[Proposal, str]]]:
+    """The reading, and the claims that were dropped, each with the cause."""
     verifier = _Verifier(answer, message, context, ontology)
     checked = [verifier.check(claim) for claim in answer.claims]
-    kept = list(dict.fromkeys(item for items in checked for item in items))
+    kept = list(dict.fromkeys(item for items in checked if isinstance(items, list) for item in items))
     reading = Reading(
         statements=sorted((item for item in kept if isinstance(item, Statement)), key=lambda item: item.span),
         aliases=[item for item in kept if isinstance(item, Alias)],
         mentions=verifier.mentions(),
     )
-    return reading, checked.count([])
+    verdicts = zip(answer.claims, checked, strict=True)
+    return reading, [(claim, cause) for claim, cause in verdicts if isinstance(cause, str)]
+
+
+def is_pronoun(name: str) -> bool:
+    return fold(name) in (*_SPEAKER, *_NOT_NAMES)
 
 
 class _Verifier:
@@ -49,22 +66,25 @@ class _Verifier:
         found = [(span, name) for name in names if (span := locate(name.text, self.message.text))]
         return [name for _, name in sorted(found, key=lambda pair: pair[0])]
 
-    def check(self, claim: Proposal) -> list[Statement] | list[Alias]:
+    def check(self, claim: Proposal) -> list[Statement] | list[Alias] | str:
+        """What the claim gives, or why it gives nothing."""
         span = self._span(claim)
-        if span is None or not _RELATION.fullmatch(claim.relation):
-            return []
+        if span is None:
+            return _NO_QUOTE
+        if not _RELATION.fullmatch(claim.relation):
+            return _NO_RELATION
         relation = self._relation(claim)
         subject = self._subject(claim.subject, relation)
         if subject is None:
-            return []
+            return _NO_SUBJECT
         if relation.name in _NAMING:
             named = claim.kind in ("holds", "starts") and locate(
                 claim.object, self.message.text[slice(*span)]
             )
             name = self._name(claim.object) if named else None
-            return [Alias(subject, name.text, preferred=relation.name == "real_name")] if name else []
+            return [Alias(subject, name.text, preferred=relation.name == "real_name")] if name else _NO_NAME
         if any(words and not self.grounds.said_at(words) for words in (claim.when, claim.until)):
-            return []
+            return _UNSAID_TIME
         return self._statements(claim, subject, relation, span)
 
     def _span(self, claim: Proposal) -> Span | None:
@@ -81,12 +101,17 @@ class _Verifier:
         name = self._name(text, relation.subject)
         return name if name and self.grounds.has(name) else None
 
-    def _statements(self, claim: Proposal, subject: Name, relation: Relation, span: Span) -> list[Statement]:
+    def _statements(
+        self, claim: Proposal, subject: Name, relation: Relation, span: Span
+    ) -> list[Statement] | str:
         target = self._object(claim.object, relation, span)
-        if target == subject or (
-            target is None and claim.object and not self._is_known(claim, subject, relation)
-        ):
-            return []
+        if target == subject:
+            return _OWN_OBJECT
+        if target is None and claim.object and not self._is_known(claim, subject, relation):
+            return _NO_OBJECT
+        periods = timings(claim, self.time_words, self.message.time, event=relation.event)
+        if not periods:
+            return _NO_TIME
         replaces = self._named_in(claim.replaces, relation, self.message.text)
         reason = locate(claim.reason, self.message.text)
         return [
@@ -102,9 +127,9 @@ class _Verifier:
                 corrects=claim.corrects,
                 reason=self.message.text[slice(*reason)] if reason else None,
             )
-            for timing in timings(claim, self.time_words, self.message.time, event=relation.event)
+            for timing in periods
             if target is not None or timing.kind in ("ends", "never")
-        ]
+        ] or (_NO_OBJECT if claim.object else _NEEDS_OBJECT)
 
     def _is_known(self, claim: Proposal, subject: Name, relation: Relation) -> bool:
         """Whether the object is the subject's one plain value. Such an end is reported without it.

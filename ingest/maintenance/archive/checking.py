@@ -12,12 +12,14 @@ from graphmem.ingest.facts import undoing
 from graphmem.ingest.maintenance.archive import Restored
 from graphmem.ingest.maintenance.archive.layout import Archive, is_carried
 from graphmem.ingest.maintenance.consolidation import journal
+from graphmem.ingest.pipeline import readings
 from graphmem.model import times
 from graphmem.model.metadata import checked_metadata
 from graphmem.model.names import MAX_NAME, MAX_TEXT, checked_text, is_entity, relation_name, value_id
 from graphmem.model.notes import NOTE, PAST_NOTE, PIN, pinned_edge, read_note
 from graphmem.model.plain_values import spelled
 from graphmem.model.records import (
+    MODEL_READING,
     SCOPE_SETTING,
     Claim,
     EntityRow,
@@ -169,6 +171,8 @@ def _check_item(item: Item) -> None:
         note = read_note(item)
         _check_time(note.updated_at, "a note's time")
         checked_text("".join(note.entries), "a note", note.limit)
+    elif item.kind == MODEL_READING:
+        readings.check_item(item)
     elif item.kind == SCOPE_SETTING:
         scope_settings.check_item(item)
     elif item.kind == PIN:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from graphmem.ingest.facts import inferences, storing
 from graphmem.ingest.maintenance.consolidation import journal
-from graphmem.ingest.maintenance.forgetting import SAMPLE, Erasure
+from graphmem.ingest.maintenance.forgetting import SAMPLE, Erasure, answers
 from graphmem.ingest.maintenance.forgetting.history import Rewritten, rewrite
 from graphmem.ingest.maintenance.forgetting.leftovers import leftovers
 from graphmem.ingest.maintenance.forgetting.names import Names, about
@@ -79,6 +79,7 @@ class Eraser:
         entities = self._erase_entities(target.entity_ids | names.nameless | unused)
         facts, unindexed = self._erase_vectors(rows)
         self._erase_items({entity.id for entity in entities} | {claim.id for claim in self._claims})
+        shortened = self._strike_answers(names, entities)
         entries = self._erase_notes()
         writer.invalidate()
         messages = sorted(target.messages, key=lambda row: (row.time, row.position))
@@ -88,12 +89,12 @@ class Eraser:
             facts=len(facts),
             entities=len(entities),
             note_entries=entries,
-            warnings=tuple(leftovers(writer, target.sought)),
+            warnings=(*leftovers(writer, target.sought), *answers.warnings(shortened)),
             sample_messages=tuple(Message._from_row(row, writer.scope) for row in messages[:SAMPLE]),
             sample_facts=tuple(Entry(row, []).fact(writer.scope) for row in facts[:SAMPLE]),
             sample_entities=tuple(sorted(entity.name for entity in entities)[:SAMPLE]),
         )
-        return Outcome(erasure, unindexed, unread)
+        return Outcome(erasure, unindexed, list({row.id: row for row in unread + shortened}.values()))
 
     def _erase(self, claims: Iterable[Claim] = (), mentions: Iterable[Mention] = ()) -> None:
         new_claims, new_mentions = set(claims), set(mentions)
@@ -237,6 +238,10 @@ class Eraser:
         if self._target.note is None:  # an answer about one message may quote those around it
             writer.delete(writer.find(Item, {"kind": LLM_CACHE}))
         journal.strike(writer, ids)
+
+    def _strike_answers(self, names: Names, entities: list[EntityRow]) -> list[MessageRow]:
+        gone = self._target.names.union(*names.dropped.values(), (fold(one.name) for one in entities))
+        return answers.strike(self._writer, self._target.messages, gone)
 
     def _erase_notes(self) -> int:
         writer, target, erased = self._writer, self._target, set()

@@ -14,7 +14,7 @@ from tests.support.llm_batches import MAYA, FixedContext, claim, message
 def read(text, *claims, context=None, entities=()):
     (answer,), malformed = sort_by_message({"claims": claims, "entities": entities}, 1, cut_off=False)
     reading, dropped = verify(answer, message(text), context or FixedContext(), load_ontology())
-    return reading, dropped + malformed
+    return reading, len(dropped) + malformed
 
 
 def statement(text, relation, object="", context=None, **fields):
