@@ -1,6 +1,6 @@
 """Cut a history's turns apart and join them anew.
 
-Written turns tend to open with small talk and go on to the point. Left so, a model learns the place, not the words.
+Written turns tend to open with small talk. Left so, a model learns the place of a statement, not its words.
 """
 
 import random
