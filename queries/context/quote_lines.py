@@ -19,15 +19,17 @@ from graphmem.queries.statements.index import Quote
 from graphmem.queries.statements.relevance import Needs
 from graphmem.stores.base import Reader
 
-LEAST_NEEDED = 0.004
+LEAST_NEEDED = 0.01
 EARLIER_WORD = 0.25
 """A change often does not name its matter, so what it changed keeps this share of its worth."""
-SENTENCE = 0.3
+SENTENCE = 0.2
 """The worth of a sentence that is no statement, if search finds it a perfect match."""
+SURELY_LASTS = 0.5
+"""Below this a statement may be small talk, so it is worth less, and its kind is not shown."""
 USUAL_BYTES = 100
 SHORT_MESSAGE = 160
 
-_UNSAID_KINDS = ("state", "event")
+_UNSAID_KINDS = ("state", "event", "reply")
 _TRAILING = " \n,;，；"
 
 
@@ -87,7 +89,8 @@ class Quoter:
     def _statement(self, needs: Needs, place: int) -> Line:
         quote, reply, changers = needs.pool.quotes[place], needs.pool.replies[place], needs.changers(place)
         under = next((str(one) for one in changers if needs.is_changed_by(place, one)), None)
-        labels = [] if under or quote.kind in _UNSAID_KINDS else [quote.kind]
+        is_plain = under or quote.kind in _UNSAID_KINDS or quote.lasting < SURELY_LASTS
+        labels = [] if is_plain and quote.kind != "proposal" else [quote.kind]
         labels += self._speaker(quote)
         opening = f"{self._day(quote.message)} {', '.join(labels)}".strip()
         text = f"{opening}: {quote.text.strip(_TRAILING)}"
@@ -106,6 +109,7 @@ class Quoter:
 def _worth(needs: Needs) -> dict[int, float]:
     """By place in the pool. A change is worth at least what it changed."""
     chance = np.maximum(needs.needed, EARLIER_WORD * needs.alone * needs.links.max(axis=0))
+    chance *= np.minimum(1, [quote.lasting / SURELY_LASTS for quote in needs.pool.quotes])
     worth = {
         place: float(chance[place]) * _brevity(needs.pool.quotes[place].text)
         for place in np.flatnonzero(chance >= LEAST_NEEDED).tolist()

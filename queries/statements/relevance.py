@@ -21,7 +21,7 @@ FOLLOWED = (12, 6)
 """Of the best, so many have their threads followed; and then so many of those that this finds."""
 LINKED = 0.25
 """The least chance at which one statement may change another, and so must come with it."""
-CHANGED = 0.45
+CHANGED = 0.55
 """The least at which the other is shown as its earlier word."""
 
 
