@@ -22,7 +22,8 @@ from graphmem.stores.base import Reader
 
 T = TypeVar("T")
 
-FACT_TOKENS = 8
+FACT_TOKENS, STATEMENT_TOKENS = 8, 30
+MOST_FOLLOWED = 60
 # What scores less than this share of the best hit is not worth its tokens.
 MESSAGE_FLOOR = 0.6
 FACT_FLOOR = 0.75
@@ -54,14 +55,13 @@ def fill_blocks(searchers: Sequence[Searcher], request: Request, early: Block | 
     for block in filter(None, (early, whole)):
         block.user, block.names_scopes = user, len(scopes) > 1
     if early:
-        _fill(early, scopes, [], everything=True)
+        _fill(early, scopes, [])
     asked = bool(request.query.strip())
     offers = [offer for scope in scopes for offer in scope.search(user)] if asked else []
-    _fill(whole, scopes, sorted(offers, key=lambda offer: -offer.worth), everything=not asked)
+    _fill(whole, scopes, sorted(offers, key=lambda offer: -offer.worth))
 
 
-def _fill(block: Block, scopes: list["_Scope"], offers: list[Offer], *, everything: bool) -> None:
-    """Tastes and other passing facts come only if search finds them, unless `everything` is wanted."""
+def _fill(block: Block, scopes: list["_Scope"], offers: list[Offer]) -> None:
     profile = _interleaved(*(scope.profile for scope in scopes))
     found = _interleaved(*(scope.found for scope in scopes))
     noted = _interleaved(*(scope.notes for scope in scopes))
@@ -82,7 +82,7 @@ def _fill(block: Block, scopes: list["_Scope"], offers: list[Offer], *, everythi
     quote(offers)
     block.fill("facts", lines(found))
     block.fill("notes", noted)
-    block.fill("profile", lines(profile, lambda fact: fact.firm or everything))
+    block.fill("profile", lines(profile))
 
 
 class _Scope:
@@ -117,6 +117,7 @@ class _Scope:
         return profile, noted, self._request.speaker or last_user(reader)
 
     def search(self, user: str) -> list[Offer]:
+        """From here on, tastes and other passing facts count only if they match."""
         searcher, query = self._searcher, self._request.query
         limit = min(max(self._budget // 50, 10), 100)
         ranking = searcher.rank(query, ("fact", "message"), max(limit, HITS), self._moment, self._now)
@@ -128,8 +129,12 @@ class _Scope:
         )
         found = [_Fact(line, said[line.id]) for line in lines]
 
+        self.profile = [fact for fact in self.profile if fact.firm]
         behind = {fact.source.message_id for fact in self.profile + found if fact.source}
-        needs = recall(searcher, query, "task", ranking.messages, now=self._now, also=behind)
+        fitting = min(self._budget // STATEMENT_TOKENS, MOST_FOLLOWED)
+        needs = recall(
+            searcher, query, "task", ranking.messages, now=self._now, also=behind, followed=fitting
+        )
         self.profile, self.found = (
             _unchanged(self._of_the_project(some), needs) for some in (self.profile, found)
         )

@@ -24,6 +24,7 @@ def recall(
     *,
     now: datetime | None = None,
     also: Iterable[str] = (),
+    followed: int = 10,
 ) -> Needs | None:
     """`hits` are search's messages; `also` names others whose statements to weigh. None if there are none."""
     index = searcher.index()
@@ -38,5 +39,7 @@ def recall(
     with index.lock:
         messages, allowed = index.messages, searcher.allowed(index)
         found = [hit for hit in hits[:HITS] if hit.id in messages.numbers]
-        relevance = Relevance(index.statements, messages, query, vector, found, language_of(text), purpose)
+        relevance = Relevance(
+            index.statements, messages, query, vector, found, language_of(text), purpose, followed
+        )
         return relevance.needs(allowed, (messages.numbers[one] for one in also if one in messages.numbers))

@@ -16,9 +16,8 @@ from graphmem.queries.statements.threads import Pool, link_signals, neighbours, 
 
 Purpose = Literal["task", "question"]
 
-SEEDS = 50
-FOLLOWED = (12, 6)
-"""Of the best, so many have their threads followed; and then so many of those that this finds."""
+SEEDS = 40
+TWICE_FOLLOWED = 5
 LINKED = 0.25
 """The least chance at which one statement may change another, and so must come with it."""
 CHANGED = 0.55
@@ -60,6 +59,8 @@ class Relevance:
     """The messages that search found."""
     language: str
     purpose: Purpose
+    followed: int
+    """Of the best, so many have their threads followed."""
 
     def needs(self, messages: Mask | None, also: Iterable[int] = ()) -> Needs | None:
         """Among the statements of some `messages`. `also` numbers messages whose own must be weighed."""
@@ -72,20 +73,28 @@ class Relevance:
         numbers.update(number for one in also for number in index.of_message(one))
         if not any(allowed[number] for number in numbers):
             return None
-        needs, followed = self._weighed(numbers, allowed, keywords), set[int]()
-        times = column(self.messages.time)[column(index.message)]
-        for count in FOLLOWED if len(numbers) < allowed.sum() else ():
-            best = needs.pool.numbers[np.argsort(-np.maximum(needs.alone, needs.needed))].tolist()
-            for number in [one for one in best if one not in followed][:count]:
-                followed.add(number)
-                later = allowed & (times >= times[number])
-                numbers |= neighbours(index, self.messages, number, allowed, later)
-            needs = self._weighed(numbers, allowed, keywords)
-        return needs
+        if len(numbers) < allowed.sum():
+            numbers |= self._threads(pool_of(index, self.messages, numbers, allowed), allowed, keywords)
+        return self._weighed(numbers, allowed, keywords)
+
+    def _threads(self, pool: Pool, allowed: Mask, keywords: Scores) -> set[int]:
+        """What may have changed the best; and for a question, what they may have changed."""
+        alone = chances(f"{self.language} {self.purpose}", self._own_signals(pool, keywords))
+        times, found = column(self.messages.time)[column(self.index.message)], set[int]()
+        for rank, number in enumerate(
+            pool.numbers[np.argsort(-alone, kind="stable")[: self.followed]].tolist()
+        ):
+            if self.purpose == "question":
+                found.update(neighbours(self.index, self.messages, number, allowed & (times < times[number])))
+            for _ in range(2 if rank < TWICE_FOLLOWED else 1):  # a change may have been changed in turn
+                later = neighbours(self.index, self.messages, number, allowed & (times >= times[number]))
+                found.update(later)
+                number = later[0] if later else number
+        return found
 
     def _seeds(self, allowed: Mask, keywords: Scores) -> set[int]:
         index = self.index
-        if allowed.sum() <= 2 * SEEDS:
+        if allowed.sum() <= 3 * SEEDS:
             return set(np.flatnonzero(allowed).tolist())
         near = index.vectors.nearest(self.vector, 10 * SEEDS, allowed)
         lasting = np.array([index.quotes[number].lasting for number in near])
@@ -105,20 +114,19 @@ class Relevance:
         own = self._own_signals(pool, keywords)
         alone = chances(model, own)
         beside = np.asarray(linking["same_message"]) & ~np.eye(len(alone), dtype=np.bool_)
-        through = np.maximum(links, (links @ links).clip(max=1))
         threaded = {
             "alone": logit(alone),
             "changed": links.max(axis=0),
             "changes": links.max(axis=1),
-            "changes_a_needed_one": np.sqrt((through * alone).max(axis=1)),
-            "changed_by_a_needed_one": np.sqrt((through.T * alone).max(axis=1)),
+            "changes_a_needed_one": np.sqrt(_passed_on(links, alone)),
+            "changed_by_a_needed_one": np.sqrt(_passed_on(links.T, alone)),
             "beside_a_needed_one": np.sqrt((beside * alone).max(axis=1)),
         }
         signals = {"link": linking, self.purpose: own, f"{self.purpose} thread": threaded}
         return Needs(pool, alone, chances(f"{model} thread", threaded), links, signals)
 
     def _own_signals(self, pool: Pool, keywords: Scores) -> Signals:
-        cosines, quotes = pool.vectors @ self.vector, pool.quotes
+        cosines, quotes = np.vecdot(pool.vectors, self.vector), pool.quotes
         ranks = {hit.id: 2 / (2 + rank) for rank, hit in enumerate(self.hits)}
         answered = np.array([reply is not None for reply in pool.replies])
         return {
@@ -134,3 +142,9 @@ class Relevance:
             "event": pool.flags("event"),
             "unsettled": pool.flags("proposal", "reply") & ~answered,
         }
+
+
+def _passed_on(links: Chances, needed: Chances) -> Chances:
+    """What each gains through one link, or through two."""
+    once = (links * needed).max(axis=1)
+    return np.asarray((links * np.maximum(needed, once)).max(axis=1))

@@ -60,32 +60,31 @@ def _next(index: StatementIndex, messages: MessageIndex, number: int) -> range:
     return index.of_message(messages.following[index.message[number]])
 
 
-def neighbours(
-    index: StatementIndex, messages: MessageIndex, number: int, allowed: Mask, later: Mask
-) -> set[int]:
-    """Those that may be on its matter: near in meaning, sharing a rare word, or said next.
-
-    `later` marks those that may change it, so that earlier ones cannot crowd them out.
-    """
-    vector, found = index.vectors.units(np.array([number]))[0], set[int]()
-    for among in (allowed, later):
-        near = index.vectors.nearest(vector, 6 * NEAREST, among)
-        found.update(near[np.argsort(-index.vectors.similarity(vector, near))[:NEAREST]].tolist())
+def neighbours(index: StatementIndex, messages: MessageIndex, number: int, among: Mask) -> list[int]:
+    """Those that may be on its matter: the nearest in meaning first, then by a rare word, or as said next."""
+    vector = index.vectors.units(np.array([number]))[0]
+    near = index.vectors.nearest(vector, 6 * NEAREST, among)
+    found: list[int] = near[np.argsort(-index.vectors.similarity(vector, near))[: NEAREST + 1]].tolist()
     for term in index.quotes[number].terms:
         if len(holders := index.keywords.holders(term)) <= RARE:
-            found.update(one for one in holders if later[one])
+            found += holders
     turn = index.message[number]
     for _ in range(5):
-        found.update(index.of_message(turn))
+        found += index.of_message(turn)
         if (turn := messages.following[turn]) < 0:
             break
-    return found
+    return [one for one in found if among[one] and one != number]
+
+
+def products(rows: Scores, others: Scores) -> Scores:
+    """`rows @ others.T` in one thread: BLAS would wait many times as long for a core that is busy."""
+    return np.asarray(np.vecdot(rows[:, None], others[None]))
 
 
 def link_signals(index: StatementIndex, messages: MessageIndex, pool: Pool) -> Signals:
     """For each pair [new, old]. Only those below the diagonal mean anything."""
     earlier = np.tri(len(pool.numbers), k=-1, dtype=np.bool_)
-    cosines = np.where(earlier, pool.vectors @ pool.vectors.T, 0)
+    cosines = np.where(earlier, products(pool.vectors, pool.vectors), 0)
     shared = np.log1p(_shared_words(index, pool.quotes)) * earlier
     turn = np.array([index.message[number] for number in pool.numbers], np.intp)
     conversation = np.array([messages.conversation[one] for one in turn], np.intp)
@@ -124,5 +123,4 @@ def _shared_words(index: StatementIndex, quotes: Sequence[Quote]) -> Scores:
     for row, quote in zip(held, quotes, strict=True):
         row[[columns[term] for term in quote.terms if term in columns]] = 1
     rarity = np.array([1 / (len(index.keywords.holders(term)) - 1) for term in columns], np.float32)
-    shared: Scores = held * rarity @ held.T
-    return shared
+    return products(held * rarity, held)

@@ -36,8 +36,8 @@ def query_vector(text: str) -> Matrix:
 
 def _statements(encoder: Encoder, run: Run) -> Iterator[Statement]:
     states, heads = encoder.states(run.ids), encoder.heads
-    clauses = (run.views() @ states).reshape(len(run.clauses), -1)
-    logits = clauses @ heads["clauses.weight"].T + heads["clauses.bias"]
+    clauses = np.einsum("cvt,tw->cvw", run.views(), states).reshape(len(run.clauses), -1)
+    logits = np.vecdot(clauses[:, None], heads["clauses.weight"]) + heads["clauses.bias"]
     chances = (1 + np.tanh(logits / 2)) / 2
     for group in _groups(run, chances):
         first, last = run.clauses[group[0]], run.clauses[group[-1]]
@@ -84,5 +84,5 @@ def _vector(encoder: Encoder, states: Matrix) -> Matrix:
     """Other languages' vectors are turned to lie with the English ones, since a scope may mix them."""
     mean: Matrix = states.mean(axis=0)
     if "rotation" in encoder.heads:
-        mean = mean @ encoder.heads["rotation"]
+        mean = np.einsum("i,ij->j", mean, encoder.heads["rotation"])
     return mean / np.float32(np.linalg.norm(mean))
