@@ -74,7 +74,7 @@ def propose(question: Question, searcher: Searcher, say: Phrasing, speaker: str 
     sentence = sentences_around(text, best.place.start, best.place.end)
     if not words or is_guess(question, words, sentence, text, [asker, *texts]):
         return None
-    wanted = terms(question.undated)
+    record, wanted = source.record, terms(question.undated)
     signals: Signals = {
         "reader": logit(min(confidence, 0.98)),
         "needed": NO_STATEMENT if needed is None else needed,
@@ -83,9 +83,9 @@ def propose(question: Question, searcher: Searcher, say: Phrasing, speaker: str 
         "words_anywhere": len(wanted & terms(" ".join(texts))) / max(len(wanted), 1),
         "repeats_the_question": bool(terms(words)) and terms(words) <= wanted,
         "why": question.kind == "why",
-        "given": isinstance(source.record, FactRow),
+        "given": isinstance(record, FactRow) and not wanted.isdisjoint(terms(record.relation)),
     }
-    return Proposal(source.record, words, sentence, signals)
+    return Proposal(record, words, sentence, signals)
 
 
 def _quoted(

@@ -163,7 +163,8 @@ def _unchanged(facts: list[_Fact], needs: Needs | None) -> list[_Fact]:
     for fact in facts:
         message, start, end = fact.source or ("", 0, 0)
         own = [place for place, quote in places[message] if start < quote.end and quote.start < end]
-        if fact.pinned or not any(map(needs.changers, own)):
+        changed = any(needs.is_changed_by(old, new) for old in own for new in needs.changers(old))
+        if fact.pinned or not changed:
             kept.append(fact._replace(quoted=bool(own)))
     return kept
 

@@ -12,7 +12,7 @@ from graphmem.queries.search.query import Query
 from graphmem.queries.search.ranking import Ranked, column
 from graphmem.queries.statements.index import StatementIndex
 from graphmem.queries.statements.odds import Chances, Signals, chances, logit
-from graphmem.queries.statements.threads import Pool, link_signals, neighbours, pool_of
+from graphmem.queries.statements.threads import Pool, link_signals, links_from, neighbours, pool_of
 
 Purpose = Literal["task", "question"]
 
@@ -110,7 +110,7 @@ class Relevance:
         pool = pool_of(self.index, self.messages, numbers, allowed)
         model = f"{self.language} {self.purpose}"
         linking = link_signals(self.index, self.messages, pool)
-        links = np.tril(chances(f"{self.language} link", linking), -1)
+        links = links_from(linking, pool, self.language)
         own = self._own_signals(pool, keywords)
         alone = chances(model, own)
         beside = np.asarray(linking["same_message"]) & ~np.eye(len(alone), dtype=np.bool_)

@@ -10,9 +10,14 @@ import numpy as np
 from graphmem.queries.search.indexes import MessageIndex
 from graphmem.queries.search.keywords import Mask, Numbers, Scores
 from graphmem.queries.statements.index import Quote, StatementIndex
-from graphmem.queries.statements.odds import Signals, logit
+from graphmem.queries.statements.odds import Chances, Signals, chances, logit
 
 NEAREST = 4
+A_RIVAL = 0.5
+"""The cosine that a pair must beat, where it has no other rival. Being the only pair proves nothing."""
+UNANNOUNCED = 0.3
+"""The most for a link from what does not sound like a change: it may be the same words of another person."""
+BARE_BYTES = 36
 RARE = 12
 """Statements that share a word may be on one matter, if no more than so many have it."""
 
@@ -25,6 +30,12 @@ class Pool:
     quotes: list[Quote]
     replies: list[Quote | None]
     vectors: Scores
+
+    @property
+    def change(self) -> Chances:
+        """That each, or its reply, changes something."""
+        pairs = zip(self.quotes, self.replies, strict=True)
+        return np.array([max(one.change for one in pair if one) for pair in pairs])
 
     def flags(self, *kinds: str) -> Mask:
         return np.array([quote.kind in kinds for quote in self.quotes], np.bool_)
@@ -81,6 +92,20 @@ def products(rows: Scores, others: Scores) -> Scores:
     return np.asarray(np.vecdot(rows[:, None], others[None]))
 
 
+def links_from(signals: Signals, pool: Pool, language: str) -> Chances:
+    """[new, old]: the chance that the one changes the other."""
+    links = np.tril(chances(f"{language} link", signals), -1)
+    links = np.minimum(links, UNANNOUNCED + pool.change[:, None])
+    # "Scrap that" surely changes something, and has too few words to say what. It means the last thing said.
+    unexplained = (pool.change - links.max(axis=1)).clip(min=0)
+    bare = np.array(
+        [quote.lasting * min(1, BARE_BYTES / len(quote.text.encode() or b" ")) ** 3 for quote in pool.quotes]
+    )
+    return np.asarray(
+        links + (np.asarray(signals["takes_back_the_last"]) > 0) * (unexplained * bare)[:, None]
+    )
+
+
 def link_signals(index: StatementIndex, messages: MessageIndex, pool: Pool) -> Signals:
     """For each pair [new, old]. Only those below the diagonal mean anything."""
     earlier = np.tri(len(pool.numbers), k=-1, dtype=np.bool_)
@@ -90,16 +115,14 @@ def link_signals(index: StatementIndex, messages: MessageIndex, pool: Pool) -> S
     conversation = np.array([messages.conversation[one] for one in turn], np.intp)
     together = conversation[:, None] == conversation
     kinds = np.array([quote.kind for quote in pool.quotes])
-    change = np.array(
-        [max(one.change for one in pair if one) for pair in zip(pool.quotes, pool.replies, strict=True)]
-    )
+    change = pool.change
     lasting = logit([quote.lasting for quote in pool.quotes])
-    last_before = together & earlier & (turn[:, None] != turn)
+    last_before = together & earlier & (turn[:, None] != turn) & (lasting > 0)
     last_before &= last_before[:, ::-1].cumsum(axis=1)[:, ::-1] == 1
     return {
         "meaning": cosines,
-        "behind_best_old": cosines - cosines.max(axis=1, keepdims=True),
-        "behind_best_new": cosines - cosines.max(axis=0, keepdims=True),
+        "behind_best_old": cosines - cosines.max(axis=1, keepdims=True).clip(min=A_RIVAL),
+        "behind_best_new": cosines - cosines.max(axis=0, keepdims=True).clip(min=A_RIVAL),
         "words": shared,
         "words_behind_best": shared - shared.max(axis=1, keepdims=True),
         "new_changes": logit(change)[:, None],

@@ -56,17 +56,22 @@ def _statements(encoder: Encoder, run: Run) -> Iterator[Statement]:
 def _groups(run: Run, chances: Matrix) -> list[list[int]]:
     """Neighbouring clauses that may last, and that go on with one matter."""
     groups: list[list[int]] = []
-    lasting = chances[:, LASTING]
-    for number in _kept(run, lasting):
-        if groups and groups[-1][-1] == number - 1:
-            both_last = min(lasting[groups[-1]].max(), lasting[number]) >= 0.5
-            may_part = run.clauses[number - 1].ends_sentence or both_last
-            fits = run.clauses[number].end - run.clauses[groups[-1][0]].start <= LONGEST
-            if fits and (chances[number, JOINS] >= 0.5 or not may_part):
-                groups[-1].append(number)
-                continue
-        groups.append([number])
+    for number in _kept(run, chances[:, LASTING]):
+        if groups and _goes_on(run, chances, groups[-1], number):
+            groups[-1].append(number)
+        else:
+            groups.append([number])
     return groups
+
+
+def _goes_on(run: Run, chances: Matrix, group: list[int], number: int) -> bool:
+    """`JOINS` was learned between statements, so it says nothing about what follows small talk."""
+    if group[-1] != number - 1 or run.clauses[number].end - run.clauses[group[0]].start > LONGEST:
+        return False
+    so_far, joins = chances[group, LASTING].max(), chances[number, JOINS] >= 0.5
+    if run.clauses[number - 1].ends_sentence:
+        return bool(joins and so_far >= 2 * LEAST_LASTING)
+    return bool(joins or min(so_far, chances[number, LASTING]) < 0.5)
 
 
 def _kept(run: Run, lasting: Matrix) -> Iterator[int]:

@@ -64,6 +64,30 @@ def test_at_no_budget_does_a_decision_come_without_its_reversal(local, texts, ta
     assert old not in blocks[-1].partition(new)[0]
 
 
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["We deploy on Fridays.", "Scrap that."],
+        ["Let's use Postgres for search.", "Actually let's try Meilisearch instead.", "No, back to plan A."],
+        ["搜索用 Postgres。", "改用 Meilisearch 吧。", "算了，还是按原方案来。"],
+    ],
+)
+def test_a_change_that_names_nothing_takes_back_the_last_thing_said(local, texts):
+    local.add([message("2025-01-06", text) for text in texts])
+    context = local.context(texts[0])
+    assert [line.startswith("  earlier") for text in texts for line in lines_with(context, text)] == [
+        text != texts[-1] for text in texts
+    ]
+    assert context.fact_ids == ()
+
+
+def test_the_same_words_of_another_person_change_nothing(local):
+    local.add([message("2025-01-06", "I live in Berlin."), message("2025-03-03", "My sister lives in Rome.")])
+    context = local.context("find a restaurant near my home")
+    assert "Berlin" in context.text
+    assert "earlier" not in context.text
+
+
 def test_the_latest_word_comes_first_and_the_old_is_marked(memory):
     memory.add([message(*one) for one in INVOICES])
     lines = memory.context("send the invoices").text.splitlines()
