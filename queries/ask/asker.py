@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from graphmem.model import times
-from graphmem.model.names import checked_name
+from graphmem.model.names import checked_name, is_entity
 from graphmem.model.records import MessageRow
 from graphmem.model.times import EARLIEST, LATEST, Time, Window
 from graphmem.model.zones import speakers_time
@@ -66,7 +66,7 @@ def _ask(
     if is_stranger and any(named.pronoun == "i" for named in question.names):  # it was taken for another
         return Answer(text=say("unknown"), known=False)
     method: Method = "facts"
-    if _may_try_messages(answer):
+    if _may_try_messages(answer) or _is_a_tally(question, answer):
         read = _from_messages(question, searcher, say, speaker, answer, local_reader=llm is None)
         answer, method = (read, "facts" if read.facts else "messages") if read else (answer, method)
     if llm and not (answer and answer.known):
@@ -131,6 +131,12 @@ def _present(reader: Reader, now: datetime) -> datetime:
 def _may_try_messages(answer: Answer | None) -> bool:
     """Whether messages may answer instead. They cannot settle an ambiguous name, or revive a retraction."""
     return answer is None or (not answer.known and any(fact.status not in WITHDRAWN for fact in answer.facts))
+
+
+def _is_a_tally(question: Question, answer: Answer | None) -> bool:
+    """Facts may be missing, so a number that someone stated is better than a count of them."""
+    counted = answer and answer.known and all(is_entity(fact.object_id or "") for fact in answer.facts)
+    return bool(counted) and "count" in question.synonyms.values()
 
 
 def _with_closest(answer: Answer | None, question: Question, searcher: Searcher, say: Phrasing) -> Answer:

@@ -28,7 +28,7 @@ from graphmem.queries.statements.odds import Signals, chances, logit
 from graphmem.replay import Entry
 from graphmem.stores import Reader
 
-LIKELY = 0.65
+LIKELY = 0.7
 """More than even, since a wrong answer is worse than none."""
 NO_STATEMENT = 0.5
 """How much an answer is taken to be needed, if it is in none."""

@@ -26,6 +26,7 @@ SENTENCE = 0.2
 """The worth of a sentence that is no statement, if search finds it a perfect match."""
 SURELY_LASTS = 0.5
 """Below this a statement may be small talk, so it is worth less, and its kind is not shown."""
+BREVITY = 0.8
 USUAL_BYTES = 100
 SHORT_MESSAGE = 160
 
@@ -121,7 +122,7 @@ def _worth(needs: Needs) -> dict[int, float]:
 
 
 def _brevity(text: str) -> float:
-    return float((2 * USUAL_BYTES / (USUAL_BYTES + len(text.encode()))) ** 0.8)
+    return float((2 * USUAL_BYTES / (USUAL_BYTES + len(text.encode()))) ** BREVITY)
 
 
 def _sentence(
