@@ -26,7 +26,6 @@ SENTENCE = 0.2
 """The worth of a sentence that is no statement, if search finds it a perfect match."""
 SURELY_LASTS = 0.5
 """Below this a statement may be small talk, so it is worth less, and its kind is not shown."""
-BREVITY = 0.8
 USUAL_BYTES = 100
 SHORT_MESSAGE = 160
 
@@ -110,7 +109,9 @@ class Quoter:
 def _worth(needs: Needs) -> dict[int, float]:
     """By place in the pool. A change is worth at least what it changed."""
     chance = np.maximum(needs.needed, EARLIER_WORD * needs.alone * needs.links.max(axis=0))
-    chance *= np.minimum(1, [quote.lasting / SURELY_LASTS for quote in needs.pool.quotes])
+    chance *= np.minimum(
+        1, np.array([quote.lasting for quote in needs.pool.quotes]) / SURELY_LASTS + 3 * chance
+    )
     worth = {
         place: float(chance[place]) * _brevity(needs.pool.quotes[place].text)
         for place in np.flatnonzero(chance >= LEAST_NEEDED).tolist()
@@ -122,7 +123,7 @@ def _worth(needs: Needs) -> dict[int, float]:
 
 
 def _brevity(text: str) -> float:
-    return float((2 * USUAL_BYTES / (USUAL_BYTES + len(text.encode()))) ** BREVITY)
+    return float((2 * USUAL_BYTES / (USUAL_BYTES + len(text.encode()))) ** 0.8)
 
 
 def _sentence(

@@ -28,6 +28,8 @@ class Clause(NamedTuple):
     tokens: slice
     """Within its run."""
     ends_sentence: bool
+    is_punctuated: bool
+    """Chinese chat often parts even its sentences by a space alone."""
 
 
 class Run(NamedTuple):
@@ -64,7 +66,8 @@ def runs(backbone: Backbone, role: str, text: str) -> Iterator[Run]:
             run = Run(list(opening), [])
         tokens = slice(len(run.ids), len(run.ids) + high - low)
         start, end = offsets[low][0], offsets[high - 1][1]
-        run.clauses.append(Clause(start, end, tokens, bool(_SENTENCE_END.search(text, end - 2, end + 1))))
+        ends_sentence = bool(_SENTENCE_END.search(text, end - 2, end + 1))
+        run.clauses.append(Clause(start, end, tokens, ends_sentence, not text[end - 1 : end].isalnum()))
         run.ids.extend(ids[low:high])
     if run.clauses:
         yield Run([*run.ids, backbone.closing], run.clauses)

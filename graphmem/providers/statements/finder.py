@@ -69,7 +69,7 @@ def _goes_on(run: Run, chances: Matrix, group: list[int], number: int) -> bool:
     if group[-1] != number - 1 or run.clauses[number].end - run.clauses[group[0]].start > LONGEST:
         return False
     so_far, joins = chances[group, LASTING].max(), chances[number, JOINS] >= 0.5
-    if run.clauses[number - 1].ends_sentence:
+    if run.clauses[number - 1].ends_sentence or not run.clauses[number - 1].is_punctuated:
         return bool(joins and so_far >= 2 * LEAST_LASTING)
     return bool(joins or min(so_far, chances[number, LASTING]) < 0.5)
 
@@ -81,7 +81,8 @@ def _kept(run: Run, lasting: Matrix) -> Iterator[int]:
         for lasts, stretch in groupby(sentence, lambda one: lasting[one] >= LEAST_LASTING):
             numbers = list(stretch)
             tokens = run.clauses[numbers[-1]].tokens.stop - run.clauses[numbers[0]].tokens.start
-            if lasts or (len(numbers) < len(sentence) and tokens <= ASIDE_TOKENS):
+            is_tied = run.clauses[numbers[0] - 1 if numbers[0] > sentence[0] else numbers[-1]].is_punctuated
+            if lasts or (len(numbers) < len(sentence) and tokens <= ASIDE_TOKENS and is_tied):
                 yield from numbers
 
 
