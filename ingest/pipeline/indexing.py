@@ -1,6 +1,7 @@
 """Embed what is written. Only a local embedder may be called inside a write: a hosted one can hang."""
 
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import islice
 from typing import TypeVar
@@ -23,6 +24,7 @@ from graphmem.providers.embedding import (
 from graphmem.stores.base import Reader, Store, Writer
 
 BATCH = 256
+_THREADS = 2
 _SPEAKING = ("user", "assistant")
 Owner = TypeVar("Owner", MessageRow, FactRow)
 
@@ -51,12 +53,14 @@ class Indexer:
             return []
         from graphmem.providers.statements.finder import find_statements
 
+        said = [row for row in rows if row.role in _SPEAKING]
         try:
-            found = {row.id: find_statements(row.text, row.role) for row in rows if row.role in _SPEAKING}
+            with ThreadPoolExecutor(_THREADS, "graphmem-statements") as pool:
+                found = list(pool.map(lambda row: (row.id, find_statements(row.text, row.role)), said))
         except ModelError as error:
             self._problem = f"statements cannot be found ({error}); `graphmem reindex` adds them later"
             return []
-        return [Vector(STATEMENTS, owner, pack_statements(some)) for owner, some in found.items() if some]
+        return [Vector(STATEMENTS, owner, pack_statements(some)) for owner, some in found if some]
 
     def fact_vectors(self, facts: Iterable[Fact | FactRow], ontology: Ontology) -> list[Vector]:
         return self._vectors("fact", {fact.id: fact_sentence(fact, ontology) for fact in facts})
