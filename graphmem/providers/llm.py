@@ -209,7 +209,9 @@ class LLM:
                 {"role": "system", "content": prompt.system},
                 {"role": "user", "content": prompt.user},
             ]
-            return litellm.completion(self.model, messages, **arguments | {"timeout": self._timeout})
+            return litellm.completion(
+                model=self.model, messages=messages, **arguments | {"timeout": self._timeout}
+            )
         except Exception as error:  # a wrong option can raise anything
             return fault_of(error, litellm, self.options)
 

@@ -112,8 +112,8 @@ def _from_messages(
     *,
     local_reader: bool,
 ) -> Answer | None:
-    """A past event is dated from its message's time. A time that is only set, and may be reset, is read."""
-    if question.kind != "when" or question.tense != "past":
+    """An event is dated from its message's time. A time that recurs, and may be reset, is read."""
+    if question.kind != "when" or question.asks_a_habit:
         can_read = local_reader and question.kind in _READ_KINDS
         if can_read and (answer := answer_by_reading(question, searcher, say, speaker)):
             return answer

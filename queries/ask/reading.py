@@ -1,13 +1,10 @@
 """Read an answer out of the evidence with the local reader, and give it only if it is likely to be right."""
 
-from dataclasses import replace
 from typing import NamedTuple
 from warnings import warn
 
-from graphmem.dates import find_times
 from graphmem.errors import ModelError
 from graphmem.model.records import FactRow, MessageRow
-from graphmem.model.zones import speakers_time
 from graphmem.providers.reader.reading import read
 from graphmem.queries.ask.evidence import gather
 from graphmem.queries.ask.guards import is_guess
@@ -103,18 +100,9 @@ def _quoted(
             return None
     quote = found.sentence
     (hit,) = searcher.message_hits(reader, [Ranked(message.id, 1, True)], say.now)
-    answer = Answer(
+    return Answer(
         text="\n".join([say("by_reading", words=found.words), say.quote(hit, quote)]),
         values=(found.words,),
         evidence=(told(message, quote),),
         messages=(hit,),
     )
-    if question.kind != "when" or question.asks_a_habit:
-        return answer
-    said = speakers_time(message.time, searcher.zone)
-    for phrase in find_times(found.words, now=said, tense=question.tense):
-        if phrase.role != "duration" and (window := phrase.start or phrase.end):
-            text = [say("by_words", period=say.window(window), words=found.words), say.quote(hit, quote)]
-            values = (say.window(window),)
-            return replace(answer, text="\n".join(text), values=values, start=window.start, end=window.end)
-    return answer

@@ -9,6 +9,8 @@ pytestmark = pytest.mark.slow
 MAYA = "/v1/scopes/maya"
 CHAT = [{"id": "m1", "speaker": "Maya", "time": "2020-01-05", "text": "I live in Paris and work at Acme."}]
 USUAL = {
+    "batch": "b",
+    "claims": [],
     "subject": "Maya",
     "entity": "Maya",
     "a": "Maya",

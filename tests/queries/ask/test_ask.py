@@ -300,7 +300,7 @@ def test_an_llm_answers_only_when_asked_and_only_what_it_can_cite(llm_server):
         memory.add_fact("Maya", "lives_in", "Oslo")
         settings = type(memory._settings).load(llm=llm_server.model)
         asking = Memory._over(memory._store, memory.scope, settings)
-        assert not asking.ask(question).known
+        assert asking.ask(question).understood.method != "llm"
         assert asking.ask("Where does Maya live?", use_llm=True).values == ("Oslo",)
         assert not llm_server.requests
         llm_server.script(reply, {"statements": [{"text": "Shout.", "citations": []}]})
