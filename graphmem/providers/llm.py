@@ -4,9 +4,9 @@ import json
 import math
 import os
 import random
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from time import monotonic, sleep
 from typing import Any, Protocol
 
@@ -269,7 +269,21 @@ def load_litellm() -> Any:
     litellm.suppress_debug_info = True  # it prints to standard output, where --json and MCP write
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=lambda: _drop_clients(litellm))
+        _postpone_forks_while_it_logs()
     return litellm
+
+
+def _postpone_forks_while_it_logs() -> None:
+    """LiteLLM logs each reply on a thread of its own, whose locks would stay held in a child."""
+    from litellm.litellm_core_utils import thread_pool_executor
+
+    executor: Any = thread_pool_executor.executor
+
+    def run(work: Callable[..., object], /, *arguments: object, **options: object) -> object:
+        with forks.postponed:
+            return work(*arguments, **options)
+
+    executor.submit = partial(executor.submit, run)
 
 
 def _drop_clients(litellm: Any) -> None:
