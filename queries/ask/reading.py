@@ -98,11 +98,10 @@ def _quoted(
     for claim, _ in outdated_claims(reader, searcher.ontology, [message.id], moment, searcher.zone):
         if terms(claim.words or claim.value or claim.quote) & terms(found.words):
             return None
-    quote = found.sentence
     (hit,) = searcher.message_hits(reader, [Ranked(message.id, 1, True)], say.now)
     return Answer(
-        text="\n".join([say("by_reading", words=found.words), say.quote(hit, quote)]),
+        text="\n".join([say("by_reading", words=found.words), say.quote(hit, found.sentence)]),
         values=(found.words,),
-        evidence=(told(message, quote),),
+        evidence=(told(message, found.sentence),),
         messages=(hit,),
     )

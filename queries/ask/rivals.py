@@ -62,7 +62,7 @@ class Rivals:
         source = self.sources[reading.place.excerpt]
         start, end = source.start + reading.place.start, source.start + reading.place.end
         for place, quote in enumerate(self.needs.pool.quotes if self.needs else ()):
-            if quote.message.id == source.record.id and start < quote.end and quote.start < end:
+            if quote.message.id == source.record.id and quote.overlaps(start, end):
                 return place
         return None
 

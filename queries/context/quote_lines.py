@@ -134,5 +134,5 @@ def _sentence(
         own = [quote for quote in quotes if quote.message.id == row.id]
         is_short = not own and len(row.text.encode()) <= SHORT_MESSAGE
         start, end = (0, len(row.text)) if is_short else best_sentence(row.text, wanted)
-        if not any(start < quote.end and quote.start < end for quote in own):
+        if not any(quote.overlaps(start, end) for quote in own):
             yield row, start, end

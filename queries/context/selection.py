@@ -51,7 +51,7 @@ class _Fact(NamedTuple):
 def fill_blocks(searchers: Sequence[Searcher], request: Request, early: Block | None, whole: Block) -> None:
     """`early` is for a deadline that passes. It gets what the store alone can give."""
     scopes = [_Scope(searcher, request, whole.budget) for searcher in searchers]
-    user = request.speaker or scopes[0].user
+    user = scopes[0].user
     for block in filter(None, (early, whole)):
         block.user, block.names_scopes = user, len(scopes) > 1
     if early:
@@ -162,7 +162,7 @@ def _unchanged(facts: list[_Fact], needs: Needs | None) -> list[_Fact]:
         places[quote.message.id].append((place, quote))
     for fact in facts:
         message, start, end = fact.source or ("", 0, 0)
-        own = [place for place, quote in places[message] if start < quote.end and quote.start < end]
+        own = [place for place, quote in places[message] if quote.overlaps(start, end)]
         changed = any(needs.is_changed_by(old, new) for old in own for new in needs.changers(old))
         if fact.pinned or not changed:
             kept.append(fact._replace(quoted=bool(own)))

@@ -29,6 +29,10 @@ class Quote(NamedTuple):
     def end(self) -> int:
         return self.start + len(self.text)
 
+    def overlaps(self, start: int, end: int) -> bool:
+        """Whether it shares words with that stretch of its message."""
+        return start < self.end and self.start < end
+
     @property
     def order(self) -> tuple[object, ...]:
         return self.message.time, self.message.session, self.message.position, self.start
