@@ -30,7 +30,8 @@ from graphmem.model.values import Report
 from graphmem.model.zones import parse_zone
 
 if TYPE_CHECKING:
-    from graphmem.ingest.pipeline.runner import Pipeline, Progress
+    from graphmem.ingest.pipeline.extraction import Progress
+    from graphmem.ingest.pipeline.runner import Pipeline
 
 Input = str | os.PathLike[str] | IO[bytes]
 

@@ -17,9 +17,10 @@ from graphmem.errors import InputError, NotFoundError
 from graphmem.ingest.facts import exact
 from graphmem.ingest.facts.storing import combine
 from graphmem.ingest.pipeline import intake
+from graphmem.ingest.pipeline.extraction import Progress
 from graphmem.ingest.pipeline.importing import Import
 from graphmem.ingest.pipeline.intake import NewMessage
-from graphmem.ingest.pipeline.runner import Pipeline, Progress
+from graphmem.ingest.pipeline.runner import Pipeline
 from graphmem.ingest.readers.decoding import Encoding, detect_encoding
 from graphmem.ingest.readers.events import Event
 from graphmem.ingest.readers.memories import Edge, Group

@@ -194,7 +194,7 @@ def test_a_worker_that_was_reading_locally_does_not_overwrite_the_answer(memory,
 
     def slow(self, messages):
         with monkeypatch.context() as patch:  # the answer is stored, and its process dies
-            patch.setattr("graphmem.ingest.pipeline.runner.Pipeline._extract_all", lambda *_: None)
+            patch.setattr("graphmem.ingest.pipeline.extraction.Extraction.extract_all", lambda *_: None)
             memory.submit_claims(batch, [LISBON])
         return read(self, messages)
 

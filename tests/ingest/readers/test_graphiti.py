@@ -10,6 +10,7 @@ import pytest
 
 from graphmem import InputError, Memory, NotFoundError, StoreError, StoreUnavailableError
 from graphmem.ingest.pipeline import moving, runner
+from graphmem.ingest.pipeline.extraction import Extraction
 from graphmem.ingest.readers import Skip, Turn
 from graphmem.ingest.readers.memories import graphiti
 from graphmem.ingest.readers.memories.episodes import turns
@@ -146,15 +147,15 @@ def test_a_run_in_small_pages_that_is_interrupted_again_and_again_ends_the_same(
     monkeypatch.setattr(graphiti, "PAGE", 2)
     monkeypatch.setattr(runner, "BATCH", 3)
     monkeypatch.setattr(moving, "_EDGES_A_WRITE", 3)
-    extract, interrupted = runner.Pipeline._extract_batch, set()
+    extract, interrupted = Extraction.extract_batch, set()
 
-    def once_for_each_batch(pipeline, jobs):
+    def once_for_each_batch(extraction, jobs):
         if (last := jobs[-1].message_id) not in interrupted:
             interrupted.add(last)
             raise KeyboardInterrupt
-        return extract(pipeline, jobs)
+        return extract(extraction, jobs)
 
-    monkeypatch.setattr(runner.Pipeline, "_extract_batch", once_for_each_batch)
+    monkeypatch.setattr(Extraction, "extract_batch", once_for_each_batch)
     for _ in range(20):
         try:
             target.import_from(source)
