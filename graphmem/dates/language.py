@@ -54,13 +54,14 @@ class Language:
     """What shows doubtful words to have been no date: "2000 users", "April's"."""
     future: re.Pattern[str]
     """Words earlier in the clause that put it in the future."""
-    rules: list[tuple[re.Pattern[str], Reader]] = field(default_factory=list)
+    rules: list[tuple[str, Reader]] = field(default_factory=list)
+    """Compiled on first use, since most processes meet only one language."""
 
     def rule(self, pattern: str) -> Callable[[Reader], Reader]:
         """Register a reader. Where matches overlap, the leftmost wins, then the longest, then the first."""
 
         def register(reader: Reader) -> Reader:
-            self.rules.append((re.compile(pattern, re.ASCII), reader))
+            self.rules.append((pattern, reader))
             return reader
 
         return register

@@ -99,7 +99,9 @@ class _Reading:
 
     def _pieces(self) -> Iterator[_Found]:
         matches = [
-            (match, read) for pattern, read in self.language.rules for match in pattern.finditer(self.text)
+            (match, read)
+            for pattern, read in self.language.rules
+            for match in _compiled(pattern).finditer(self.text)
         ]
         reached = 0
         for match, read in sorted(matches, key=lambda pair: (pair[0].start(), -pair[0].end())):

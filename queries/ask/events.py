@@ -188,11 +188,11 @@ def _roles(question: Question, text: str, actor: Named | None) -> tuple[list[Wor
 
 def _actor(reader: Reader, named: Named | None, language: Language) -> tuple[Named | None, set[str]]:
     """Whose story it is, and their names. What happened to "Maya's son" is Maya's to tell."""
-    mine = named and not named.pronoun and language.pronouns["i"].match(named.words)
-    words = named and (named.name if mine else named.words)  # "my son" is stored as "Maya's son"
-    if named and words and (mark := language.after_name["owner"].search(words, 1)):
-        aliases = reader.find(AliasRow, {"folded": fold(words[: mark.start()])})
-        place = named.place[0], named.place[0] + (mine.end() if mine else mark.start())
+    if named and (me := named.relative_of):
+        named = replace(named, place=me.place, ids=me.ids, owner=True)
+    elif named and (mark := language.after_name["owner"].search(named.words, 1)):
+        aliases = reader.find(AliasRow, {"folded": fold(named.words[: mark.start()])})
+        place = named.place[0], named.place[0] + mark.start()
         named = replace(named, place=place, ids=tuple(alias.entity_id for alias in aliases), owner=True)
     elif named is None or not named.can_speak:
         return None, set()

@@ -40,6 +40,8 @@ class Named:
     ambiguous: bool = False
     owner: bool = False
     preposition: str | None = None
+    relative_of: "Named | None" = None
+    """The "my" of "my mum"."""
 
     @property
     def can_speak(self) -> bool:
@@ -154,12 +156,15 @@ def _relatives(reader: Reader, people: People, me: Named, text: str, language: L
     word = next(iter(lexicon.words(rest.lstrip("的"))), None)
     if word is None or not lexicon.unlike(word.key):
         return
-    owners = reader.find(EntityRow, *({"id": one} for one in me.ids))
-    nouns = (key if language.spaced else key.replace(" ", "") for key in lexicon.alike(word.key))
-    names = (language.replies["relative"].format(owner=o.name, noun=noun) for noun in nouns for o in owners)
-    if ids := people.called(*names):
+    nouns = [key if language.spaced else key.replace(" ", "") for key in lexicon.alike(word.key)]
+    by_owner = {
+        one.id: people.called(*(language.replies["relative"].format(owner=one.name, noun=n) for n in nouns))
+        for one in reader.find(EntityRow, *({"id": one} for one in me.ids))
+    }
+    if ids := tuple(sorted({one for found in by_owner.values() for one in found})):
         place = me.place[0], me.place[1] + rest.index(word.text) + len(word.text)
-        yield Named(text[slice(*place)], place, ids, text[slice(*place)], ambiguous=len(ids) > 1)
+        words, owner = text[slice(*place)], replace(me, ids=tuple(filter(by_owner.get, me.ids)))
+        yield Named(words, place, ids, words, ambiguous=len(ids) > 1, relative_of=owner)
 
 
 def _described(named: Named, entities: dict[str, EntityRow], text: str, language: Language) -> Named:

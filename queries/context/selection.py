@@ -53,7 +53,7 @@ def fill_blocks(searchers: Sequence[Searcher], request: Request, early: Block | 
     if asked and not early:  # the index will be needed, and can then give the profile too
         for searcher in searchers:
             searcher.index()
-    scopes = [_Scope(searcher, request, whole.budget) for searcher in searchers]
+    scopes = [_Scope(one, request, whole.budget, passing=bool(early) or not asked) for one in searchers]
     user = scopes[0].user
     for block in filter(None, (early, whole)):
         block.user, block.names_scopes = user, len(scopes) > 1
@@ -86,11 +86,12 @@ def _fill(block: Block, scopes: list["_Scope"], offers: list[Offer]) -> None:
 class _Scope:
     """What one scope has for the block."""
 
-    def __init__(self, searcher: Searcher, request: Request, budget: int) -> None:
+    def __init__(self, searcher: Searcher, request: Request, budget: int, *, passing: bool) -> None:
+        """Without `passing`, the profile has no tastes or other passing facts."""
         if project := request.project:
             named = searcher.read_without_waiting(lambda reader: find_project(reader, project))
             searcher = replace(searcher, project=named)
-        self._searcher, self._request, self._budget = searcher, request, budget
+        self._searcher, self._request, self._budget, self._passing = searcher, request, budget, passing
         self._now = times.present(request.now, searcher.zone)
         self._moment = self._now or times.now()
         self.profile, self.notes, self.user = searcher.read_without_waiting(self._opening)
@@ -99,7 +100,7 @@ class _Scope:
     def _opening(self, reader: Reader) -> tuple[list[_Fact], list[Line], str]:
         searcher = self._searcher
         ranked = _balanced(searcher.key_facts(reader, self._moment, self._request.speaker))
-        ranked = ranked[: self._budget // FACT_TOKENS]
+        ranked = [one for one in ranked[: self._budget // FACT_TOKENS] if one.firm or self._passing]
         self._secrets = secrets_of(unfiltered(reader))
         lines = fact_lines(reader, searcher, [fact.row for fact in ranked], self._secrets)
         profile = [
