@@ -135,7 +135,8 @@ def _share(counts: Counter[str], part: str, whole: str) -> str:
 
 
 def main() -> None:
-    every = [name for name, source in SOURCES.items() if source.test_every] + ["daily-en"]
+    every = [name for name, source in SOURCES.items() if source.test_every]
+    every += [path.stem for path in sorted(WRITTEN.glob("*.txt"))]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("sets", nargs="*", default=every)
     parser.add_argument("--chat", type=Path, required=True, help="the public text: see training/README.md")
