@@ -25,8 +25,14 @@ def _conversations(language: str, chat: Path) -> Iterator[tuple[str, Conversatio
 
 def conversations(language: str, chat: Path, *, calibration: bool = False) -> list[tuple[str, Conversation]]:
     """Each with the name of its file."""
-    return [
-        (name, turns)
-        for name, turns in _conversations(language, chat)
-        if (crc32(turns[0].text.encode() + turns[-1].text.encode()) % _CALIBRATE_EVERY == 0) == calibration
-    ]
+    return [named for named in _conversations(language, chat) if _calibrates(*named) == calibration]
+
+
+def is_unfamiliar(name: str) -> bool:
+    """Whether none of a file is trained on, so that its people and ways of writing are new to the network."""
+    return "calibration" in name
+
+
+def _calibrates(name: str, turns: Conversation) -> bool:
+    ends = turns[0].text + turns[-1].text
+    return is_unfamiliar(name) or crc32(ends.encode()) % _CALIBRATE_EVERY == 0
