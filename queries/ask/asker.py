@@ -12,6 +12,7 @@ from graphmem.model.times import EARLIEST, LATEST, Time, Window
 from graphmem.model.zones import speakers_time
 from graphmem.queries.ask.dispatch import from_the_graph
 from graphmem.queries.ask.event_dates import dated_by_messages
+from graphmem.queries.ask.later_words import later_words, with_caveat
 from graphmem.queries.ask.matching import Case
 from graphmem.queries.ask.naming import People
 from graphmem.queries.ask.phrasing import Phrasing
@@ -20,6 +21,7 @@ from graphmem.queries.ask.reading import answer_by_reading
 from graphmem.queries.ask.values import Answer, Method, Understanding
 from graphmem.queries.graph.changes import WITHDRAWN
 from graphmem.queries.search.searcher import DORMANT, Searcher
+from graphmem.queries.statements.index import Quote
 from graphmem.stores import Reader
 from graphmem.stores.base import Range
 from graphmem.stores.lookup import find_entity
@@ -71,6 +73,8 @@ def _ask(
     if _may_try_messages(answer) or _is_a_tally(question, answer):
         read = _from_messages(question, searcher, say, speaker, answer, local_reader=llm is None)
         answer, method = (read, "facts" if read.facts else "messages") if read else (answer, method)
+    if method == "facts" and answer and (later := later_words(question, searcher, answer, say.now)):
+        answer, method = _in_the_light_of(later, answer, question, searcher, say, speaker)
     if llm and not (answer and answer.known):
         from graphmem.queries.ask.generation import generated
 
@@ -122,6 +126,21 @@ def _from_messages(
         return read
     dated = dated_by_messages(question, searcher, say, partial.facts if partial else ())
     return read if read and not (dated and _overlap(read, dated)) else dated
+
+
+def _in_the_light_of(
+    later: list[Quote],
+    answer: Answer,
+    question: Question,
+    searcher: Searcher,
+    say: Phrasing,
+    speaker: str | None,
+) -> tuple[Answer, Method]:
+    """What was said since answers in the facts' place if it can, and else is shown beside them."""
+    read = answer_by_reading(question, searcher, say, speaker) if question.kind == "what" else None
+    if read and {hit.id for hit in read.messages} & {quote.message.id for quote in later}:
+        return read, "messages"
+    return with_caveat(answer, later[-1], searcher, say), "facts"
 
 
 def _overlap(one: Answer, other: Answer) -> bool:

@@ -154,16 +154,11 @@ def _unchanged(facts: list[_Fact], needs: Needs | None) -> list[_Fact]:
     """Leave out a fact whose statement was changed in words that the extractor missed."""
     if needs is None:
         return facts
-    places, kept = defaultdict(list), []
-    for place, quote in enumerate(needs.pool.quotes):
-        places[quote.message.id].append((place, quote))
-    for fact in facts:
-        message, start, end = fact.source or ("", 0, 0)
-        own = [place for place, quote in places[message] if quote.overlaps(start, end)]
-        changed = any(needs.is_changed_by(old, new) for old in own for new in needs.changers(old))
-        if fact.pinned or not changed:
-            kept.append(fact._replace(quoted=bool(own)))
-    return kept
+    return [
+        fact._replace(quoted=bool(fact.source and needs.within(*fact.source)))
+        for fact in facts
+        if fact.pinned or not (fact.source and needs.changes_to(*fact.source))
+    ]
 
 
 def _interleaved(*lists: list[T]) -> list[T]:

@@ -119,3 +119,33 @@ def test_without_the_reader_it_says_why_and_does_not_know(scopes, monkeypatch):
     monkeypatch.setattr(reading, "load_encoder", refuse)
     with pytest.warns(RuntimeWarning, match="no network"):
         assert not scopes("Why did we drop the queue library?").known
+
+
+@pytest.fixture
+def changed_unnoticed():
+    """Bo's words make no claims, so Maya's facts stay open."""
+    with Memory("memory://", claims_from=["Maya"]) as memory:
+        filled(memory, "Maya", [("2025-01-06", "This project uses Celery for the job queue.")])
+        filled(memory, "Maya", [("2025-01-07", "I live in Berlin.")])
+        filled(memory, "Bo", [("2025-03-06", "Celery is too heavy, we are switching the job queue to RQ.")])
+        yield lambda question, now=NOW: memory.ask(question, speaker="Maya", now=now)
+
+
+def test_what_changed_a_fact_unnoticed_answers_in_its_place(changed_unnoticed):
+    assert changed_unnoticed("What do we use for the job queue?").values == ("RQ",)
+
+
+def test_an_answer_from_facts_shows_what_may_have_changed_them(changed_unnoticed):
+    answer = changed_unnoticed("Do we use Celery?")
+    assert [fact.status for fact in answer.facts] == ["open"]
+    assert "may have changed it:\n  2025-03-06 Bo: “Celery is too heavy" in answer.text
+    assert [hit.speaker for hit in answer.messages] == ["Bo"]
+
+
+@pytest.mark.parametrize(
+    ("question", "now"),
+    [("Where do I live?", NOW), ("Did we use Celery in February?", NOW), ("Do we use Celery?", "2025-02-01")],
+)
+def test_a_change_to_another_matter_or_time_is_not_shown(changed_unnoticed, question, now):
+    answer = changed_unnoticed(question, now)
+    assert answer.known and answer.facts and not answer.messages
