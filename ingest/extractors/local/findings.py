@@ -62,10 +62,10 @@ def find(
         worded = wordings.found_in(passage, ontology, network.language)
         if not worded and promised < network.calibration.worth_study:
             continue  # most chat stops here, having cost only the lower layers
-        found = list(_judged(network, ontology, [*context, passage], worded))
+        found = list(_judged(network, ontology, [*context, passage], worded, promised))
         # Talk from days ago can drown a plain statement, so what opens a sitting is also read alone.
         if context and context[-1].sitting != passage.sitting:
-            found = _filled_in(found, list(_judged(network, ontology, [passage], worded)))
+            found = _filled_in(found, list(_judged(network, ontology, [passage], worded, promised)))
         yield from found
 
 
@@ -79,7 +79,11 @@ def promises(
 
 
 def _judged(
-    network: Network, ontology: Ontology, parts: Sequence[Passage], worded: Sequence[wordings.Worded]
+    network: Network,
+    ontology: Ontology,
+    parts: Sequence[Passage],
+    worded: Sequence[wordings.Worded],
+    promised: float,
 ) -> Iterator[Finding]:
     """The findings of the last passage."""
     language, study = network.language, network.study(TokenWindow(parts))
@@ -88,7 +92,7 @@ def _judged(
     proposed = {
         one: ontology.phrase(one.relation, language.code) for one in tagged if one.relation != "other"
     }
-    proposed |= wordings.candidates(tagger, tagged, worded, ontology, language)
+    proposed |= wordings.candidates(tagger, tagged, worded, ontology, language, promised)
     if not proposed:
         return
     sentences = [hypothesis(*pair, language, network.vocabulary) for pair in proposed.items()]

@@ -10,12 +10,12 @@ from graphmem.ingest.extractors.local.passages import Passage, Tokens
 from graphmem.ingest.extractors.local.tagger import MOST_CANDIDATES, Candidate, Span, Tagger, overlap
 from graphmem.model.ontology import Ontology, Relation, load_ontology
 
-# The tagger has no opinion of these candidates. A wording in the passage speaks for one, in its stead.
+# The tagger knows nothing of these relations, so a wording speaks for one in its stead, up to this likelihood.
 _WORDED, _UNWORDED = 0.85, 0.5
 _REST_OF_CLAUSE = re.compile(r"[了过着]?\s*([\w ]{1,20}?)[了的呢啊]?(?:[^\w ]|$)")
 
 _Place = tuple[str, str, Span | None, Tokens, float]
-"""A relation, its phrase, an object, an anchor and a likelihood."""
+"""A relation, its phrase, an object, an anchor and the most likelihood."""
 
 
 class Worded(NamedTuple):
@@ -49,13 +49,20 @@ def candidates(
     worded: Sequence[Worded],
     ontology: Ontology,
     language: Language,
+    promise: float,
 ) -> dict[Candidate, str]:
-    """Each with the phrase that the judge is to read."""
+    """Each with the phrase that the judge is to read.
+
+    The judge learned only from what the tagger proposes, so it would believe a wish or a question that has
+    the wording. Either the gate, by its `promise`, or the tagger must see a claim there.
+    """
     found: dict[Candidate, str] = {}
-    for relation, phrase, target, anchor, likelihood in (
+    shares = {span.tokens: share for span, share in tagger.spans()}
+    for relation, phrase, target, anchor, most in (
         *_after_wordings(tagger, worded),
         *_in_place_of(tagged, tagger, ontology, language),
     ):
+        likelihood = min(most, max(promise, shares.get(anchor, 0)))
         for subject, _ in tagger.subjects(anchor, relation):
             if subject != target and len(found) < MOST_CANDIDATES:
                 found.setdefault(Candidate(subject, relation, target, anchor, likelihood=likelihood), phrase)

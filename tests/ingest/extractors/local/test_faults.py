@@ -121,6 +121,9 @@ def test_the_order_of_arrival_does_not_matter(conversation, present, absent):
     [
         ("I play for Riverside FC.", {"Riverside FC"}),
         ("I'd love to play for Riverside FC.", set()),
+        ("I wish I could play for Leeds.", set()),
+        ("Should I play for Oakfield?", set()),
+        ("我想效力于江城队。", set()),
         ("I play for Riverside FC. / I stopped playing for Riverside FC last week.", set()),
         ("I play for Riverside FC. / I started playing for Oakfield yesterday.", {"Oakfield"}),
         ("I played for Oakfield from 2015 to 2018.", set()),
