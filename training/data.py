@@ -28,11 +28,7 @@ def conversations(language: str, chat: Path, *, calibration: bool = False) -> li
     return [named for named in _conversations(language, chat) if _calibrates(*named) == calibration]
 
 
-def is_unfamiliar(name: str) -> bool:
-    """Whether none of a file is trained on, so that its people and ways of writing are new to the network."""
-    return "calibration" in name
-
-
 def _calibrates(name: str, turns: Conversation) -> bool:
+    """Some files are kept out whole, since users' chat will have people whom the network has not met."""
     ends = turns[0].text + turns[-1].text
-    return is_unfamiliar(name) or crc32(ends.encode()) % _CALIBRATE_EVERY == 0
+    return "calibration" in name or crc32(ends.encode()) % _CALIBRATE_EVERY == 0
