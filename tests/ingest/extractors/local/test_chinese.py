@@ -170,7 +170,6 @@ def test_the_project_keeps_its_stack_and_rules(memory):
     assert facts["uses", "Diesel"].evidence[0].reason == "编译太慢"
 
 
-@pytest.mark.xfail(reason="the released weights take the new version for another attribute", strict=True)
 def test_an_upgrade_replaces_the_version(memory):
     say(memory, "这个项目用Rust和SQLx", "我们用的是Rust 1.75。以后提交前必须先跑测试", day="2024-01-10")
     say(memory, "Rust昨天升级到1.78了")
