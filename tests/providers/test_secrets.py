@@ -1,4 +1,4 @@
-"""Finding secrets in a text. `python -m benchmarks.secrets` has the figures and the times."""
+"""Finding secrets in a text. `python -m benchmarks.masking` has the figures and the times."""
 
 import subprocess
 import sys

@@ -1,6 +1,6 @@
 """Score the finding of secrets, and time their masking.
 
-    python -m benchmarks.secrets [--text FILE_OR_FOLDER ...] [--show] [--hostile] [--cost [URL]]
+    python -m benchmarks.masking [--text FILE_OR_FOLDER ...] [--show] [--hostile] [--cost [URL]]
 
 found: of the secrets, the share of which every character is masked.
 false: of the messages without one, the share in which anything is masked.
