@@ -74,7 +74,9 @@ def _ask(
         read = _from_messages(question, searcher, say, speaker, answer, local_reader=llm is None)
         answer, method = (read, "facts" if read.facts else "messages") if read else (answer, method)
     if method == "facts" and answer and (later := later_words(question, searcher, answer, say.now)):
-        answer, method = _in_the_light_of(later, answer, question, searcher, say, speaker)
+        can_read = llm is None and question.kind == "what"
+        read = answer_by_reading(question, searcher, say, speaker) if can_read else None
+        answer, method = _in_the_light_of(later, answer, read, searcher, say)
     if llm and not (answer and answer.known):
         from graphmem.queries.ask.generation import generated
 
@@ -129,15 +131,9 @@ def _from_messages(
 
 
 def _in_the_light_of(
-    later: list[Quote],
-    answer: Answer,
-    question: Question,
-    searcher: Searcher,
-    say: Phrasing,
-    speaker: str | None,
+    later: list[Quote], answer: Answer, read: Answer | None, searcher: Searcher, say: Phrasing
 ) -> tuple[Answer, Method]:
-    """What was said since answers in the facts' place if it can, and else is shown beside them."""
-    read = answer_by_reading(question, searcher, say, speaker) if question.kind == "what" else None
+    """What was said since answers in the facts' place if it was `read`, and else is shown beside them."""
     if read and {hit.id for hit in read.messages} & {quote.message.id for quote in later}:
         return read, "messages"
     return with_caveat(answer, later[-1], searcher, say), "facts"

@@ -20,7 +20,8 @@ MOST_FACTS = 3
 def later_words(question: Question, searcher: Searcher, answer: Answer, now: datetime) -> list[Quote]:
     """Oldest first. None for a question about the past, or for facts last given through the API."""
     is_of_now = not (question.period or question.known_at or question.anchor or question.is_of_the_past)
-    if not (is_of_now and question.kind in ("what", "whether") and len(answer.facts) <= MOST_FACTS):
+    is_plain = answer.known and question.kind in ("what", "whether") and len(answer.facts) <= MOST_FACTS
+    if not (is_of_now and is_plain):
         return []
     holding = [fact for fact in answer.facts if fact.status == "open" and fact.evidence]
     latest = [max(fact.evidence, key=lambda one: one.said_at) for fact in holding]

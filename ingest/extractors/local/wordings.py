@@ -10,7 +10,7 @@ from graphmem.ingest.extractors.local.passages import Passage, Tokens
 from graphmem.ingest.extractors.local.tagger import MOST_CANDIDATES, Candidate, Span, Tagger, overlap
 from graphmem.model.ontology import Ontology, Relation, load_ontology
 
-# The tagger knows nothing of these relations, so a wording speaks for one in its stead, up to this likelihood.
+# The tagger knows nothing of these relations, so a wording speaks for one, up to this likelihood.
 _WORDED, _UNWORDED = 0.85, 0.5
 _REST_OF_CLAUSE = re.compile(r"[了过着]?\s*([\w ]{1,20}?)[了的呢啊]?(?:[^\w ]|$)")
 
