@@ -130,10 +130,8 @@ class Rivals:
         places = np.full(len(self.readings), -1)
         for number, (source, one) in enumerate(zip(self.sources, self.readings, strict=True)):
             start, end = source.start + one.place.start, source.start + one.place.end
-            for place, quote in enumerate(self.needs.pool.quotes if self.needs else ()):
-                if quote.message.id == source.record.id and quote.overlaps(start, end):
-                    places[number] = place
-                    break
+            if self.needs and (own := self.needs.pool.within(source.record.id, start, end)):
+                places[number] = own[0]
         return places
 
     def _of_statements(self, values: ArrayLike) -> Chances:

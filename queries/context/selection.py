@@ -155,7 +155,7 @@ def _unchanged(facts: list[_Fact], needs: Needs | None) -> list[_Fact]:
     if needs is None:
         return facts
     return [
-        fact._replace(quoted=bool(fact.source and needs.within(*fact.source)))
+        fact._replace(quoted=bool(fact.source and needs.pool.within(*fact.source)))
         for fact in facts
         if fact.pinned or not (fact.source and needs.changes_to(*fact.source))
     ]

@@ -47,14 +47,9 @@ class Needs:
     def is_changed_by(self, old: int, new: int) -> bool:
         return bool(self.links[new, old] >= CHANGED)
 
-    def within(self, message_id: str, start: int, end: int) -> list[int]:
-        """Those that share words with that stretch of a message."""
-        quotes = enumerate(self.pool.quotes)
-        return [place for place, one in quotes if one.message.id == message_id and one.overlaps(start, end)]
-
     def changes_to(self, message_id: str, start: int, end: int) -> list[int]:
-        """Those that probably changed what it says."""
-        own = self.within(message_id, start, end)
+        """Those that probably changed what that stretch of a message says."""
+        own = self.pool.within(message_id, start, end)
         return [new for old in own for new in self.changers(old) if self.is_changed_by(old, new)]
 
 

@@ -1,9 +1,10 @@
 """Say which statements change which. It is arithmetic on what was stored with each, so it calls no model,
 and neither the order of arrival nor forgetting can leave a wrong link behind."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -22,7 +23,7 @@ RARE = 12
 """Statements that share a word may be on one matter, if no more than so many have it."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Pool:
     """Some statements, oldest first. A reply is not among them, but goes with what it answers."""
 
@@ -39,6 +40,17 @@ class Pool:
 
     def flags(self, *kinds: str) -> Mask:
         return np.array([quote.kind in kinds for quote in self.quotes], np.bool_)
+
+    def within(self, message_id: str, start: int, end: int) -> list[int]:
+        """The places of those that share words with that stretch of a message."""
+        return [one for one in self._by_message.get(message_id, ()) if self.quotes[one].overlaps(start, end)]
+
+    @cached_property
+    def _by_message(self) -> dict[str, list[int]]:
+        places = defaultdict(list)
+        for place, quote in enumerate(self.quotes):
+            places[quote.message.id].append(place)
+        return places
 
 
 def pool_of(index: StatementIndex, messages: MessageIndex, numbers: Iterable[int], allowed: Mask) -> Pool:

@@ -57,11 +57,9 @@ def candidates(
     the wording. Either the gate, by its `promise`, or the tagger must see a claim there.
     """
     found: dict[Candidate, str] = {}
-    shares = {span.tokens: share for span, share in tagger.spans()}
-    for relation, phrase, target, anchor, most in (
-        *_after_wordings(tagger, worded),
-        *_in_place_of(tagged, tagger, ontology, language),
-    ):
+    places = [*_after_wordings(tagger, worded), *_in_place_of(tagged, tagger, ontology, language)]
+    shares = {span.tokens: share for span, share in tagger.spans()} if places else {}
+    for relation, phrase, target, anchor, most in places:
         likelihood = min(most, max(promise, shares.get(anchor, 0)))
         for subject, _ in tagger.subjects(anchor, relation):
             if subject != target and len(found) < MOST_CANDIDATES:
