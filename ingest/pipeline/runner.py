@@ -11,8 +11,8 @@ from graphmem.ingest.entities.anonymous import merge_user
 from graphmem.ingest.facts import batches, exact, spelling
 from graphmem.ingest.facts.storing import Difference, combine
 from graphmem.ingest.facts.vectors import BatchIndexer
-from graphmem.ingest.pipeline import intake, naming, queue, readings, turns, unread
-from graphmem.ingest.pipeline.extraction import BATCH, Extraction, Progress
+from graphmem.ingest.pipeline import extraction, intake, naming, queue, readings, turns, unread
+from graphmem.ingest.pipeline.extraction import Extraction, Progress
 from graphmem.ingest.pipeline.intake import NewMessage
 from graphmem.ingest.pipeline.redacting import Redactor, redacted_fact
 from graphmem.model import times
@@ -116,7 +116,7 @@ class Pipeline:
 
         report, low = Report(), 0
         match = {} if session is None else {"session": checked_name(session, "session")}
-        while rows := self._reader.page(MessageRow, Range("position", low, limit=BATCH), **match):
+        while rows := self._reader.page(MessageRow, Range("position", low, limit=extraction.BATCH), **match):
             jobs = self._write(partial(requeue, rows=rows))
             report, low = combine(report, self._extraction.extract_all(jobs, progress)), rows[-1].position + 1
         return report
@@ -170,7 +170,7 @@ class Pipeline:
         def accept(writer: Writer) -> tuple[intake.Accepted, list[Job]]:
             lease = self._own_lease if wait else None
             taken = intake.accept(writer, messages, self._settings.claims_from, edits=edits, lease=lease)
-            waiting = queue.adopt(writer, taken.rows, BATCH, lease) if lease and taken.rows else []
+            waiting = queue.adopt(writer, taken.rows, extraction.BATCH, lease) if lease and taken.rows else []
             later = [] if self._settings.model else turns.followers(writer, taken.rows + taken.corrected)
             return taken, waiting + queue.reread(writer, later, lease)
 
@@ -192,7 +192,7 @@ def _next_batch(stream: Iterable[NewMessage]) -> list[NewMessage]:
     for message in stream:
         batch.append(message)
         size += len(message.text)
-        if len(batch) == BATCH or size >= BATCH_CHARACTERS:
+        if len(batch) == extraction.BATCH or size >= BATCH_CHARACTERS:
             break
     return batch
 

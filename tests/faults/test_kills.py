@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from graphmem import Memory
-from graphmem.ingest.pipeline import runner
+from graphmem.ingest.pipeline import extraction
 from tests.faults import workers
 from tests.faults.story import MESSAGES, contents
 
@@ -27,7 +27,7 @@ def run(processes, target, *arguments, **options):
 def test_a_killed_ingest_resumes_to_what_an_uninterrupted_one_stores(
     processes, durable_url, scope, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(runner, "BATCH", workers.BATCH)
+    monkeypatch.setattr(extraction, "BATCH", workers.BATCH)
     file = tmp_path / "chat.jsonl"
     file.write_text("".join(json.dumps(message) + "\n" for message in MESSAGES))
     acknowledged, steps = processes.RawValue("i"), processes.RawValue("i")

@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 
 from graphmem import Memory, StoreError
-from graphmem.ingest.pipeline import runner
+from graphmem.ingest.pipeline import extraction
 from graphmem.stores import Writer
 
 BATCH = 6
@@ -39,7 +39,7 @@ def ingest(url, scope, file, acknowledged, *, fatal_step=None, fatal_delay=None)
     def acknowledge(messages):
         acknowledged.value += messages
 
-    runner.BATCH = BATCH
+    extraction.BATCH = BATCH
     Writer.run = then_step(Writer.run)  # just before the commit
     with Memory(url, scope=scope) as memory:
         Writer.put = then_step(Writer.put)

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from graphmem import InputError, Memory, NotFoundError, StoreError, StoreUnavailableError
-from graphmem.ingest.pipeline import moving, runner
+from graphmem.ingest.pipeline import moving
 from graphmem.ingest.pipeline.extraction import Extraction
 from graphmem.ingest.readers import Skip, Turn
 from graphmem.ingest.readers.memories import graphiti
@@ -145,7 +145,7 @@ def test_a_run_in_small_pages_that_is_interrupted_again_and_again_ends_the_same(
         assert {(one.messages_added, one.facts_added, one.messages_corrected) for one in again} == {(0, 0, 0)}
         assert contents(whole) == expected
     monkeypatch.setattr(graphiti, "PAGE", 2)
-    monkeypatch.setattr(runner, "BATCH", 3)
+    monkeypatch.setattr("graphmem.ingest.pipeline.extraction.BATCH", 3)
     monkeypatch.setattr(moving, "_EDGES_A_WRITE", 3)
     extract, interrupted = Extraction.extract_batch, set()
 
